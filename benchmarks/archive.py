@@ -15,10 +15,10 @@ from functions.aggregate.job import aggregate
 from functions.score.job import score
 from functions.search.job import index
 from newsvane.runner import suit_process_to_jobs
-from shared.jobs import Run, perform
-from shared.settings import Settings
+from shared.core.settings import Settings
+from shared.core.times import DAY, system_clock
+from shared.runtime.jobs import Run, perform
 from shared.storage.store import Store, open_embedded
-from shared.times import DAY, system_clock
 from tests.support.feed_server import FeedServer
 
 ROUND = 1_000  # articles from one poll to the next

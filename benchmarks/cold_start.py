@@ -18,10 +18,10 @@ from zipfile import ZipFile
 
 from functions.score.job import score
 from infra.package import Target, build_package
-from shared.jobs import Run
-from shared.settings import Settings
+from shared.core.settings import Settings
+from shared.core.times import system_clock
+from shared.runtime.jobs import Run
 from shared.storage.store import open_aws
-from shared.times import system_clock
 from tests.support.emulator import create_data
 from tests.support.samples import about, publish
 

@@ -9,8 +9,8 @@ from benchmarks.archive import ROUND, unsubscribe
 from benchmarks.feeds import publish
 from benchmarks.measuring import Newsvane, report
 from benchmarks.texts import Text
+from shared.core.times import system_clock
 from shared.storage.store import open_embedded
-from shared.times import system_clock
 from tests.support.feed_server import FeedServer
 
 # They change nothing, so each is run three times and the middle one counts.

@@ -5,10 +5,10 @@ from email.utils import formatdate
 from html import escape
 
 from benchmarks.texts import Text
-from shared.batches import batched
-from shared.records import MAX_SUMMARY_LENGTH
-from shared.storage.feeds import Subscription
-from shared.times import DAY
+from shared.core.batches import batched
+from shared.core.records import MAX_SUMMARY_LENGTH
+from shared.core.times import DAY
+from shared.storage.content.feeds import Subscription
 from tests.support.feed_server import FeedServer, rss
 
 ARTICLES_A_DAY = 5_000

@@ -19,18 +19,18 @@ from benchmarks.meter import peak_megabytes
 from benchmarks.routes import Connection
 from benchmarks.texts import generated
 from functions.adapt.readers import review_readers
-from functions.api.calls import Site
-from functions.api.routing import API_ROOT
+from functions.api.http.calls import Site
+from functions.api.http.routing import API_ROOT
 from functions.score.activity import count_events
-from shared.board import Board
-from shared.jobs import Run
-from shared.readers.events import Event, Kind
-from shared.readers.trail import Trail
-from shared.records import MAX_SUMMARY_LENGTH, Article, Listing, stable_id
-from shared.settings import Settings
-from shared.storage.boards import JOB
+from shared.core.records import MAX_SUMMARY_LENGTH, Article, Listing, stable_id
+from shared.core.settings import Settings
+from shared.core.times import DAY, HOUR, system_clock
+from shared.models.lists.board import Board
+from shared.models.reader.events import Event, Kind
+from shared.models.reader.state import ReaderState
+from shared.runtime.jobs import Run
+from shared.storage.snapshots.boards import JOB
 from shared.storage.store import Store, open_embedded
-from shared.times import DAY, HOUR, system_clock
 from tests.support.http import serving
 
 _SUBJECTS = 20
@@ -65,7 +65,7 @@ def fill(
     store.heads.commit(store.heads.read(JOB), now, parts=store.boards.parts(board))
     accounts = [store.readers.add(f"reader {n}", now) for n in range(sizes.readers)]
     by_id, visits = {one.id: one for one in articles}, sizes.events // _VISIT
-    trails = [Trail() for _ in accounts]
+    trails = [ReaderState() for _ in accounts]
     numbers = [count(1) for _ in accounts]
     for visit in range(visits):
         moment, who = now - DAY + visit * DAY // visits, chance.randrange(len(accounts))
@@ -79,7 +79,9 @@ def fill(
             for one in some
         ]
         batch = trails[who].take(events, by_id, {}, moment)
-        store.trails.append(store.trails.get(accounts[who][0].id), next(numbers[who]), batch)
+        store.event_logs.append(
+            store.event_logs.get(accounts[who][0].id), next(numbers[who]), batch
+        )
         if visit % (visits // 24 or 1) == 0:
             tick(moment)
     tick(now)

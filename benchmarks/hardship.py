@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.measuring import Newsvane
 from benchmarks.meter import peak_megabytes
-from shared.storage.feeds import Subscription
-from shared.storage.pending import Work
+from shared.storage.content.feeds import Subscription
+from shared.storage.jobs.pending import Work
 from shared.storage.store import Store, open_embedded
 from tests.support.bad_servers import behave, misbehave
 from tests.support.command import EXECUTABLE

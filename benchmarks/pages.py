@@ -16,11 +16,11 @@ from tempfile import TemporaryDirectory
 
 from functions.aggregate.intake import MAX_PAGES
 from functions.aggregate.job import aggregate
-from shared.batches import batched
-from shared.jobs import Run
-from shared.settings import Settings
-from shared.storage.feeds import Subscription
-from shared.storage.pending import Work, distinct_ids
+from shared.core.batches import batched
+from shared.core.settings import Settings
+from shared.runtime.jobs import Run
+from shared.storage.content.feeds import Subscription
+from shared.storage.jobs.pending import Work, distinct_ids
 from shared.storage.store import open_embedded
 from tests.support.feed_server import FeedServer, rss
 

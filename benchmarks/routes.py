@@ -19,12 +19,12 @@ from benchmarks.feeds import ARTICLES_A_DAY, publish
 from benchmarks.measuring import BILLED, Newsvane, counting, milliseconds, p50_and_p99, report
 from benchmarks.texts import Text
 from functions.api.app import ROUTES
-from functions.api.calls import Site
-from functions.api.routing import API_ROOT
-from shared.settings import Settings
-from shared.sorts import Sort
+from functions.api.http.calls import Site
+from functions.api.http.routing import API_ROOT
+from shared.core.settings import Settings
+from shared.core.times import system_clock
+from shared.models.lists.sorts import Sort
 from shared.storage.store import Store, open_embedded
-from shared.times import system_clock
 from tests.support.feed_server import FeedServer
 from tests.support.http import serving
 

@@ -21,16 +21,16 @@ from benchmarks.texts import Text, grown, originals, queries
 from functions.search.job import index
 from functions.search.manifest import IndexStore
 from functions.search.query import search
-from shared.batches import batched
-from shared.jobs import Run, perform
-from shared.lists import Lists
-from shared.records import Arrival, Article, Body, stable_id
-from shared.settings import Settings
-from shared.storage.limits import item_size
-from shared.storage.pending import Entry, Work
-from shared.storage.protocols import Write
+from shared.core.batches import batched
+from shared.core.records import Arrival, Article, Body, stable_id
+from shared.core.settings import Settings
+from shared.core.times import DAY, MINUTE
+from shared.runtime.jobs import Run, perform
+from shared.services.lists import Lists
+from shared.storage.backends.limits import item_size
+from shared.storage.backends.protocols import Write
+from shared.storage.jobs.pending import Entry, Work
 from shared.storage.store import Store, open_embedded
-from shared.times import DAY, MINUTE
 
 START = 1_700_000_000
 

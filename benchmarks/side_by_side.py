@@ -10,9 +10,9 @@ from benchmarks.feeds import publish
 from benchmarks.measuring import Newsvane, cost_of, environment, milliseconds, p50_and_p99, report
 from benchmarks.routes import Connection
 from benchmarks.texts import Text, queries
-from shared.storage.feeds import Subscription
+from shared.core.times import system_clock
+from shared.storage.content.feeds import Subscription
 from shared.storage.store import open_embedded
-from shared.times import system_clock
 from tests.support.feed_server import FeedServer
 
 # `make bench` sets it up.

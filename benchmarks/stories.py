@@ -16,12 +16,12 @@ from msgspec.structs import replace
 from benchmarks.feeds import ARTICLES_A_DAY
 from newsvane.importing.articles import read_articles
 from newsvane.terminal import inert
-from shared.ranking.context import Context
-from shared.ranking.features import Features, read_features
-from shared.ranking.interface import Draft
-from shared.records import MAX_SUMMARY_LENGTH, MAX_TEXT_LENGTH, Article
-from shared.times import DAY, system_clock
-from shared.topics.stories import Stories
+from shared.core.records import MAX_SUMMARY_LENGTH, MAX_TEXT_LENGTH, Article
+from shared.core.times import DAY, system_clock
+from shared.models.features.context import Context
+from shared.models.features.features import Features, read_features
+from shared.models.popularity.interface import Draft
+from shared.models.stories.stories import Stories
 
 TEXT_LENGTHS = {"full texts": MAX_TEXT_LENGTH, "teasers": MAX_SUMMARY_LENGTH, "titles": 0}
 # What a poll every five minutes brings at ARTICLES_A_DAY.

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, count, islice
 from pathlib import Path
 
-from shared.batches import batched
+from shared.core.batches import batched
 from shared.text.stop_words import STOP_WORDS
 
 Text = tuple[str, str]  # a title and its text

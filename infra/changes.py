@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from infra.errors import DeployError
 from infra.stack import Stack
-from shared.storage.aws.client import failures_in_words
+from shared.storage.backends.aws.client import failures_in_words
 
 _POLL_SECONDS = 1
 # CloudFormation fails an empty change set, with one of these for a reason.

@@ -8,9 +8,9 @@ import boto3
 from botocore.exceptions import ClientError
 
 from infra.stack import Stack
-from shared.storage.aws.blobs import S3Blobs
-from shared.storage.aws.client import error_code, failures_in_words
-from shared.storage.usage import Usage
+from shared.storage.backends.aws.blobs import S3Blobs
+from shared.storage.backends.aws.client import error_code, failures_in_words
+from shared.storage.backends.usage import Usage
 
 _GONE = {"404", "NoSuchBucket", "ResourceNotFoundException"}
 # Resources that tell a deleted Newsvane from another program's stack of the same name.

@@ -11,7 +11,7 @@ from infra.errors import DeployError
 from infra.package import Target, build_package
 from infra.stack import VARIABLES, Stack
 from infra.upload import CodeBucket
-from shared.storage.aws.client import failures_in_words
+from shared.storage.backends.aws.client import failures_in_words
 
 TEMPLATE = Path(__file__).with_name("template.yaml")
 

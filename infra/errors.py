@@ -1,4 +1,4 @@
-from shared.errors import NewsvaneError
+from shared.core.errors import NewsvaneError
 
 
 class DeployError(NewsvaneError):

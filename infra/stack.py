@@ -7,9 +7,9 @@ import boto3
 from botocore.exceptions import ClientError
 from pydantic.alias_generators import to_pascal
 
-from shared.errors import InvalidInputError, NotFoundError
-from shared.settings import PREFIX, Settings, load_settings
-from shared.storage.aws.client import error_code, failures_in_words
+from shared.core.errors import InvalidInputError, NotFoundError
+from shared.core.settings import PREFIX, Settings, load_settings
+from shared.storage.backends.aws.client import error_code, failures_in_words
 from shared.storage.store import Store, open_store
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from typing import Any
 import boto3
 from botocore.exceptions import ClientError
 
-from shared.storage.aws.client import error_code, failures_in_words
+from shared.storage.backends.aws.client import error_code, failures_in_words
 
 
 class CodeBucket:

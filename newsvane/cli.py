@@ -26,7 +26,7 @@ from newsvane.commands import (
     status,
 )
 from newsvane.terminal import complain
-from shared.errors import NewsvaneError
+from shared.core.errors import NewsvaneError
 
 app = typer.Typer(
     no_args_is_help=True,

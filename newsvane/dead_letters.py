@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from shared.storage.embedded.database import Database
-from shared.storage.embedded.queue import MAX_DELIVERIES
-from shared.storage.protocols import Queue
-from shared.times import MINUTE, system_clock
+from shared.core.times import MINUTE, system_clock
+from shared.storage.backends.embedded.database import Database
+from shared.storage.backends.embedded.queue import MAX_DELIVERIES
+from shared.storage.backends.protocols import Queue
 
 # One on its last delivery may yet succeed.
 _DEAD = f"deliveries >= {MAX_DELIVERIES} AND visible_at <= ?"
@@ -29,14 +29,14 @@ class EmbeddedDeadLetters:
 class SqsDeadLetters:
     def __init__(self, url: str, source: Queue) -> None:
         # Imported here: a laptop never pays for importing boto3.
-        from shared.storage.aws.queue import SqsQueue
+        from shared.storage.backends.aws.queue import SqsQueue
 
         self._url = url
         self._dead = SqsQueue(url, source.usage)
         self._source = source
 
     def count(self) -> int:
-        from shared.storage.aws.client import failures_in_words
+        from shared.storage.backends.aws.client import failures_in_words
 
         with failures_in_words("The dead-letter queue"):
             found = self._dead.client.get_queue_attributes(

@@ -3,7 +3,7 @@
 import os
 
 from newsvane.commands.serve import DEFAULT_PORT
-from shared.settings import Settings, load_settings
+from shared.core.settings import Settings, load_settings
 from shared.storage.store import Store, open_store
 
 

@@ -10,8 +10,8 @@ from functions.adapt.learning import unscored_history_from
 from functions.score.job import score
 from functions.search.job import index
 from newsvane.terminal import progress_bar
-from shared.jobs import Counts, Job, Run, perform
-from shared.storage.pending import Work
+from shared.runtime.jobs import Counts, Job, Run, perform
+from shared.storage.jobs.pending import Work
 
 # A batch makes many objects and few cycles. At Python's 700, looking for them takes 6% of a run.
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000

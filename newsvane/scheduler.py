@@ -13,8 +13,8 @@ from functions.score.job import score
 from functions.search.job import index
 from newsvane.runner import suit_process_to_jobs
 from newsvane.terminal import describe, log_to_terminal
-from shared.jobs import Counts, Job, Run, perform
-from shared.settings import Settings
+from shared.core.settings import Settings
+from shared.runtime.jobs import Counts, Job, Run, perform
 from shared.storage.store import open_store
 
 logger = logging.getLogger(__name__)

@@ -8,12 +8,12 @@ from multiprocessing import get_context
 from waitress.server import BaseWSGIServer, create_server
 
 from functions.api.app import create_app
-from functions.api.bridge import MAX_BODY_BYTES
-from functions.api.calls import Site
+from functions.api.http.bridge import MAX_BODY_BYTES
+from functions.api.http.calls import Site
 from newsvane.scheduler import keep_schedule
 from newsvane.terminal import log_to_terminal
-from shared.errors import InvalidInputError
-from shared.settings import Settings
+from shared.core.errors import InvalidInputError
+from shared.core.settings import Settings
 from shared.storage.store import Store
 
 _THREADS = 8

@@ -16,7 +16,7 @@ import nltk  # type: ignore[import-untyped]
 from msgspec import msgpack
 from nltk.corpus.reader.wordnet import WordNetCorpusReader  # type: ignore[import-untyped]
 
-from shared.readers.concepts import wordnet
+from shared.models.reader.concepts import wordnet
 from shared.text.words import words
 
 DEBIAN_FOLDER = "/usr/share/wordnet"

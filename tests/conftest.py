@@ -4,10 +4,11 @@ import pytest
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
-from shared.jobs import Run
-from shared.settings import Settings
+from shared.core.settings import Settings
+from shared.runtime.jobs import Run
 from shared.storage.store import open_embedded
 from tests.support.clock import FakeClock
+from tests.support.feed_server import FeedServer
 
 pytest_plugins = ["tests.support.emulator"]
 
@@ -51,5 +52,11 @@ def run(store, settings, clock):
 
 
 @pytest.fixture
+def server():
+    with FeedServer() as running:
+        yield running
+
+
+@pytest.fixture
 def quick_hashing(monkeypatch):
-    monkeypatch.setattr("shared.storage.passwords._COST", (16, 1, 1))
+    monkeypatch.setattr("shared.storage.readers.passwords._COST", (16, 1, 1))

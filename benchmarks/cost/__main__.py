@@ -21,7 +21,7 @@ from benchmarks.cost.publishers import publishing
 from benchmarks.cost.template import Template, read_template
 from benchmarks.texts import originals
 from functions.aggregate import schedule
-from shared.times import DAY, HOUR, MINUTE
+from shared.core.times import DAY, HOUR, MINUTE
 
 BUSY_TARGET, IDLE_TARGET = 10, 3
 # Until every feed has been polled, and replaced blobs are being swept.

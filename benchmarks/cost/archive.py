@@ -12,11 +12,11 @@ from functions.search.documents import hashed
 from functions.search.manifest import CATALOGUE, IndexStore, Segment
 from functions.search.postings import block_of
 from functions.search.tiers import FULL_WORDS, next_merge
-from shared.storage.limits import item_size
+from shared.core.times import DAY
+from shared.storage.backends.limits import item_size
+from shared.storage.backends.usage import read_units
 from shared.storage.store import Store
-from shared.storage.usage import read_units
 from shared.text.terms import stem
-from shared.times import DAY
 
 DAYS = 183
 # What DynamoDB adds to each item when it bills storage.

@@ -9,14 +9,14 @@ from itertools import count
 from typing import Any
 
 from benchmarks.cost.publishers import CATEGORIES
-from shared.readers.activity import Activity
-from shared.readers.events import Event, Kind
-from shared.readers.trail import Trail
-from shared.records import Article
-from shared.storage.activities import COUNTING
+from shared.core.records import Article
+from shared.core.times import DAY
+from shared.models.reader.events import Event, Kind
+from shared.models.reader.state import ReaderState
+from shared.models.recommend.interactions import InteractionLog
+from shared.storage.snapshots.interactions import COUNTING
 from shared.storage.store import Store
 from shared.text.stop_words import STOP_WORDS
-from shared.times import DAY
 from tests.support.gateway import Gateway
 
 READERS = 100
@@ -37,11 +37,11 @@ class Audience:
         met = self._chance.sample(articles, 2000)
         events = [Event(one.id, Kind.SEEN, now) for one in met]
         events += [Event(one.id, Kind.OPEN, now, id=one.id) for one in met[:1000]]
-        trail, activity = Trail(), Activity()
-        batch = trail.take(events, {one.id: one for one in met}, {}, now)
-        trail.settle(now)
+        state, activity = ReaderState(), InteractionLog()
+        batch = state.take(events, {one.id: one for one in met}, {}, now)
+        state.settle(now)
         for reader, _ in self._readers:
-            store.table.write(store.trails.replacing(store.trails.get(reader.id), trail, 0))
+            store.table.write(store.event_logs.replacing(store.event_logs.get(reader.id), state, 0))
             for article in self._chance.sample(articles, MIX["vote"] // READERS):
                 store.votes.cast(reader.id, article, 1, now)
             activity._add(
@@ -49,7 +49,7 @@ class Audience:
                 for one in self._chance.sample(articles, 2 * len(batch.actions) * 9 // 10)
             )
         store.heads.commit(
-            store.heads.resume(COUNTING), now, parts=store.activities.activity_part(activity)
+            store.heads.resume(COUNTING), now, parts=store.interactions.activity_part(activity)
         )
 
     def request(self) -> tuple[Any, ...]:

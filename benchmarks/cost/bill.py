@@ -6,7 +6,7 @@ from typing import NamedTuple
 from benchmarks.cost.day import PROCESS_LIFE
 from benchmarks.cost.meter import Used, gigabyte_seconds
 from benchmarks.cost.template import Template
-from shared.times import DAY
+from shared.core.times import DAY
 
 DAYS = 365 / 12
 GIGABYTE = 2**30

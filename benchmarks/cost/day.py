@@ -16,14 +16,14 @@ from benchmarks.cost.publishers import FEEDS, Publishers
 from benchmarks.cost.template import Template
 from functions.adapt import job as adapting
 from functions.aggregate.job import aggregate, dispatch, poll_messages
-from functions.api.calls import Site
+from functions.api.http.calls import Site
 from functions.score.job import score
 from functions.search.job import index
-from shared.feeds.sites import MAX_AT_ONCE
-from shared.jobs import Counts, Run, perform
-from shared.settings import Settings
+from shared.core.settings import Settings
+from shared.core.times import DAY, HOUR, MINUTE, last_midnight
+from shared.net.sites import MAX_AT_ONCE
+from shared.runtime.jobs import Counts, Run, perform
 from shared.storage.store import open_embedded
-from shared.times import DAY, HOUR, MINUTE, last_midnight
 from tests.support.clock import NOON, FakeClock
 from tests.support.gateway import Gateway
 

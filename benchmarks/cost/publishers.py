@@ -12,9 +12,9 @@ from typing import NamedTuple
 from unittest import mock
 
 from benchmarks.texts import Text
-from shared.feeds import fetching
-from shared.storage.feeds import Subscription
-from shared.times import to_iso
+from shared.core.times import to_iso
+from shared.net import fetching
+from shared.storage.content.feeds import Subscription
 from tests.support.feed_server import FeedServer, rss
 
 FEEDS = 1000

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from cfnlint.decode import cfn_yaml
 
-from shared.times import DAY, MINUTE
+from shared.core.times import DAY, MINUTE
 
 _PATH = Path(__file__).parents[2] / "infra" / "template.yaml"
 

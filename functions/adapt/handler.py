@@ -3,8 +3,8 @@ from dataclasses import replace
 from chalice.app import Chalice, CloudWatchEvent
 
 from functions.adapt import job
-from shared.jobs import Counts
-from shared.lambdas import invoke, run_within
+from shared.runtime.jobs import Counts
+from shared.runtime.lambdas import invoke, run_within
 
 app = Chalice("newsvane-adapt", configure_logs=False)
 

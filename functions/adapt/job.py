@@ -7,11 +7,11 @@ from functions.adapt.learning import learn_batch
 from functions.adapt.readers import review_readers, round_is_due
 from functions.adapt.rebuild import needs_rebuild, start_rebuild
 from functions.adapt.retention import retain
-from shared.jobs import Counts, Run
-from shared.storage.activities import REVIEWING
-from shared.storage.pending import Work
-from shared.storage.profiles import JOB
-from shared.times import DAY, last_midnight
+from shared.core.times import DAY, last_midnight
+from shared.runtime.jobs import Counts, Run
+from shared.storage.jobs.pending import Work
+from shared.storage.snapshots.interactions import REVIEWING
+from shared.storage.snapshots.profiles import JOB
 
 
 def adapt(run: Run) -> Counts:

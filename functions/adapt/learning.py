@@ -3,18 +3,18 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from functions.adapt.cases import cases_to_learn
+from functions.adapt.examples import cases_to_learn
 from functions.adapt.rebuild import continue_rebuild, needs_rebuild, start_rebuild
 from functions.adapt.versions import keep_version
-from shared.jobs import Counts, Run
-from shared.storage.activities import COUNTING
-from shared.storage.boards import JOB as SCORE_JOB
-from shared.storage.heads import Head
-from shared.storage.pending import Entry, Work, distinct_ids
-from shared.storage.profiles import JOB, Learned, Lineage
-from shared.storage.protocols import Delete, Put
+from shared.core.times import last_midnight, next_midnight
+from shared.runtime.jobs import Counts, Run
+from shared.storage.backends.protocols import Delete, Put
+from shared.storage.jobs.heads import Head
+from shared.storage.jobs.pending import Entry, Work, distinct_ids
+from shared.storage.snapshots.boards import JOB as SCORE_JOB
+from shared.storage.snapshots.interactions import COUNTING
+from shared.storage.snapshots.profiles import JOB, Learned, ModelVersion
 from shared.storage.store import Store
-from shared.times import last_midnight, next_midnight
 
 # A batch ends with the first whole day that takes it past this many articles.
 _BATCH = 10_000
@@ -68,14 +68,14 @@ def _learn_days(
     run: Run,
     head: Head,
     days: Sequence[tuple[int, list[Entry]]],
-    learning: Lineage,
-    serving: Lineage,
+    learning: ModelVersion,
+    serving: ModelVersion,
 ) -> Counts:
     # Imported here: a day with nothing to learn needs no numpy.
-    from shared.ranking.rankers import open_ranker
+    from shared.models.popularity.rankers import open_ranker
 
     store, ranker = run.store, open_ranker(learning.ranker, learning, run.settings.feedback)
-    audience = store.activities.audience(store.heads.read(COUNTING))
+    audience = store.interactions.audience(store.heads.read(COUNTING))
     track_record = store.profiles.track_record(head)
     writes: list[Put | Delete] = []
     taught: set[str] = set()

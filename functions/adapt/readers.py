@@ -5,20 +5,20 @@ from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import TYPE_CHECKING
 
-from shared.errors import StorageError
-from shared.jobs import Counts, Run
-from shared.personal.queries import collect
-from shared.readers.choices import Choices, Taste
-from shared.readers.weeks import WEEK, learn_weeks
-from shared.storage.activities import BLEND, CASEBOOK, REVIEWING
-from shared.storage.heads import Head
-from shared.storage.protocols import Put
+from shared.core.errors import StorageError
+from shared.core.times import last_midnight
+from shared.models.reader.choices import Choices, ReaderProfile
+from shared.models.reader.weeks import WEEK, learn_weeks
+from shared.runtime.jobs import Counts, Run
+from shared.services.personal.saved_searches import collect
+from shared.storage.backends.protocols import Put
+from shared.storage.jobs.heads import Head
+from shared.storage.readers.event_log import StoredState
+from shared.storage.snapshots.interactions import BLEND, CASEBOOK, REVIEWING
 from shared.storage.store import Store
-from shared.storage.trails import StoredTrail
-from shared.times import last_midnight
 
 if TYPE_CHECKING:
-    from shared.readers.visits import Review
+    from shared.models.recommend.visits import Review
 
 logger = logging.getLogger(__name__)
 
@@ -55,7 +55,7 @@ def _review_batch(run: Run, head: Head) -> Counts:
     review = cache(partial(_open_review, store, head))
     writes: list[Put] = []
     done = 0
-    for stored in store.trails.get_many(readers[:_BATCH]):
+    for stored in store.event_logs.get_many(readers[:_BATCH]):
         if done and run.out_of_time:
             break
         done += 1
@@ -82,18 +82,18 @@ def _review_batch(run: Run, head: Head) -> Counts:
 
 
 def _updated(
-    run: Run, stored: StoredTrail, choices: Choices, review: Callable[[], "Review"]
+    run: Run, stored: StoredState, choices: Choices, review: Callable[[], "Review"]
 ) -> list[Put]:
     """The write that brings one reader's trail up to date, if it needs one."""
-    store, now, trail = run.store, run.clock(), stored.trail
-    if tail := store.trails.tail(stored) if stored.stamp else []:
-        taste = Taste(stored.reader, trail, choices)
+    store, now, state = run.store, run.clock(), stored.state
+    if tail := store.event_logs.tail(stored) if stored.stamp else []:
+        taste = ReaderProfile(stored.reader, state, choices)
         review().replay(taste, tail, learns=review().draws(stored.reader, now))
-    weeks = learn_weeks(trail, partial(_texts, store), now + WEEK if run.force else now)
+    weeks = learn_weeks(state, partial(_texts, store), now + WEEK if run.force else now)
     if not (tail or weeks):
         return []
-    trail.settle(now)
-    return [store.trails.replacing(stored, trail, stored.through + len(tail))]
+    state.settle(now)
+    return [store.event_logs.replacing(stored, state, stored.through + len(tail))]
 
 
 def _open_review(store: Store, head: Head) -> "Review":

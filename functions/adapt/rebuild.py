@@ -1,10 +1,10 @@
 """Starts a new lineage of profiles, and queues the whole archive for it, a batch at a time."""
 
-from shared.jobs import Counts, Run
-from shared.records import Article
-from shared.storage.heads import Head
-from shared.storage.pending import to_learn
-from shared.times import DAY
+from shared.core.records import Article
+from shared.core.times import DAY
+from shared.runtime.jobs import Counts, Run
+from shared.storage.jobs.heads import Head
+from shared.storage.jobs.pending import to_learn
 
 _BATCH = 20_000
 # The note that says where in the archive the queueing has got to; empty once it is done.

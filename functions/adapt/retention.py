@@ -9,15 +9,15 @@ from functools import cache, partial
 
 from msgspec.structs import astuple, replace
 
-from shared.jobs import Counts, Run
-from shared.records import Tally
-from shared.storage.pending import Work
-from shared.storage.profiles import JOB
-from shared.storage.protocols import Key
-from shared.storage.restores import Restores
+from shared.core.records import Tally
+from shared.core.times import DAY, HOUR, MINUTE, last_midnight
+from shared.runtime.jobs import Counts, Run
+from shared.storage.backends.protocols import Key
+from shared.storage.content.retention import Held, Stage, Walk, Withdrawal, Withdrawals
+from shared.storage.jobs.pending import Work
+from shared.storage.jobs.restores import Restores
+from shared.storage.snapshots.profiles import JOB
 from shared.storage.store import Store
-from shared.storage.withdrawals import Held, Stage, Walk, Withdrawal, Withdrawals
-from shared.times import DAY, HOUR, MINUTE, last_midnight
 
 # Score has several ticks in this time.
 _UNLISTING = 10 * MINUTE

@@ -1,15 +1,15 @@
 """Keeps the last few versions of the profiles, and puts one back when an operator asks."""
 
-from shared.errors import InvalidInputError, NotFoundError
-from shared.jobs import Run
-from shared.storage.heads import Head
-from shared.storage.profiles import JOB, Lineage, Version
+from shared.core.errors import InvalidInputError, NotFoundError
+from shared.runtime.jobs import Run
+from shared.storage.jobs.heads import Head
+from shared.storage.snapshots.profiles import JOB, ModelVersion, Version
 
 # A week of daily runs.
 _KEPT = 7
 
 
-def keep_version(run: Run, head: Head, serving: Lineage) -> dict[str, str | None]:
+def keep_version(run: Run, head: Head, serving: ModelVersion) -> dict[str, str | None]:
     """The parts that keep the serving profiles as a version, and drop the oldest."""
     profiles = run.store.profiles
     kept = profiles.lineage(Version.name(serving.ranker, head.generation, run.clock()), head)
@@ -27,7 +27,7 @@ def roll_back(run: Run, number: int | None, profile: str | None) -> Version:
     if serving != store.profiles.learning(ranker, head):
         raise InvalidInputError("A rebuild is under way. Finish it with `newsvane run adapt`.")
 
-    def blobs_of(profiles: Lineage) -> dict[str, str]:
+    def blobs_of(profiles: ModelVersion) -> dict[str, str]:
         return {name: blob for name, blob in profiles.blobs.items() if profile in (None, name)}
 
     versions = [

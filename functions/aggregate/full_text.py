@@ -11,15 +11,15 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from shared.core.records import MAX_SUMMARY_LENGTH, Article, Body
 from shared.feeds.content import shortened
-from shared.feeds.errors import FeedError
-from shared.feeds.fetching import Download
-from shared.feeds.links import site_of
-from shared.feeds.pages import PageFetcher, read_page
-from shared.feeds.sites import Visits
-from shared.jobs import Counts, Run
-from shared.records import MAX_SUMMARY_LENGTH, Article, Body
-from shared.storage.feeds import Feed
+from shared.feeds.full_text import PageFetcher, read_page
+from shared.net.errors import FeedError
+from shared.net.fetching import Download
+from shared.net.links import site_of
+from shared.net.sites import Visits
+from shared.runtime.jobs import Counts, Run
+from shared.storage.content.feeds import Feed
 
 logger = logging.getLogger(__name__)
 

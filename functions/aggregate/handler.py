@@ -6,9 +6,9 @@ from aws_lambda_powertools.utilities.data_classes.sqs_event import SQSRecord
 from chalice.app import Chalice, CloudWatchEvent, Rate, SQSEvent
 
 from functions.aggregate import job
-from shared.jobs import Counts
-from shared.lambdas import invoke, measure, publish, run_within
-from shared.status import overdue_jobs
+from shared.runtime.jobs import Counts
+from shared.runtime.lambdas import invoke, measure, publish, run_within
+from shared.services.status import overdue_jobs
 
 app = Chalice(app_name="newsvane-aggregate", configure_logs=False)
 

@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from shared.batches import batched
-from shared.dates import FeedDates
+from shared.core.batches import batched
+from shared.core.records import MAX_NAME_LENGTH, MAX_SUMMARY_LENGTH, Article, Body
 from shared.feeds.content import read_body, shortened
 from shared.feeds.entries import Document
-from shared.feeds.identity import MAX_SIGHTINGS, Identified, identify
-from shared.feeds.links import host_name, page_key
-from shared.feeds.pages import is_teaser
+from shared.feeds.full_text import is_teaser
+from shared.feeds.identity import MAX_FINGERPRINTS, Identified, identify
 from shared.feeds.popularity import Counted, Rating, rate
-from shared.jobs import Counts, Run
-from shared.records import MAX_NAME_LENGTH, MAX_SUMMARY_LENGTH, Article, Body
-from shared.storage.feeds import Feed
+from shared.net.links import host_name, page_key
+from shared.runtime.jobs import Counts, Run
+from shared.storage.content.feeds import Feed
+from shared.text.dates import FeedDates
 
 # A poll fetches the pages of so many entries at most, the newest. The rest keep their teasers.
 MAX_PAGES = 100
@@ -47,7 +47,7 @@ def take_in(run: Run, feed: Feed, document: Document, claim: Callable[[Feed], Fe
     if was_interrupted or any(one.is_new or one.is_edited for one in identified):
         feed = claim(feed)  # so that an earlier poll, still under way, cannot put old words back
 
-    ratings = reader.ratings(identified[:MAX_SIGHTINGS])
+    ratings = reader.ratings(identified[:MAX_FINGERPRINTS])
     if memory.sightings and not was_interrupted:  # only a backlog is rated before it is ripe
         rated = {one.id for one in sightings if one.is_rated}
         ratings = {k: one for k, one in ratings.items() if one.is_final and k not in rated}
@@ -66,7 +66,7 @@ def take_in(run: Run, feed: Feed, document: Document, claim: Callable[[Feed], Fe
         if counts["articles added"] and run.out_of_time:
             is_whole = False
             break
-        if was_interrupted or with_page or len(identified) > MAX_SIGHTINGS:
+        if was_interrupted or with_page or len(identified) > MAX_FINGERPRINTS:
             stored = run.store.articles.get_many(one.id for one in batch)
             batch = [one for one in batch if one.id not in stored]
         whole: list[tuple[Article, Body]] = []
@@ -78,7 +78,9 @@ def take_in(run: Run, feed: Feed, document: Document, claim: Callable[[Feed], Fe
     edited = (one for one in identified if one.is_edited or (was_interrupted and not one.is_new))
     counts["articles edited"] = _revise(run, feed, map(reader.article, edited)) if is_whole else 0
     # Entries past the memory's length always look new.
-    had_news = counts["articles added"] > 0 or any(one.is_new for one in identified[:MAX_SIGHTINGS])
+    had_news = counts["articles added"] > 0 or any(
+        one.is_new for one in identified[:MAX_FINGERPRINTS]
+    )
     popularity = {article_id: rating.percentile for article_id, rating in ratings.items()}
     return Intake(counts, revision, had_news, is_whole, teasers, popularity)
 

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from functions.aggregate.schedule import is_resting
-from shared.batches import batched
-from shared.feeds.links import site_of
-from shared.jobs import Counts, Run
-from shared.storage.feeds import Feed
-from shared.times import MINUTE
+from shared.core.batches import batched
+from shared.core.times import MINUTE
+from shared.net.links import site_of
+from shared.runtime.jobs import Counts, Run
+from shared.storage.content.feeds import Feed
 
 # Small sites share a message: a Lambda that waits for many feeds costs as much as for one.
 # So many take two turns of the fetches that are made at once.

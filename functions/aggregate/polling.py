@@ -11,19 +11,19 @@ from msgspec.structs import replace
 from functions.aggregate import schedule
 from functions.aggregate.full_text import FullText
 from functions.aggregate.intake import Intake, take_in
-from shared.dates import read_date
-from shared.errors import ConflictError, StorageError
+from shared.core.errors import ConflictError, StorageError
+from shared.core.records import MAX_NAME_LENGTH
 from shared.feeds.content import shortened
 from shared.feeds.discovery import fetch_feed
 from shared.feeds.entries import Document
-from shared.feeds.errors import FeedError, StatusError
-from shared.feeds.fetching import Response
-from shared.feeds.links import site_of
 from shared.feeds.parsing import parse_feed
-from shared.feeds.sites import Visits
-from shared.jobs import Counts, Run
-from shared.records import MAX_NAME_LENGTH
-from shared.storage.feeds import Feed, PollState
+from shared.net.errors import FeedError, StatusError
+from shared.net.fetching import Response
+from shared.net.links import site_of
+from shared.net.sites import Visits
+from shared.runtime.jobs import Counts, Run
+from shared.storage.content.feeds import Feed, PollState
+from shared.text.dates import read_date
 
 logger = logging.getLogger(__name__)
 
@@ -88,7 +88,7 @@ class Polling:
 
     def _accept(self, feed: Feed, response: Response) -> None:
         if self._refusals.pop(site := site_of(feed.address), None):
-            self._run.store.feeds.note_refusals(site, None)
+            self._run.store.feeds.note_back_offs(site, None)
         document = _changed_document(feed, response)
         state = replace(
             feed.state,
@@ -143,7 +143,7 @@ class Polling:
             state = replace(state, not_before=now + (asked or 0))
             site = site_of(feed.address)
             self._refusals[site] = schedule.refused(self._refusals.get(site), feed.id, now + rest)
-            self._run.store.feeds.note_refusals(site, self._refusals[site])
+            self._run.store.feeds.note_back_offs(site, self._refusals[site])
         is_gone = isinstance(error, StatusError) and error.status == HTTPStatus.GONE
         state = replace(state, retired=is_gone or isinstance(error, _DuplicateError))
         state = schedule.failed(feed.id, state, now, str(error), rest=rest)

@@ -2,9 +2,9 @@
 
 from msgspec.structs import replace
 
-from shared.records import stable_id
-from shared.storage.feeds import PollState, Refusals
-from shared.times import DAY, HOUR, MINUTE
+from shared.core.records import stable_id
+from shared.core.times import DAY, HOUR, MINUTE
+from shared.storage.content.feeds import HostBackOffs, PollState
 
 MIN_INTERVAL = 15 * MINUTE
 MAX_INTERVAL = 6 * HOUR
@@ -45,12 +45,12 @@ def failed(feed_id: str, state: PollState, now: int, error: str, *, rest: int = 
     )
 
 
-def refused(earlier: Refusals | None, feed_id: str, until: int) -> Refusals:
+def refused(earlier: HostBackOffs | None, feed_id: str, until: int) -> HostBackOffs:
     others = [one for one in (earlier.feeds if earlier else ()) if one != feed_id]
-    return Refusals([*others, feed_id][-_REFUSALS_OF_A_SITE:], until)
+    return HostBackOffs([*others, feed_id][-_REFUSALS_OF_A_SITE:], until)
 
 
-def is_resting(refusals: Refusals | None, now: int) -> bool:
+def is_resting(refusals: HostBackOffs | None, now: int) -> bool:
     return bool(refusals and len(refusals.feeds) >= _REFUSALS_OF_A_SITE and now < refusals.until)
 
 

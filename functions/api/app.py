@@ -5,8 +5,9 @@ from wsgiref.types import WSGIApplication
 
 from chalice.app import Response
 
-from functions.api.bridge import ThreadSafeChalice, WsgiBridge
-from functions.api.calls import Site
+from functions.api.http.bridge import ThreadSafeChalice, WsgiBridge
+from functions.api.http.calls import Site
+from functions.api.http.routing import Route
 from functions.api.pages import routes as pages
 from functions.api.reference.routes import routes_describing
 from functions.api.routes import (
@@ -24,7 +25,6 @@ from functions.api.routes import (
     output_feeds,
     search,
 )
-from functions.api.routing import Route
 
 _JSON_ROUTES = [
     *articles.routes,

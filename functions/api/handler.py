@@ -6,8 +6,8 @@ gc.disable()
 from apig_wsgi import make_lambda_handler  # noqa: E402
 
 from functions.api.app import create_app  # noqa: E402
-from functions.api.calls import Site  # noqa: E402
-from shared.lambdas import environment  # noqa: E402
+from functions.api.http.calls import Site  # noqa: E402
+from shared.runtime.lambdas import environment  # noqa: E402
 
 api = make_lambda_handler(create_app(Site(*environment())), binary_support=True)
 

@@ -5,10 +5,10 @@ from typing import Annotated, Literal, Self
 from msgspec.structs import asdict
 from pydantic import BaseModel, Field, StringConstraints
 
-from shared.ranking.interface import Reason
-from shared.records import MAX_NAME_LENGTH, Listing
-from shared.sorts import Sort
-from shared.times import to_iso
+from shared.core.records import MAX_NAME_LENGTH, Listing
+from shared.core.times import to_iso
+from shared.models.lists.sorts import Sort
+from shared.models.popularity.interface import Reason
 
 MAX_LIMIT = 100
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from uuid import NAMESPACE_URL, uuid5
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from shared.times import to_iso
+from shared.core.times import to_iso
 
 ATOM = "application/atom+xml"
 JSON_FEED = "application/feed+json"

@@ -1,8 +1,8 @@
 """Counts what readers have done since the last tick. It needs no numpy."""
 
-from shared.jobs import Counts, Run
-from shared.storage.activities import ACTIVITY, COUNTING
-from shared.storage.pending import Work
+from shared.runtime.jobs import Counts, Run
+from shared.storage.jobs.pending import Work
+from shared.storage.snapshots.interactions import ACTIVITY, COUNTING
 
 # Requests' worth of events: a second or two.
 _BATCH = 5000
@@ -19,10 +19,10 @@ def _count_batch(run: Run, until: int) -> Counts | None:
     if not (entries := store.pending.batch(Work.EVENTS, until=until, ids=_BATCH)):
         return None
 
-    activity = store.activities.load(head.blobs.get(ACTIVITY))
-    audience = store.activities.audience(head)
+    activity = store.interactions.load(head.blobs.get(ACTIVITY))
+    audience = store.interactions.audience(head)
     counts = Counts()
-    for reader, batch in store.trails.to_count(entries):
+    for reader, batch in store.event_logs.to_count(entries):
         if batch is None:
             activity.forget(reader)
             counts["readers forgotten"] += 1
@@ -33,8 +33,8 @@ def _count_batch(run: Run, until: int) -> Counts | None:
             counts["views counted"] += len(batch.seen)
 
     # Most minutes bring only views, and then every warm API process can keep its ledger.
-    parts = store.activities.audience_part(audience)
+    parts = store.interactions.audience_part(audience)
     if counts["actions counted"] or counts["readers forgotten"]:
-        parts |= store.activities.activity_part(activity)
+        parts |= store.interactions.activity_part(activity)
     store.heads.commit(head, now, parts=parts, writes=[entry.removed() for entry in entries])
     return counts

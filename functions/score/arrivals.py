@@ -7,17 +7,17 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from functions.score.categories import sort_into_categories
-from shared.ranking.context import Context
-from shared.ranking.features import read_features
-from shared.ranking.interface import Draft, Ranker
-from shared.records import Arrival, Article, Body, Listing
-from shared.serving import draft_of
-from shared.storage.boards import CONTEXT
-from shared.storage.heads import Head
-from shared.storage.pending import to_learn
-from shared.storage.protocols import Put
+from shared.core.records import Arrival, Article, Body, Listing
+from shared.models.features.context import Context
+from shared.models.features.features import read_features
+from shared.models.popularity.interface import Draft, Ranker
+from shared.models.stories.stories import Stories
+from shared.services.predictions import draft_of
+from shared.storage.backends.protocols import Put
+from shared.storage.jobs.heads import Head
+from shared.storage.jobs.pending import to_learn
+from shared.storage.snapshots.boards import CONTEXT
 from shared.storage.store import Store
-from shared.topics.stories import Stories
 
 logger = logging.getLogger(__name__)
 

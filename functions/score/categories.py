@@ -8,12 +8,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from functions.score.examples import gather_examples, terms_of, waiting_articles
-from shared.records import AUTO_CATEGORY, Article, Body, Record, category_key
-from shared.storage.codec import Codec
-from shared.storage.heads import Head
+from shared.core.records import AUTO_CATEGORY, Article, Body, Record, category_key
+from shared.core.times import DAY
+from shared.models.categories.models import DEFAULT_MODEL, MAX_CATEGORIES, MODELS, choose_categories
+from shared.storage.backends.codec import Codec
+from shared.storage.jobs.heads import Head
 from shared.storage.store import Store
-from shared.times import DAY
-from shared.topics.models import DEFAULT_MODEL, MAX_CATEGORIES, MODELS, choose_categories
 
 _MODEL = "topic model"
 _CENSUS = "topic census"

@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
 
-from shared.batches import batched
-from shared.records import DEFAULT_CATEGORY, Article, Body, category_key
-from shared.storage.pending import Work, distinct_ids
+from shared.core.batches import batched
+from shared.core.records import DEFAULT_CATEGORY, Article, Body, category_key
+from shared.models.categories.examples import Example, TermCounts
+from shared.models.categories.models import topic_terms
+from shared.storage.jobs.pending import Work, distinct_ids
 from shared.storage.store import Store
-from shared.topics.examples import Example, TermCounts
-from shared.topics.models import topic_terms
 
 logger = logging.getLogger(__name__)
 

@@ -1,8 +1,8 @@
 from chalice.app import Chalice, CloudWatchEvent, Rate
 
 from functions.score import job
-from shared.jobs import Counts
-from shared.lambdas import invoke, run_within
+from shared.runtime.jobs import Counts
+from shared.runtime.lambdas import invoke, run_within
 
 app = Chalice("newsvane-score", configure_logs=False)
 

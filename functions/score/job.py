@@ -5,18 +5,18 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from functions.score.activity import count_events
-from shared.board import Board, worth_keeping
-from shared.errors import StorageError
-from shared.jobs import Counts, Run
-from shared.records import Listing, Tally
-from shared.serving import serving_ranker
-from shared.storage.boards import JOB
-from shared.storage.pending import Work, distinct_ids, entries_of
-from shared.storage.profiles import Lineage
-from shared.storage.protocols import Delete, Put
+from shared.core.errors import StorageError
+from shared.core.records import Listing, Tally
+from shared.core.times import MINUTE
+from shared.models.lists.board import Board, worth_keeping
+from shared.models.lists.coverage import with_breaking
+from shared.runtime.jobs import Counts, Run
+from shared.services.predictions import serving_ranker
+from shared.storage.backends.protocols import Delete, Put
+from shared.storage.jobs.pending import Work, distinct_ids, entries_of
+from shared.storage.snapshots.boards import JOB
+from shared.storage.snapshots.profiles import ModelVersion
 from shared.storage.store import Store
-from shared.stories import with_breaking
-from shared.times import MINUTE
 
 # Some 20 MB of full texts, and a few seconds' work.
 _BATCH = 2000
@@ -94,7 +94,9 @@ def _relisted(store: Store, ids: list[str], on_board: dict[str, Listing]) -> Ite
         yield replace(listing, predicted=predicted, tally=tallies.get(one, Tally()))
 
 
-def _rescored(store: Store, listings: dict[str, Listing], profiles: Lineage) -> Iterable[Listing]:
+def _rescored(
+    store: Store, listings: dict[str, Listing], profiles: ModelVersion
+) -> Iterable[Listing]:
     arrivals = store.articles.arrivals(listings)
     scores = serving_ranker(profiles).predict([arrival.features for arrival in arrivals.values()])
     for one, predicted in zip(arrivals, scores, strict=True):

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from functions.search.documents import Document
 from functions.search.postings import Integers, Mask
-from shared.storage.codec import Codec
+from shared.storage.backends.codec import Codec
 
 # Little-endian, in the order of Catalogue's fields. Snowball's longest name has ten letters.
 _TYPES = ("V10", "?", "<u4", "<u2", "<u2", "<i8", "S12")

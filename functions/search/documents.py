@@ -6,7 +6,7 @@ from hashlib import blake2b
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from shared.records import Article, category_key
+from shared.core.records import Article, category_key
 from shared.text.languages import DEFAULT_LANGUAGE, LANGUAGES, SAMPLE_LENGTH, detect_language
 from shared.text.memo import Memo
 from shared.text.terms import stem

@@ -9,10 +9,10 @@ from msgspec.structs import replace
 
 from functions.search.manifest import IndexStore, Manifest
 from functions.search.tiers import next_merge
-from shared.errors import ConflictError, StorageError
-from shared.jobs import Counts, Run
-from shared.storage.boards import JOB as SCORE_JOB
-from shared.storage.pending import Work, distinct_ids
+from shared.core.errors import ConflictError, StorageError
+from shared.runtime.jobs import Counts, Run
+from shared.storage.jobs.pending import Work, distinct_ids
+from shared.storage.snapshots.boards import JOB as SCORE_JOB
 
 # Some 2 million words of full texts, and under a second's work.
 _BATCH = 2000

@@ -11,11 +11,11 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from shared.errors import ConflictError, StorageError
-from shared.records import Record
-from shared.storage.codec import Codec
-from shared.storage.protocols import Delete, Item, Key, Put, Table
-from shared.times import HOUR, MINUTE, sortable
+from shared.core.errors import ConflictError, StorageError
+from shared.core.records import Record
+from shared.core.times import HOUR, MINUTE, sortable
+from shared.storage.backends.codec import Codec
+from shared.storage.backends.protocols import Delete, Item, Key, Put, Table
 
 # Longer than any request lasts, so that a query can finish on the manifest it began with.
 KEEP_REPLACED = 5 * MINUTE

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from functions.search.documents import HASH_BYTES, TERM_BYTES, Document
-from shared.errors import StorageError
+from shared.core.errors import StorageError
 
 if sys.version_info >= (3, 14):
     from compression import zstd

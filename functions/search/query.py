@@ -11,10 +11,10 @@ from functions.search.ranking import Order, Ranking, rank
 from functions.search.reading import IndexReader
 from functions.search.snippets import Highlighter
 from functions.search.syntax import MAX_QUERY_LENGTH, parse
-from shared.cursors import NOT_THIS_LIST, from_cursor, to_cursor
-from shared.errors import ExpiredCursorError, InvalidInputError
-from shared.lists import Lists
-from shared.records import Article, Body, Listing, stable_id
+from shared.core.cursors import NOT_THIS_LIST, from_cursor, to_cursor
+from shared.core.errors import ExpiredCursorError, InvalidInputError
+from shared.core.records import Article, Body, Listing, stable_id
+from shared.services.lists import Lists
 from shared.storage.store import Store
 
 __all__ = ["MAX_QUERY_LENGTH", "Hit", "Order", "Ranking", "Results", "search"]

@@ -18,9 +18,9 @@ from functions.search.postings import (
     unpack,
 )
 from functions.search.tiers import FULL_WORDS
-from shared.batches import batched
-from shared.records import Body
-from shared.storage.articles import Articles
+from shared.core.batches import batched
+from shared.core.records import Body
+from shared.storage.content.articles import Articles
 
 # About 12 KB, so that little is lost to rounding up write units.
 _WORDS_PER_BLOCK = 6000

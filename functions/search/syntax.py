@@ -17,8 +17,8 @@ from functions.search.documents import (
     site_tag,
     url_tag,
 )
-from shared.dates import parse_date
-from shared.errors import InvalidInputError
+from shared.core.errors import InvalidInputError
+from shared.text.dates import parse_date
 from shared.text.languages import detect_language
 from shared.text.terms import is_stop_word
 from shared.text.words import unspaced_characters, words

@@ -11,10 +11,10 @@ from typing import Any, BinaryIO
 
 from msgspec import DecodeError, Struct, msgpack
 
-from shared.errors import InvalidInputError, NewerFormatError, StorageLimitError
-from shared.storage import limits
-from shared.storage.protocols import Delete, Item, Key, Put
-from shared.storage.restores import RESTORE_KEY
+from shared.core.errors import InvalidInputError, NewerFormatError, StorageLimitError
+from shared.storage.backends import limits
+from shared.storage.backends.protocols import Delete, Item, Key, Put
+from shared.storage.jobs.restores import RESTORE_KEY
 
 VERSION = 1
 _SIGNATURE = b"Newsvane backup\n"

@@ -7,12 +7,12 @@ with the note of progress, so a restore that is run again never repeats work tha
 from pathlib import Path
 
 from newsvane.backup.archive import Archive, Blob, Frame, Items, open_archive
-from newsvane.backup.census import counted
-from shared.batches import batched
-from shared.errors import AlreadyExistsError, ConflictError, StorageError
-from shared.jobs import Counts, Run
-from shared.storage.protocols import Delete
-from shared.storage.restores import RESTORE_KEY, Progress, Restores
+from newsvane.backup.counts import counted
+from shared.core.batches import batched
+from shared.core.errors import AlreadyExistsError, ConflictError, StorageError
+from shared.runtime.jobs import Counts, Run
+from shared.storage.backends.protocols import Delete
+from shared.storage.jobs.restores import RESTORE_KEY, Progress, Restores
 from shared.storage.store import Store
 
 _UNCLEARED = -1

@@ -11,17 +11,23 @@ from itertools import chain
 from pathlib import Path
 
 from newsvane.backup.archive import Blob, Frame, Row, framed, write_archive
-from newsvane.backup.census import counted
-from newsvane.backup.cut import JOBS, Cut, changed_between, index_items, take_cut
-from newsvane.backup.notebook import Notebook
-from shared.batches import batched
-from shared.errors import ConflictError, InvalidInputError, StorageError
-from shared.jobs import Counts, Run
-from shared.storage.articles import CARD, WITHDRAWN, article_key, hidden_key
-from shared.storage.pending import Entry, Work, to_learn
-from shared.storage.protocols import Item
-from shared.storage.reader_items import ACCOUNTS, reader_key
-from shared.storage.restores import Restores
+from newsvane.backup.checkpoint import (
+    JOBS,
+    Checkpoint,
+    changed_between,
+    index_items,
+    take_checkpoint,
+)
+from newsvane.backup.counts import counted
+from newsvane.backup.spill_file import SpillFile
+from shared.core.batches import batched
+from shared.core.errors import ConflictError, InvalidInputError, StorageError
+from shared.runtime.jobs import Counts, Run
+from shared.storage.backends.protocols import Item
+from shared.storage.content.articles import CARD, WITHDRAWN, article_key, hidden_key
+from shared.storage.jobs.pending import Entry, Work, to_learn
+from shared.storage.jobs.restores import Restores
+from shared.storage.readers.keys import ACCOUNTS, reader_key
 from shared.storage.store import Store
 
 _ATTEMPTS = 3
@@ -43,7 +49,7 @@ def back_up(run: Run, path: Path) -> Counts:
     if Restores(run.store.table).unfinished():
         raise InvalidInputError("A restore into this store is unfinished. Run it again first.")
     for _ in range(_ATTEMPTS):
-        with suppress(ConflictError), closing(Notebook()) as notebook:
+        with suppress(ConflictError), closing(SpillFile()) as notebook:
             counts = Counts()
             write_archive(path, counted(_frames(run, notebook), counts, run.progress))
             return counts
@@ -53,14 +59,14 @@ def back_up(run: Run, path: Path) -> Counts:
     )
 
 
-def _frames(run: Run, notebook: Notebook) -> Iterator[Frame]:
+def _frames(run: Run, notebook: SpillFile) -> Iterator[Frame]:
     store, jobs = run.store, set(JOBS)
-    first = take_cut(store, jobs)
+    first = take_checkpoint(store, jobs)
     # A change and the work that it queues must not show on different sides of a cut.
     time.sleep(store.table.transaction_seconds)
     yield from framed(chain(_scanned(store, notebook, jobs), _readers(store, notebook)))
     time.sleep(store.table.transaction_seconds)
-    last = take_cut(store, jobs)
+    last = take_checkpoint(store, jobs)
     changed = changed_between(store, first, last)
 
     yield from framed(index_items(store, last.manifest))
@@ -75,7 +81,7 @@ def _frames(run: Run, notebook: Notebook) -> Iterator[Frame]:
     yield from framed(chain(state.items(), work, notebook.about(_DOOR)), live=True)
 
 
-def _scanned(store: Store, notebook: Notebook, jobs: set[str]) -> Iterator[Row]:
+def _scanned(store: Store, notebook: SpillFile, jobs: set[str]) -> Iterator[Row]:
     for key, item in store.table.scan():
         if key.partition.startswith("job#"):
             if key.sort == "head":
@@ -87,7 +93,7 @@ def _scanned(store: Store, notebook: Notebook, jobs: set[str]) -> Iterator[Row]:
             yield key, item
 
 
-def _readers(store: Store, notebook: Notebook) -> Iterator[Row]:
+def _readers(store: Store, notebook: SpillFile) -> Iterator[Row]:
     """Account by account, so that none lacks its password and nothing lacks its account."""
     for account, stored in store.table.query(ACCOUNTS):
         items = list(store.table.query(reader_key(account.sort, "").partition))
@@ -101,7 +107,7 @@ def _readers(store: Store, notebook: Notebook) -> Iterator[Row]:
 
 
 def _mended(
-    run: Run, cut: Cut, changed: Collection[str], notebook: Notebook, entries: list[Entry]
+    run: Run, cut: Checkpoint, changed: Collection[str], notebook: SpillFile, entries: list[Entry]
 ) -> Iterator[Row]:
     """The changed articles, whole. Their work is added to the entries."""
     store, now = run.store, run.clock()
@@ -126,7 +132,7 @@ def _mended(
             entries += to_learn(articles[one] for one in arrivals)
 
 
-def _recounted(notebook: Notebook, article_id: str) -> Item | None:
+def _recounted(notebook: SpillFile, article_id: str) -> Item | None:
     """The tally of the votes that are in the backup."""
     votes = [item for _, item in notebook.about(f"vote#{article_id}")]
     values, unearned = [one["value"] for one in votes], sum(int(one["unearned"]) for one in votes)

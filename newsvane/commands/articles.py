@@ -8,9 +8,9 @@ import typer
 from newsvane.commands import files
 from newsvane.importing.spelling import Spelling
 from newsvane.terminal import AsJson, print_json, print_table, progress_bar, tell
-from shared.errors import InvalidInputError
-from shared.sorts import Sort
-from shared.times import system_clock, to_datetime
+from shared.core.errors import InvalidInputError
+from shared.core.times import system_clock, to_datetime
+from shared.models.lists.sorts import Sort
 
 app = typer.Typer(no_args_is_help=True, help="Import, list, moderate and export articles.")
 
@@ -38,7 +38,7 @@ def import_(
     """
     from newsvane.home import open_home
     from newsvane.importing.articles import read_articles
-    from shared.batches import batched
+    from shared.core.batches import batched
 
     spelling = files.spelling_of(column, encoding, date_order, decimal_mark)
     store = None if dry_run else open_home()[0]
@@ -70,8 +70,8 @@ def list_(
     """Show the top of a list."""
     from newsvane.home import open_home
     from newsvane.importing.export import public_fields
-    from shared.lists import Lists
-    from shared.records import category_key
+    from shared.core.records import category_key
+    from shared.services.lists import Lists
 
     store, _ = open_home()
     lists, category = Lists(store), (category or "").strip() or None

@@ -15,7 +15,7 @@ def backup(
     """
     from newsvane.backup.saving import back_up
     from newsvane.home import open_home
-    from shared.jobs import Run
+    from shared.runtime.jobs import Run
 
     with progress_bar("backup") as progress:
         counts = back_up(Run(*open_home(), progress=progress), file)
@@ -34,7 +34,7 @@ def restore(
     """
     from newsvane.backup.restoring import restore_from
     from newsvane.home import open_home
-    from shared.jobs import Run
+    from shared.runtime.jobs import Run
 
     with progress_bar("restore") as progress:
         counts = restore_from(Run(*open_home(), progress=progress), file, replace=replace)

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from newsvane.terminal import tell
-from shared.errors import InvalidInputError
-from shared.times import system_clock
+from shared.core.errors import InvalidInputError
+from shared.core.times import system_clock
 
 if TYPE_CHECKING:
     from infra.changes import ChangeSet
@@ -80,7 +80,7 @@ def deploy(
 
 def choose_stack(name: str | None, region: str | None) -> "Stack":
     from infra.stack import Stack
-    from shared.settings import load_settings
+    from shared.core.settings import load_settings
 
     settings = load_settings()  # refuses a bad setting here, and not in every function
     if region:
@@ -96,7 +96,7 @@ def _show(stack: "Stack", change_set: "ChangeSet") -> None:
 
 
 def _welcome(stack: "Stack") -> None:
-    from shared.accounts import Accounts, invitation_link
+    from shared.services.accounts.auth import Accounts, invitation_link
 
     for variable, value in stack.environment().items():
         if value:

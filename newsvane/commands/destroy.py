@@ -5,7 +5,7 @@ import typer
 
 from newsvane.commands.deploy import Region, StackName, Yes, choose_stack
 from newsvane.terminal import tell
-from shared.errors import InvalidInputError, NotFoundError
+from shared.core.errors import InvalidInputError, NotFoundError
 
 
 def destroy(

@@ -8,8 +8,8 @@ import typer
 from newsvane.commands import files
 from newsvane.importing.spelling import Spelling
 from newsvane.terminal import AsJson, print_json, print_table, progress_bar, tell
-from shared.errors import InvalidInputError
-from shared.times import system_clock
+from shared.core.errors import InvalidInputError
+from shared.core.times import system_clock
 
 if TYPE_CHECKING:
     from newsvane.evaluation.popularity.results import Results
@@ -45,9 +45,9 @@ def popularity(
     from newsvane.evaluation.popularity.replay import check_replayable, in_time_order, replay
     from newsvane.evaluation.popularity.results import MIN_ARTICLES, assess
     from newsvane.importing.articles import read_articles
-    from shared.ranking.feedback import feedback_named
-    from shared.ranking.rankers import open_ranker
-    from shared.settings import load_settings
+    from shared.core.settings import load_settings
+    from shared.models.popularity.feedback import feedback_named
+    from shared.models.popularity.rankers import open_ranker
 
     settings = load_settings()
     name, kind = (ranker or settings.ranker).lower(), feedback_named(feedback or settings.feedback)

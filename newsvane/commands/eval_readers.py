@@ -9,8 +9,8 @@ import typer
 from newsvane.commands import files
 from newsvane.importing.spelling import Spelling
 from newsvane.terminal import AsJson, print_json, print_table, progress_bar, tell
-from shared.readers.methods import Method
-from shared.times import DAY, system_clock
+from shared.core.times import DAY, system_clock
+from shared.models.recommend.methods import Method
 
 # The methods, and then the baselines.
 Ranker = StrEnum("Ranker", [*(method.value for method in Method), "hot", "newest"])  # type: ignore[misc]

@@ -9,7 +9,7 @@ import typer
 from newsvane.commands import files
 from newsvane.importing.spelling import Spelling
 from newsvane.terminal import AsJson, print_json, print_table
-from shared.errors import InvalidInputError
+from shared.core.errors import InvalidInputError
 
 if TYPE_CHECKING:
     from newsvane.evaluation.topics import ModelResult
@@ -36,7 +36,7 @@ def topics(
 
     from newsvane.evaluation.outputs import check_outputs, write_rows
     from newsvane.evaluation.topics import measure, predict, read_split
-    from shared.topics.models import MODELS
+    from shared.models.categories.models import MODELS
 
     if (model := model.lower()) not in MODELS:
         raise InvalidInputError(f"There is no topic model {model}. Choose {' or '.join(MODELS)}.")

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from newsvane.terminal import AsJson, print_json, print_table, tell
-from shared.errors import InvalidInputError
+from shared.core.errors import InvalidInputError
 
 if TYPE_CHECKING:
-    from shared.storage.feeds import Feeds
+    from shared.storage.content.feeds import Feeds
 
 app = typer.Typer(no_args_is_help=True, help="Subscribe to feeds, and see how each is doing.")
 
@@ -27,7 +27,7 @@ def add(
     ] = "general",
 ) -> None:
     """Subscribe to a feed. Adding it again changes nothing."""
-    from shared.feeds.subscribing import subscribe
+    from shared.services.subscriptions import subscribe
 
     feed, is_new, trouble = subscribe(_feeds(), url, category)
     if not is_new:
@@ -71,7 +71,7 @@ def import_list(
 @app.command()
 def export() -> None:
     """Print the subscriptions as OPML, with a folder for each category."""
-    from shared.feeds.subscribing import export_list
+    from shared.services.subscriptions import export_list
 
     sys.stdout.buffer.write(export_list(_feeds()))
 
@@ -79,7 +79,7 @@ def export() -> None:
 @app.command("list")
 def list_feeds(as_json: AsJson = False) -> None:
     """Show each feed, when it was last polled, and what went wrong if anything did."""
-    from shared.feeds.subscribing import health
+    from shared.services.subscriptions import health
 
     rows = sorted(map(health, _feeds().all()), key=lambda r: (r["category"].casefold(), r["url"]))
     if as_json:
@@ -129,7 +129,7 @@ def move(
     url: Annotated[str | None, typer.Option(help="Its new address.")] = None,
 ) -> None:
     """Move a feed to another category or address. No article comes twice."""
-    from shared.feeds.links import feed_address
+    from shared.net.links import feed_address
 
     if category is None and url is None:
         raise InvalidInputError("Give --category, --url or both.")
@@ -154,7 +154,7 @@ def _feeds() -> "Feeds":
 
 
 def _found(address_or_id: str) -> tuple["Feeds", str]:
-    from shared.feeds.subscribing import find
+    from shared.services.subscriptions import find
 
     feeds = _feeds()
     return feeds, find(feeds, address_or_id).id

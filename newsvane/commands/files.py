@@ -7,7 +7,7 @@ import typer
 
 from newsvane.importing.spelling import DateOrder, DecimalMark, Spelling
 from newsvane.terminal import tell
-from shared.errors import InvalidInputError
+from shared.core.errors import InvalidInputError
 
 if TYPE_CHECKING:
     from newsvane.importing.sheet import Sheet

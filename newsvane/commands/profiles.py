@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from newsvane.terminal import AsJson, print_json, print_table, tell
-from shared.times import to_iso
+from shared.core.times import to_iso
 
 app = typer.Typer(no_args_is_help=True, help="See what has been learned, and undo it.")
 
@@ -16,7 +16,7 @@ Category = Annotated[str | None, typer.Option(help="Only this category.")]
 @app.command()
 def show(category: Category = None, as_json: AsJson = False) -> None:
     """Show what the community cares about, and how well last week's predictions held."""
-    from functions.api.calls import Site
+    from functions.api.http.calls import Site
     from functions.api.routes.insight import insight_into
     from newsvane.home import open_home
 
@@ -41,7 +41,7 @@ def show(category: Category = None, as_json: AsJson = False) -> None:
 def versions() -> None:
     """List the earlier versions of the profiles that are kept."""
     from newsvane.home import open_home
-    from shared.storage.profiles import JOB
+    from shared.storage.snapshots.profiles import JOB
 
     store, _ = open_home()
     rows = [
@@ -66,9 +66,9 @@ def rollback(
     from functions.adapt.versions import roll_back
     from functions.score.job import score
     from newsvane.home import open_home
-    from shared.jobs import Run
-    from shared.ranking.shelf import profile_name
-    from shared.records import category_key
+    from shared.core.records import category_key
+    from shared.models.popularity.profile_set import profile_name
+    from shared.runtime.jobs import Run
 
     run = Run(*open_home())
     version = roll_back(run, to, category and profile_name(category_key(category)))

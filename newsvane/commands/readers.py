@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from newsvane.terminal import AsJson, inert, print_json, print_table, tell
-from shared.times import system_clock, to_iso
+from shared.core.times import system_clock, to_iso
 
 if TYPE_CHECKING:
-    from shared.records import Reader
+    from shared.core.records import Reader
 
 app = typer.Typer(
     no_args_is_help=True, help="Add, invite and ban readers, and export or erase their data."
@@ -35,7 +35,7 @@ def add(
 def token(name: Name, as_json: AsJson = False) -> None:
     """Revoke all of a reader's API tokens and print a new one."""
     from newsvane.home import open_home
-    from shared.storage.credentials import Kind
+    from shared.storage.readers.credentials import Kind
 
     store, _ = open_home()
     reader = store.readers.named(name)
@@ -49,7 +49,7 @@ def invite(
 ) -> None:
     """Print a link that lets one person register, within a week."""
     from newsvane.home import open_home, site_address
-    from shared.accounts import invitation_link
+    from shared.services.accounts.auth import invitation_link
 
     store, settings = open_home()
     _, code = store.invitations.add(system_clock(), admin=admin)
@@ -60,7 +60,7 @@ def invite(
 def reset(name: Name) -> None:
     """Print a link with which a reader sets a password, within two days."""
     from newsvane.home import open_home, site_address
-    from shared.accounts import Accounts, reset_link
+    from shared.services.accounts.auth import Accounts, reset_link
 
     store, settings = open_home()
     code = Accounts(store, system_clock()).start_reset(store.readers.named(name))
@@ -78,7 +78,7 @@ def change(
 ) -> None:
     """Appoint, trust or ban a reader, or undo that."""
     from newsvane.home import open_home
-    from shared.moderation import change_reader
+    from shared.services.accounts.moderation import change_reader
 
     store, _ = open_home()
     reader = change_reader(
@@ -113,10 +113,10 @@ def list_readers(as_json: AsJson = False) -> None:
 def export(name: Name) -> None:
     """Print all that is stored about a reader, as JSON."""
     from newsvane.home import open_home
-    from shared.personal import belongings
+    from shared.services.accounts import export_and_erase
 
     store, _ = open_home()
-    print_json(belongings.export(store, store.readers.named(name)))
+    print_json(export_and_erase.export(store, store.readers.named(name)))
 
 
 @app.command()
@@ -125,13 +125,13 @@ def erase(
 ) -> None:
     """Delete a reader's account and all their data, and take their votes back."""
     from newsvane.home import open_home
-    from shared.personal import belongings
+    from shared.services.accounts import export_and_erase
 
     store, _ = open_home()
     reader = store.readers.named(name)
     if not yes:
         typer.confirm(f"Erase {inert(reader.name)} for good?", abort=True, err=True)
-    belongings.erase(store, reader, system_clock())
+    export_and_erase.erase(store, reader, system_clock())
     tell(f"Erased {reader.name}.")
 
 

@@ -38,7 +38,7 @@ def run(
     """
     from newsvane.home import open_home
     from newsvane.runner import run_jobs
-    from shared.jobs import Run
+    from shared.runtime.jobs import Run
 
     if rebuild and job is not JobName.ADAPT:
         raise typer.BadParameter("it goes with adapt: newsvane run adapt", param_hint="--rebuild")

@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from newsvane.terminal import AsJson, describe, inert, print_json, progress_bar, tell
-from shared.errors import InvalidInputError
-from shared.times import to_datetime
+from shared.core.errors import InvalidInputError
+from shared.core.times import to_datetime
 
 
 class SortName(StrEnum):
@@ -41,7 +41,7 @@ def search(
     from functions.search import query as searching
     from newsvane.home import open_home
     from newsvane.importing.export import public_fields
-    from shared.lists import Lists
+    from shared.services.lists import Lists
 
     # Unknown options are let through for the sake of -word, so a mistyped one arrives here.
     if mistyped := [word for word in query if re.fullmatch(r"--[a-z]\S*", word)]:
@@ -74,7 +74,7 @@ def reindex() -> None:
     """Rebuild the search index from the articles. Search keeps working meanwhile."""
     from functions.search import job
     from newsvane.home import open_home
-    from shared.jobs import Run
+    from shared.runtime.jobs import Run
 
     with progress_bar("reindex") as progress:
         tell(describe(job.reindex(Run(*open_home(), progress=progress))))

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from newsvane.terminal import tell
-from shared.times import system_clock
+from shared.core.times import system_clock
 
 DEFAULT_PORT = 8000
 
@@ -16,7 +16,7 @@ def serve(port: Port = DEFAULT_PORT) -> None:
     """Serve the site and the API, and run the jobs on their schedules, until stopped."""
     from newsvane import server
     from newsvane.home import open_home
-    from shared.accounts import Accounts, invitation_link
+    from shared.services.accounts.auth import Accounts, invitation_link
 
     store, settings = open_home()
 

@@ -3,10 +3,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from newsvane.terminal import AsJson, inert, print_json, print_table, tell
-from shared.times import DAY, HOUR, MINUTE, system_clock, to_iso
+from shared.core.times import DAY, HOUR, MINUTE, system_clock, to_iso
 
 if TYPE_CHECKING:
-    from shared.status import Status
+    from shared.services.status import Status
 
 _FAILING_SHOWN = 10
 
@@ -20,8 +20,8 @@ def status(
     """Show how the jobs, feeds and profiles are doing. Exits with 1 if anything needs attention."""
     from newsvane.dead_letters import EmbeddedDeadLetters, SqsDeadLetters
     from newsvane.home import open_home
-    from shared.errors import SettingsError
-    from shared.status import read_status
+    from shared.core.errors import SettingsError
+    from shared.services.status import read_status
 
     store, settings = open_home()
     letters: EmbeddedDeadLetters | SqsDeadLetters

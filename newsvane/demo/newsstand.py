@@ -10,7 +10,7 @@ from threading import Thread
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from newsvane.demo.samples import Outlet, Sample
-from shared.times import to_datetime
+from shared.core.times import to_datetime
 
 # How soon the server notices that it should stop.
 _POLL_SECONDS = 0.05

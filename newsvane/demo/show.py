@@ -10,10 +10,10 @@ from newsvane.demo.samples import Samples, load_samples
 from newsvane.demo.simulation import DISLIKED, LIKED, READERS, Outcome, simulate
 from newsvane.server import serve
 from newsvane.terminal import print_table, tell
-from shared.accounts import Accounts
-from shared.jobs import Run
-from shared.settings import Settings
-from shared.storage.credentials import Kind
+from shared.core.settings import Settings
+from shared.runtime.jobs import Run
+from shared.services.accounts.auth import Accounts
+from shared.storage.readers.credentials import Kind
 from shared.storage.store import open_embedded
 
 _GUEST = "guest"

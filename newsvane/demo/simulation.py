@@ -9,13 +9,13 @@ from functions.score.job import score
 from functions.search.job import index
 from newsvane.demo.newsstand import Newsstand
 from newsvane.demo.samples import Sample, Samples
-from shared.jobs import Run, perform
-from shared.lists import Lists
-from shared.personal.recording import vote
-from shared.records import Listing, Reader
-from shared.storage.feeds import Subscription
-from shared.storage.votes import VoteValue
-from shared.times import DAY, HOUR, MINUTE
+from shared.core.records import Listing, Reader
+from shared.core.times import DAY, HOUR, MINUTE
+from shared.runtime.jobs import Run, perform
+from shared.services.lists import Lists
+from shared.services.personal.events import vote
+from shared.storage.content.feeds import Subscription
+from shared.storage.content.votes import VoteValue
 
 READERS = 12
 LIKED = ("astronomy", "open source", "transport")

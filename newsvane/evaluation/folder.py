@@ -12,7 +12,7 @@ from newsvane.importing.cells import one_line
 from newsvane.importing.numbers import read_number
 from newsvane.importing.sheet import Sheet
 from newsvane.importing.spelling import DecimalMark, Spelling
-from shared.errors import InvalidInputError
+from shared.core.errors import InvalidInputError
 
 _FORMATS = {"", "csv", "tsv", "txt", "json", "jsonl", "ndjson"}
 

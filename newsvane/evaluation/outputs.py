@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
-from shared.errors import InvalidInputError
+from shared.core.errors import InvalidInputError
 
 
 def check_outputs(inputs: Collection[Path], *outputs: Path | None) -> None:

@@ -14,10 +14,10 @@ from newsvane.evaluation.folder import Folder, read_grades
 from newsvane.evaluation.gain import TOP, ndcg
 from newsvane.importing.cells import needed_words, optional
 from newsvane.importing.rows import Row
-from shared.errors import InvalidInputError
-from shared.jobs import Run
-from shared.lists import Lists
-from shared.settings import Settings
+from shared.core.errors import InvalidInputError
+from shared.core.settings import Settings
+from shared.runtime.jobs import Run
+from shared.services.lists import Lists
 from shared.storage.store import open_embedded
 
 FILES = ("articles", "queries")

@@ -15,10 +15,10 @@ from newsvane.importing.cells import RowId, body_text, row_id, words
 from newsvane.importing.rows import Row
 from newsvane.importing.sheet import Sheet
 from newsvane.importing.spelling import Spelling
-from shared.errors import InvalidInputError
-from shared.records import AUTO_CATEGORY, MAX_TITLE_LENGTH, category_key
-from shared.topics.examples import Example, TermCounts
-from shared.topics.models import MAX_CATEGORIES, MODELS, choose_categories, topic_terms
+from shared.core.errors import InvalidInputError
+from shared.core.records import AUTO_CATEGORY, MAX_TITLE_LENGTH, category_key
+from shared.models.categories.examples import Example, TermCounts
+from shared.models.categories.models import MAX_CATEGORIES, MODELS, choose_categories, topic_terms
 
 COLUMNS = ("title", "id", "text", "category", "split")
 BASELINE = "majority"

@@ -17,10 +17,8 @@ from newsvane.importing.numbers import read_count
 from newsvane.importing.rows import Fault, Row
 from newsvane.importing.sheet import Sheet
 from newsvane.importing.spelling import Spelling
-from shared.errors import InvalidInputError
-from shared.feeds.content import shortened
-from shared.feeds.links import host_name
-from shared.records import (
+from shared.core.errors import InvalidInputError
+from shared.core.records import (
     DEFAULT_CATEGORY,
     MAX_SUMMARY_LENGTH,
     MAX_TITLE_LENGTH,
@@ -32,6 +30,8 @@ from shared.records import (
     is_stable_id,
     stable_id,
 )
+from shared.feeds.content import shortened
+from shared.net.links import host_name
 
 _COUNTS = ("votes", "initial_votes", "hour_votes")
 _COLUMNS = ("title", "id", "published", "text", "summary", "url", "source", "category", *_COUNTS)

@@ -7,8 +7,8 @@ from typing import TypeVar
 
 from newsvane.importing.rows import Row
 from newsvane.importing.spelling import AmbiguousError
-from shared.feeds.links import article_link
-from shared.records import MAX_TEXT_LENGTH, MAX_URL_LENGTH
+from shared.core.records import MAX_TEXT_LENGTH, MAX_URL_LENGTH
+from shared.net.links import article_link
 
 T = TypeVar("T")
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from newsvane.importing.spelling import AmbiguousError, DateOrder
-from shared.dates import parse_date
-from shared.times import DAY, to_datetime
+from shared.core.times import DAY, to_datetime
+from shared.text.dates import parse_date
 
 _MONTHS = 12
 _NUMERIC = re.compile(

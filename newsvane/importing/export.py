@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 
 from functions.api.models import ArticleOut
-from shared.batches import batched
-from shared.lists import Lists
-from shared.records import Body, Listing, Tally
-from shared.storage.pending import Work, distinct_ids
+from shared.core.batches import batched
+from shared.core.records import Body, Listing, Tally
+from shared.services.lists import Lists
+from shared.storage.jobs.pending import Work, distinct_ids
 from shared.storage.store import Store
 
 # As many as DynamoDB gets in one request.

@@ -11,7 +11,7 @@ from itertools import chain, dropwhile, islice
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
-from shared.errors import InvalidInputError
+from shared.core.errors import InvalidInputError
 
 # In characters, after unzipping. A row may be 50 times the longest text that is kept.
 MAX_ROW_LENGTH = 10_000_000

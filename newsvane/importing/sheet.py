@@ -9,7 +9,7 @@ from newsvane.importing.dates import date_order_of
 from newsvane.importing.numbers import decimal_mark_of
 from newsvane.importing.rows import Columns, Fault, Row, read_rows
 from newsvane.importing.spelling import AmbiguousError, Spelling
-from shared.errors import InvalidInputError
+from shared.core.errors import InvalidInputError
 
 T = TypeVar("T")
 

@@ -6,9 +6,9 @@ from contextvars import ContextVar
 
 import nh3
 
-from shared.feeds.links import article_link
+from shared.core.records import MAX_TEXT_LENGTH, MAX_TITLE_LENGTH, Body
 from shared.feeds.markup import unescape
-from shared.records import MAX_TEXT_LENGTH, MAX_TITLE_LENGTH, Body
+from shared.net.links import article_link
 
 # HTML parsers take time quadratic in the depth of nesting. The longest articles have 5,000 tags.
 _MAX_TAGS = 12_000

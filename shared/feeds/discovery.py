@@ -10,12 +10,12 @@ from urllib.parse import urljoin, urlsplit
 
 from lxml import etree
 
-from shared.errors import InvalidInputError
-from shared.feeds.addresses import Resolver, system_resolver
-from shared.feeds.errors import FeedError, NoFeedOnPageError
-from shared.feeds.fetching import MAX_SECONDS, Download, Response, fetch
-from shared.feeds.links import feed_address, site_of
+from shared.core.errors import InvalidInputError
 from shared.feeds.parsing import kind_of
+from shared.net.addresses import Resolver, system_resolver
+from shared.net.errors import FeedError, NoFeedOnPageError
+from shared.net.fetching import MAX_SECONDS, Download, Response, fetch
+from shared.net.links import feed_address, site_of
 
 # Enough for a page's head and, nearly always, its footer.
 _PAGE_BYTES = 1024 * 1024

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from shared.feeds.errors import FeedError
-from shared.records import Record
+from shared.core.records import Record
+from shared.net.errors import FeedError
 
 # The longest podcasts have some 5,000 episodes.
 MAX_ENTRIES = 30_000

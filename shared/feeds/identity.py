@@ -12,15 +12,15 @@ from itertools import count
 from operator import attrgetter
 from typing import NamedTuple
 
+from shared.core.records import stable_id
 from shared.feeds.entries import Document, FeedEntry
-from shared.feeds.links import page_key
-from shared.records import stable_id
-from shared.storage.feed_memory import Sighting
+from shared.net.links import page_key
+from shared.storage.content.seen_entries import Fingerprint
 
 # Entries drop out of a feed and come back, when a later one is withdrawn or a cache is stale.
 _DEPARTED_KEPT = 100
 # At some 60 bytes each, well within one item. Entries past it are known by their ids alone.
-MAX_SIGHTINGS = 3000
+MAX_FINGERPRINTS = 3000
 
 # The marks that prove two entries to be one, the surest first. A mark is an entry's "own" if no
 # other entry of the feed shares it.
@@ -68,8 +68,8 @@ class _Marks(NamedTuple):
 
 
 def identify(
-    feed: str, document: Document, earlier: Sequence[Sighting]
-) -> tuple[list[Identified], list[Sighting]]:
+    feed: str, document: Document, earlier: Sequence[Fingerprint]
+) -> tuple[list[Identified], list[Fingerprint]]:
     """The document's distinct entries, and the sightings to pass in next time."""
     entries = _distinct(document.entries)
     fresh = _with_own(list(entries), document.home)
@@ -84,19 +84,19 @@ def identify(
             before = earlier[matches[index]]
             is_edited = (before.title, before.link, before.text) != _words(marks)
             identified.append(Identified(entry, before.id, False, is_edited))
-            sightings.append(Sighting(before.id, *marks.whole, is_rated=before.is_rated))
+            sightings.append(Fingerprint(before.id, *marks.whole, is_rated=before.is_rated))
         else:
             by_link = bool(marks.own_link) and marks.link not in known_links
             new_id = next(one for one in _ids(feed, entry, by_link) if one not in taken)
             taken.add(new_id)
             identified.append(Identified(entry, new_id, True, False))
-            sightings.append(Sighting(new_id, *marks.whole))
+            sightings.append(Fingerprint(new_id, *marks.whole))
 
     present = set(matches.values())
     departed = [one for index, one in enumerate(earlier) if index not in present]
     # A feed that comes back empty for a moment must not make us forget it.
     kept = max(_DEPARTED_KEPT, len(earlier) - len(sightings))
-    return identified, (sightings + departed[:kept])[:MAX_SIGHTINGS]
+    return identified, (sightings + departed[:kept])[:MAX_FINGERPRINTS]
 
 
 def _words(marks: _Marks) -> tuple[bytes, bytes, bytes]:

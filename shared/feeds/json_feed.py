@@ -5,8 +5,8 @@ from typing import Any
 
 from shared.feeds.content import as_html, plain_title
 from shared.feeds.entries import Document, FeedEntry, check_length
-from shared.feeds.errors import FeedError
-from shared.feeds.links import article_link
+from shared.net.errors import FeedError
+from shared.net.links import article_link
 
 
 def read_json_feed(text: str, base: str) -> Document:

@@ -6,7 +6,7 @@ from html.entities import html5
 
 from lxml import etree
 
-from shared.feeds.errors import FeedError
+from shared.net.errors import FeedError
 
 # Each takes time and memory. A long feed of careless prose needs some ten thousand.
 _MAX_MENDS = 500_000

@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 from lxml import etree
 
-from shared.errors import InvalidInputError
+from shared.core.errors import InvalidInputError
+from shared.core.records import DEFAULT_CATEGORY, MAX_NAME_LENGTH, category_key
 from shared.feeds.content import plain_title, shortened
 from shared.feeds.decoding import decode
-from shared.feeds.links import feed_address, host_name
 from shared.feeds.markup import unescape
-from shared.records import DEFAULT_CATEGORY, MAX_NAME_LENGTH, category_key
-from shared.storage.feeds import Subscription
+from shared.net.links import feed_address, host_name
+from shared.storage.content.feeds import Subscription
 
 # Room for some 50,000 feeds.
 MAX_BYTES = 16 * 1024 * 1024

@@ -7,12 +7,12 @@ from msgspec.structs import replace
 
 from shared.feeds.decoding import decode
 from shared.feeds.entries import Document, FeedEntry
-from shared.feeds.errors import FeedError
 from shared.feeds.json_feed import read_json_feed
-from shared.feeds.links import folder_of
 from shared.feeds.markup import feed_tree
 from shared.feeds.popularity import take_points
 from shared.feeds.xml_feed import read_xml_feed
+from shared.net.errors import FeedError
+from shared.net.links import folder_of
 
 # Each tag, attribute or JSON container costs memory. So many take about 200 MB.
 MAX_PARTS = 700_000

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from statistics import StatisticsError, linear_regression
 from typing import NamedTuple
 
-from shared.times import DAY, MINUTE
+from shared.core.times import DAY, MINUTE
 
 # Fewer entries give a rank that is mostly chance.
 _MIN_ENTRIES = 5

@@ -10,8 +10,8 @@ from lxml.etree import _Element as Element
 
 from shared.feeds.content import as_html, plain_title
 from shared.feeds.entries import Document, FeedEntry, check_length
-from shared.feeds.links import article_link, host_name
 from shared.feeds.popularity import read_count
+from shared.net.links import article_link, host_name
 
 # An element's children, by their customary prefix and their name in lower case.
 Fields = dict[str, list[Element]]

@@ -2,30 +2,30 @@
 
 from pathlib import Path
 
-from shared.errors import SettingsError, StorageError
-from shared.readers.choices import Choices
-from shared.readers.mutes import Mutes
-from shared.settings import Settings
-from shared.storage.activities import Activities
-from shared.storage.articles import Articles
-from shared.storage.boards import Boards
-from shared.storage.credentials import Credentials
-from shared.storage.feeds import Feeds
-from shared.storage.findings import Findings
-from shared.storage.heads import Heads
-from shared.storage.invitations import Invitations
-from shared.storage.outside import OutsidePopularity
-from shared.storage.passwords import Passwords
-from shared.storage.pending import Pending
-from shared.storage.preferences import Preference
-from shared.storage.profiles import Profiles
-from shared.storage.protocols import Blobs, Queue, Table
-from shared.storage.rates import Rates
-from shared.storage.readers import Readers
-from shared.storage.runs import Runs
-from shared.storage.trails import Bookmarks, Trails
-from shared.storage.usage import Usage
-from shared.storage.votes import Votes
+from shared.core.errors import SettingsError, StorageError
+from shared.core.settings import Settings
+from shared.models.reader.choices import Choices
+from shared.models.reader.mutes import Mutes
+from shared.storage.backends.protocols import Blobs, Queue, Table
+from shared.storage.backends.usage import Usage
+from shared.storage.content.articles import Articles
+from shared.storage.content.feeds import Feeds
+from shared.storage.content.outside import OutsidePopularity
+from shared.storage.content.votes import Votes
+from shared.storage.jobs.heads import Heads
+from shared.storage.jobs.pending import Pending
+from shared.storage.jobs.runs import Runs
+from shared.storage.readers.accounts import Readers
+from shared.storage.readers.credentials import Credentials
+from shared.storage.readers.event_log import Bookmarks, EventLogs
+from shared.storage.readers.findings import Findings
+from shared.storage.readers.invitations import Invitations
+from shared.storage.readers.passwords import Passwords
+from shared.storage.readers.preferences import Preference
+from shared.storage.readers.rates import Rates
+from shared.storage.snapshots.boards import Boards
+from shared.storage.snapshots.interactions import InteractionLogs
+from shared.storage.snapshots.profiles import Profiles
 
 
 class Store:
@@ -47,12 +47,12 @@ class Store:
         self.rates = Rates(table)
         self.runs = Runs(table)
         self.votes = Votes(table)
-        self.trails = Trails(table)
+        self.event_logs = EventLogs(table)
         self.bookmarks = Bookmarks(table)
         self.choices = Preference(table, "choices", Choices)
         self.mutes = Preference(table, "mutes", Mutes)
         self.findings = Findings(table)
-        self.activities = Activities(blobs)
+        self.interactions = InteractionLogs(blobs)
 
 
 def open_store(settings: Settings) -> Store:
@@ -64,10 +64,10 @@ def open_store(settings: Settings) -> Store:
 
 
 def open_embedded(folder: Path) -> Store:
-    from shared.storage.embedded.blobs import FolderBlobs
-    from shared.storage.embedded.database import Database
-    from shared.storage.embedded.queue import SqliteQueue
-    from shared.storage.embedded.table import SqliteTable
+    from shared.storage.backends.embedded.blobs import FolderBlobs
+    from shared.storage.backends.embedded.database import Database
+    from shared.storage.backends.embedded.queue import SqliteQueue
+    from shared.storage.backends.embedded.table import SqliteTable
 
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -83,9 +83,9 @@ def open_embedded(folder: Path) -> Store:
 
 def open_aws(table: str, bucket: str, queue_url: str) -> Store:
     # Imported here: a laptop never pays for importing boto3.
-    from shared.storage.aws.blobs import S3Blobs
-    from shared.storage.aws.queue import SqsQueue
-    from shared.storage.aws.table import DynamoTable
+    from shared.storage.backends.aws.blobs import S3Blobs
+    from shared.storage.backends.aws.queue import SqsQueue
+    from shared.storage.backends.aws.table import DynamoTable
 
     usage = Usage()
     return Store(DynamoTable(table, usage), S3Blobs(bucket, usage), SqsQueue(queue_url, usage))

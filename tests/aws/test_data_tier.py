@@ -15,8 +15,8 @@ from infra import changes
 from infra.deployment import TEMPLATE
 from infra.stack import Stack
 from newsvane.dead_letters import SqsDeadLetters
-from shared.storage.embedded.queue import MAX_DELIVERIES
-from shared.storage.feeds import Subscription
+from shared.storage.backends.embedded.queue import MAX_DELIVERIES
+from shared.storage.content.feeds import Subscription
 from shared.storage.store import Store, open_aws
 from tests.support.feed_server import FeedServer, posts, rss
 

@@ -7,11 +7,11 @@ from dataclasses import replace
 
 import pytest
 
-from functions.api.calls import Site
+from functions.api.http.calls import Site
 from infra.stack import Stack, stack_address
 from newsvane.runner import run_jobs
-from shared.errors import StorageError
-from shared.times import system_clock
+from shared.core.errors import StorageError
+from shared.core.times import system_clock
 from tests.support.command import EXECUTABLE, Command
 from tests.support.gateway import Gateway
 from tests.support.reading import two_subjects

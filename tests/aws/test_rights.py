@@ -9,10 +9,10 @@ from functions.aggregate.job import dispatch, drain
 from functions.score.job import score
 from functions.search.job import index
 from infra.deployment import TEMPLATE
-from shared.jobs import perform
-from shared.status import overdue_jobs
-from shared.storage.feeds import Subscription
-from shared.storage.protocols import Key
+from shared.runtime.jobs import perform
+from shared.services.status import overdue_jobs
+from shared.storage.backends.protocols import Key
+from shared.storage.content.feeds import Subscription
 from tests.support.feed_server import FeedServer, posts, rss
 
 

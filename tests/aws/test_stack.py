@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 
 import feedparser
 
-from shared.storage.pending import Work, distinct_ids
+from shared.storage.jobs.pending import Work, distinct_ids
 from tests.support.feed_server import FeedServer, rss
 
 SECRET = "key-8c1f5e"

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.browser.chromium import EXECUTABLE, launched, new_page
-from tests.pages.conftest import admin, join, news, origin, reader, tick
+from tests.functions.api.pages.conftest import admin, join, news, origin, reader, tick
 
 __all__ = ["admin", "join", "news", "origin", "reader", "tick"]
 

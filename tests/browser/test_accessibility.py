@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from shared.records import Body
-from shared.storage.feeds import Subscription
+from shared.core.records import Body
+from shared.storage.content.feeds import Subscription
 from tests.support.samples import article, publish
 
 AXE = Path(__file__).with_name("node_modules") / "axe-core" / "axe.min.js"

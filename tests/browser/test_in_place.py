@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from shared.personal.recording import current
+from shared.services.personal.events import current
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.xdist_group("browser")
@@ -15,8 +15,8 @@ def tab(browser, open_tab, reader, news):
 
 
 @pytest.fixture
-def trail(store):
-    return lambda: current(store, store.trails.get(store.readers.named("Ines").id)).trail
+def state(store):
+    return lambda: current(store, store.event_logs.get(store.readers.named("Ines").id)).state
 
 
 def test_the_keys_vote_save_and_explain_without_moving_the_list(tab, reader):
@@ -47,23 +47,23 @@ def test_a_vote_that_fails_is_taken_back_and_says_so(tab):
     expect(first.get_by_role("button", pressed=True)).to_have_count(0)
 
 
-def test_only_what_was_in_view_counts_as_seen(tab, trail, news):
+def test_only_what_was_in_view_counts_as_seen(tab, state, news):
     tab.clock.install()
     tab.goto("/?sort=new")
     # The browser says what is in view in its own time, which the test's clock does not set.
-    seen = eventually(lambda: tab.clock.run_for(15_000) or trail().seen)
+    seen = eventually(lambda: tab.clock.run_for(15_000) or state().seen)
     assert {card.id for card in news} <= seen.keys()
     assert len(seen) < 10
 
 
-def test_reading_is_timed_until_the_reader_goes_idle_and_dims_the_article(tab, trail, news):
+def test_reading_is_timed_until_the_reader_goes_idle_and_dims_the_article(tab, state, news):
     card = news[0]
     tab.clock.install()
     tab.goto(f"/articles/{card.id}")
 
     def seconds_read():
         tab.clock.run_for(300_000)
-        return getattr(trail().readings.get(card.id), "seconds", 0)
+        return getattr(state().readings.get(card.id), "seconds", 0)
 
     eventually(lambda: seconds_read() > 85)
     assert seconds_read() <= 90

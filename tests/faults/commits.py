@@ -6,8 +6,8 @@ from unittest import mock
 
 from greenlet import getcurrent
 
-from shared.ranking.context import Context
-from shared.ranking.vane.ranker import Vane
+from shared.models.features.context import Context
+from shared.models.popularity.vane.ranker import Vane
 
 
 @contextmanager

@@ -3,8 +3,8 @@
 import io
 from hashlib import sha256
 
-from shared.feeds.fetching import Download, Response
-from shared.times import HOUR, to_iso
+from shared.core.times import HOUR, to_iso
+from shared.net.fetching import Download, Response
 from tests.support.clock import NOON
 from tests.support.feed_server import rss
 from tests.support.samples import about

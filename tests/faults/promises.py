@@ -6,14 +6,14 @@ from msgspec.structs import replace
 
 from functions.search.manifest import IndexStore
 from functions.search.query import search
-from shared.lists import Lists
-from shared.personal.recording import current
-from shared.ranking.context import Context
-from shared.ranking.rankers import open_ranker
-from shared.readers.activity import ROW
-from shared.records import Tally
-from shared.storage.activities import ACTIVITY, COUNTING, REVIEWING
-from shared.storage.pending import Work
+from shared.core.records import Tally
+from shared.models.features.context import Context
+from shared.models.popularity.rankers import open_ranker
+from shared.models.recommend.interactions import ROW
+from shared.services.lists import Lists
+from shared.services.personal.events import current
+from shared.storage.jobs.pending import Work
+from shared.storage.snapshots.interactions import ACTIVITY, COUNTING, REVIEWING
 from tests.faults.newsroom import QUERIES
 
 
@@ -84,7 +84,7 @@ def _no_feedback_is_lost_or_learned_twice(played):
 
 def _the_ledger_has_each_action_once(played):
     store = played.store
-    activity = store.activities.load(store.heads.read(COUNTING).blobs[ACTIVITY])
+    activity = store.interactions.load(store.heads.read(COUNTING).blobs[ACTIVITY])
     readers, articles = list(activity.readers), list(activity.articles)
     assert Counter(
         (readers[reader], articles[article], mark, amount)
@@ -92,7 +92,7 @@ def _the_ledger_has_each_action_once(played):
     ) == Counter(
         (reader.id, action.event.article, mark, amount)
         for reader in played.readers.values()
-        for _, batch in store.trails.log(reader.id)
+        for _, batch in store.event_logs.log(reader.id)
         for action in batch.actions
         for mark, amount in action.changes.items()
     )
@@ -121,12 +121,12 @@ def _timeless(article):
 
 
 def _doings(store, reader, ids):
-    trail = current(store, store.trails.get(reader)).trail
-    log = [action.event for _, batch in store.trails.log(reader) for action in batch.actions]
+    state = current(store, store.event_logs.get(reader)).state
+    log = [action.event for _, batch in store.event_logs.log(reader) for action in batch.actions]
     return {
         "votes": store.votes.of_reader(reader, ids),
         "bookmarks": {article for _, article in store.bookmarks.of(reader)},
-        "readings": {one: (it.marks, it.seconds) for one, it in trail.readings.items()},
-        "opens": trail.opens,
+        "readings": {one: (it.marks, it.seconds) for one, it in state.readings.items()},
+        "opens": state.opens,
         "events": [event.id for event in log if event.id],
     }

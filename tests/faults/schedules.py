@@ -9,15 +9,15 @@ from unittest import mock
 
 from functions.adapt.job import adapt
 from functions.aggregate.job import dispatch, drain
-from functions.api.calls import Site
+from functions.api.http.calls import Site
 from functions.score.job import score
 from functions.search.job import index
-from shared.jobs import Run, perform
-from shared.records import Body
-from shared.settings import Settings
-from shared.storage.feeds import Subscription
+from shared.core.records import Body
+from shared.core.settings import Settings
+from shared.core.times import DAY, HOUR, MINUTE
+from shared.runtime.jobs import Run, perform
+from shared.storage.content.feeds import Subscription
 from shared.storage.store import open_embedded
-from shared.times import DAY, HOUR, MINUTE
 from tests.faults import newsroom
 from tests.faults.commits import noting_commits
 from tests.faults.storm import Storm
@@ -31,13 +31,13 @@ JOBS = {"dispatch": dispatch, "poll": drain, "score": score, "search": index, "a
 _SMALL = {
     "functions.aggregate.job._FEEDS_IN_A_MESSAGE": 2,
     "functions.aggregate.intake._BATCH": 3,
-    "shared.storage.heads._SHORT_JOURNAL_BYTES": 500,
+    "shared.storage.jobs.heads._SHORT_JOURNAL_BYTES": 500,
     "functions.score.job._BATCH": 5,
     "functions.search.job._BATCH": 5,
     "functions.search.tiers.FAN_IN": 3,
     "functions.adapt.readers._BATCH": 2,
-    "shared.personal.recording._LONGEST_TAIL": 6,
-    "shared.feeds.sites.MAX_AT_ONCE": 1,  # answers then come in the order asked
+    "shared.services.personal.events._LONGEST_TAIL": 6,
+    "shared.net.sites.MAX_AT_ONCE": 1,  # answers then come in the order asked
 }
 
 
@@ -139,7 +139,7 @@ def _request(number, article, what):
 def _standing_in(news):
     stand_ins = {
         "functions.aggregate.polling.fetch_feed": news.fetch_feed,
-        "shared.feeds.pages.PageFetcher.fetch": news.fetch_page,
+        "shared.feeds.full_text.PageFetcher.fetch": news.fetch_page,
         "functions.aggregate.full_text.read_page": lambda page: Body(page.file.read().decode()),
     }
     with ExitStack() as stack:

@@ -15,9 +15,9 @@ from typing import NamedTuple
 
 from greenlet import getcurrent, greenlet
 
-from shared.errors import StorageError
+from shared.core.errors import StorageError
+from shared.core.times import HOUR
 from shared.storage.store import Store
-from shared.times import HOUR
 from tests.support.faults import WRITES, Killed
 
 FATES = ("fails", "times out after succeeding", "repeats", "is the last")

@@ -3,11 +3,11 @@
 import pytest
 
 from functions.score.job import score
-from shared.errors import StorageError
-from shared.storage.articles import article_key
-from shared.storage.pending import Work
-from shared.storage.protocols import Delete, Put
-from shared.times import HOUR
+from shared.core.errors import StorageError
+from shared.core.times import HOUR
+from shared.storage.backends.protocols import Delete, Put
+from shared.storage.content.articles import article_key
+from shared.storage.jobs.pending import Work
 from tests.support.samples import about, publish
 
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import count
 
 from functions.aggregate.job import aggregate
-from shared.storage.feeds import Subscription
-from shared.storage.pending import Work, distinct_ids
+from shared.storage.content.feeds import Subscription
+from shared.storage.jobs.pending import Work, distinct_ids
 from shared.storage.store import open_embedded
 from tests.support.faults import Killed, die, interrupted
 from tests.support.feed_server import FeedServer, posts, rss

@@ -3,9 +3,9 @@
 from itertools import count
 
 from functions.score.job import score
-from shared.lists import Lists
-from shared.personal.recording import record
-from shared.readers.events import Event, Kind
+from shared.models.reader.events import Event, Kind
+from shared.services.lists import Lists
+from shared.services.personal.events import record
 from tests.support.faults import interrupted
 from tests.support.samples import about, publish
 

@@ -5,12 +5,13 @@ from contextlib import suppress
 import pytest
 from msgspec.structs import replace
 
-from shared.errors import StorageError
-from shared.readers.trail import Trail
-from shared.storage import heads, votes
-from shared.storage.articles import Articles
-from shared.storage.profiles import Profiles
-from shared.storage.protocols import Put
+from shared.core.errors import StorageError
+from shared.models.reader.state import ReaderState
+from shared.storage.backends.protocols import Put
+from shared.storage.content import votes
+from shared.storage.content.articles import Articles
+from shared.storage.jobs import heads
+from shared.storage.snapshots.profiles import Profiles
 from tests.faults.promises import check
 from tests.faults.schedules import play
 
@@ -33,7 +34,7 @@ def a_vote_is_counted_unconditionally(patch):
 
 
 def a_repeated_event_is_taken_for_news(patch):
-    patch.setattr(Trail, "knows", lambda trail, event: False)
+    patch.setattr(ReaderState, "knows", lambda state, event: False)
 
 
 def what_was_learned_is_forgotten(patch):

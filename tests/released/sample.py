@@ -9,13 +9,13 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from functions.api.calls import Site
+from functions.api.http.calls import Site
 from newsvane.backup.saving import back_up
 from newsvane.runner import run_jobs
-from shared.jobs import Run
-from shared.settings import Settings
+from shared.core.settings import Settings
+from shared.core.times import DAY, HOUR
+from shared.runtime.jobs import Run
 from shared.storage.store import open_embedded
-from shared.times import DAY, HOUR
 from tests.support.clock import FakeClock
 from tests.support.feed_server import FeedServer, rss
 from tests.support.http import serving

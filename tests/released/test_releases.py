@@ -5,13 +5,13 @@ import shutil
 
 import pytest
 
-from functions.api.calls import Site
+from functions.api.http.calls import Site
 from newsvane.backup.restoring import restore_from
 from newsvane.runner import run_jobs
-from shared.accounts import Accounts
-from shared.jobs import Run
+from shared.core.times import DAY
+from shared.runtime.jobs import Run
+from shared.services.accounts.auth import Accounts
 from shared.storage.store import open_embedded
-from shared.times import DAY
 from tests.released.sample import FOLDER, NAME, PASSWORD
 from tests.support.http import serving
 from tests.support.samples import about, publish

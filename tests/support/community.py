@@ -5,13 +5,13 @@ from contextlib import contextmanager
 from types import SimpleNamespace
 from unittest import mock
 
-from functions.api.calls import Site
+from functions.api.http.calls import Site
 from functions.score.job import score
 from functions.search.job import index
-from shared.feeds import fetching
-from shared.feeds.addresses import permitted_addresses
-from shared.jobs import Run
-from shared.settings import Settings
+from shared.core.settings import Settings
+from shared.net import fetching
+from shared.net.addresses import permitted_addresses
+from shared.runtime.jobs import Run
 from shared.storage.store import open_embedded
 from tests.support.clock import FakeClock
 from tests.support.http import serving

@@ -1,6 +1,6 @@
 """What a store holds that a copy of it must hold too."""
 
-from newsvane.backup.cut import JOBS
+from newsvane.backup.checkpoint import JOBS
 
 _PASSING = ("pending#sweep", "litter#", "rate#", "runs", "segment#")
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from shared.storage.protocols import Put
+from shared.storage.backends.protocols import Put
 from shared.storage.store import Store, open_embedded
 
 WRITES = {"write", "write_many", "transact", "put", "delete", "send"}

@@ -2,7 +2,7 @@
 
 import random
 
-from shared.records import Article, Body, History, stable_id
+from shared.core.records import Article, Body, History, stable_id
 
 WORDS = {
     "space": [

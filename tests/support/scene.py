@@ -9,16 +9,17 @@ from urllib.parse import urlencode
 
 import urllib3
 
-from shared.accounts import Accounts
-from shared.lists import Lists
-from shared.personal import belongings, choosing, queries
-from shared.personal.recording import record
-from shared.readers.concepts.profile import Concept, ConceptProfile, Pattern
-from shared.readers.events import Event
-from shared.readers.events import Kind as EventKind
-from shared.storage import passwords
-from shared.storage.credentials import Kind, digest
-from shared.storage.feeds import Subscription
+from shared.models.reader.concepts.profile import Concept, ConceptProfile, Pattern
+from shared.models.reader.events import Event
+from shared.models.reader.events import Kind as EventKind
+from shared.services.accounts import export_and_erase
+from shared.services.accounts.auth import Accounts
+from shared.services.lists import Lists
+from shared.services.personal import preferences, saved_searches
+from shared.services.personal.events import record
+from shared.storage.content.feeds import Subscription
+from shared.storage.readers import passwords
+from shared.storage.readers.credentials import Kind, digest
 
 PASSWORD = "a few long words"
 # Only the owner has typed the first, and only administrators may see the second.
@@ -39,11 +40,13 @@ class Scene:
             for name in ("other reader", "administrator", "owner")
         }
         self.owner, article = self.readers["owner"], site.articles[0]
-        self.query = queries.save_query(self.store, self.owner.id, OWNERS_WORD, self.now)
-        choosing.mute(self.store, self.owner.id, [], [OWNERS_WORD], [])
-        stored = self.store.trails.get(self.owner.id)
-        stored.trail.concepts = ConceptProfile((CONCEPT,))
-        self.store.table.write(self.store.trails.replacing(stored, stored.trail, stored.through))
+        self.query = saved_searches.save_query(self.store, self.owner.id, OWNERS_WORD, self.now)
+        preferences.mute(self.store, self.owner.id, [], [OWNERS_WORD], [])
+        stored = self.store.event_logs.get(self.owner.id)
+        stored.state.concepts = ConceptProfile((CONCEPT,))
+        self.store.table.write(
+            self.store.event_logs.replacing(stored, stored.state, stored.through)
+        )
         done = [
             Event(article.id, kind, self.now, 0, kind)
             for kind in (EventKind.LIKE, EventKind.BOOKMARK)
@@ -81,7 +84,7 @@ class Scene:
 
     def owned(self):
         tokens = self.credentials.holder(self.token, Kind.API, self.now)
-        return belongings.export(self.store, self.owner), tokens
+        return export_and_erase.export(self.store, self.owner), tokens
 
     def _reader(self, admin=False):
         reader = self.store.readers.add(f"reader {next(_numbers)}", self.now, admin=admin)[0]

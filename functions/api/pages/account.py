@@ -3,14 +3,14 @@
 from chalice.app import Response
 from pydantic import BaseModel
 
-from functions.api.access import Access
-from functions.api.calls import Call
-from functions.api.cookies import session_cookie
+from functions.api.http.access import Access
+from functions.api.http.calls import Call
+from functions.api.http.cookies import session_cookie
 from functions.api.pages.refusals import page_routes, shows_again
 from functions.api.pages.rendering import redirect, render
 from functions.api.routes import accounts
 from functions.api.routes.me_data import erase_data
-from shared.errors import InvalidInputError
+from shared.core.errors import InvalidInputError
 
 routes = page_routes()
 

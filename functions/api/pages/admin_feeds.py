@@ -6,13 +6,13 @@ from typing import Literal
 from chalice.app import Response
 from pydantic import BaseModel
 
-from functions.api.access import Access
-from functions.api.calls import Call
+from functions.api.http.access import Access
+from functions.api.http.calls import Call
 from functions.api.pages.refusals import page_routes, shows_again
 from functions.api.pages.rendering import redirect, render
 from functions.api.routes import admin_feeds as api
 from functions.api.routes.admin_content import list_all_categories
-from shared.errors import InvalidInputError
+from shared.core.errors import InvalidInputError
 
 routes = page_routes()
 

@@ -3,8 +3,8 @@
 from chalice.app import Response
 from pydantic import BaseModel
 
-from functions.api.access import Access
-from functions.api.calls import Call
+from functions.api.http.access import Access
+from functions.api.http.calls import Call
 from functions.api.pages.refusals import page_routes, shows_again
 from functions.api.pages.rendering import redirect, render
 from functions.api.routes import admin_readers as api

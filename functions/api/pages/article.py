@@ -5,15 +5,15 @@ from typing import Literal
 from chalice.app import Response
 from pydantic import BaseModel
 
-from functions.api.access import Access
-from functions.api.calls import Call
+from functions.api.http.access import Access
+from functions.api.http.calls import Call
 from functions.api.pages.marks import marks_of
 from functions.api.pages.prose import fitted
 from functions.api.pages.refusals import page_routes
 from functions.api.pages.rendering import own_path, redirect, render
 from functions.api.routes.articles import find_article, get_article
-from shared.personal.recording import record
-from shared.readers.events import Event, Kind
+from shared.models.reader.events import Event, Kind
+from shared.services.personal.events import record
 
 routes = page_routes()
 

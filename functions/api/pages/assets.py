@@ -6,8 +6,8 @@ from pathlib import Path, PurePath
 
 from chalice.app import Response
 
-from functions.api.calls import Call
-from shared.errors import NotFoundError
+from functions.api.http.calls import Call
+from shared.core.errors import NotFoundError
 
 _HERE = Path(__file__).parent
 _TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}

@@ -3,8 +3,8 @@
 from chalice.app import Response
 from pydantic import BaseModel
 
-from functions.api.access import Access
-from functions.api.calls import Call
+from functions.api.http.access import Access
+from functions.api.http.calls import Call
 from functions.api.pages import charts
 from functions.api.pages.lists import sections
 from functions.api.pages.network import term_network

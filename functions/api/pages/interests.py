@@ -6,14 +6,14 @@ from typing import Annotated
 from chalice.app import Response
 from pydantic import BaseModel, BeforeValidator
 
-from functions.api.access import Access
-from functions.api.calls import Call
+from functions.api.http.access import Access
+from functions.api.http.calls import Call
 from functions.api.pages.refusals import page_routes, shows_again
 from functions.api.pages.rendering import redirect, render
 from functions.api.routes import me_interests
 from functions.api.routes.insight import list_categories
 from functions.api.routes.me_interests import ChoicesIO, MutesIO
-from shared.records import category_key
+from shared.core.records import category_key
 
 routes = page_routes()
 

@@ -2,8 +2,8 @@
 
 from chalice.app import Response
 
-from functions.api.access import Access
-from functions.api.calls import Call
+from functions.api.http.access import Access
+from functions.api.http.calls import Call
 from functions.api.models import ArticleOut, ListQuery, PageQuery
 from functions.api.pages.marks import marks_of
 from functions.api.pages.refusals import page_routes
@@ -11,8 +11,8 @@ from functions.api.pages.rendering import render
 from functions.api.routes.articles import list_articles
 from functions.api.routes.insight import list_categories
 from functions.api.routes.me_reading import ForYouQuery, list_bookmarks, list_for_you, list_history
-from shared.records import category_key
-from shared.sorts import Sort
+from shared.core.records import category_key
+from shared.models.lists.sorts import Sort
 
 routes = page_routes()
 

@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from functions.api.calls import Call
-from shared.personal.recording import current
-from shared.readers.events import Mark
+from functions.api.http.calls import Call
+from shared.models.reader.events import Mark
+from shared.services.personal.events import current
 
 
 class Marks(NamedTuple):
@@ -17,7 +17,7 @@ def marks_of(call: Call) -> Marks:
     if call.reader is None:
         return Marks()
     store = call.site.store
-    readings = current(store, store.trails.get(call.reader.id)).trail.readings
+    readings = current(store, store.event_logs.get(call.reader.id)).state.readings
     return Marks(
         read={article for article, reading in readings.items() if Mark.OPENED in reading.marks},
         saved={article for _, article in store.bookmarks.of(call.reader.id)},

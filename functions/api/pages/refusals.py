@@ -9,12 +9,12 @@ from typing import Any
 from chalice.app import Response
 from pydantic import ValidationError
 
-from functions.api.calls import Call
-from functions.api.forms import form_fields
+from functions.api.http.calls import Call
+from functions.api.http.forms import form_fields
+from functions.api.http.problems import HttpError, as_http_error
+from functions.api.http.routing import Routes
 from functions.api.pages.rendering import here, own_path, redirect, render
-from functions.api.problems import RefusalError, as_refusal
-from functions.api.routing import Routes
-from shared.errors import InvalidInputError, NewsvaneError
+from shared.core.errors import InvalidInputError, NewsvaneError
 
 PageView = Callable[..., Response]
 
@@ -23,7 +23,7 @@ def page_routes() -> Routes:
     return Routes(prefix="", refuse=refuse)
 
 
-def refuse(call: Call, refusal: RefusalError) -> Response:
+def refuse(call: Call, refusal: HttpError) -> Response:
     back = here(call) if call.is_safe else _sent_from(call)
     if refusal.status is HTTPStatus.UNAUTHORIZED:
         return redirect(call, "/sign-in", back=back if back != "/" else None)
@@ -42,9 +42,9 @@ def shows_again(page: PageView) -> Callable[[PageView], PageView]:
             try:
                 return view(call, **arguments)
             except ValidationError as error:
-                refusal = RefusalError(HTTPStatus.BAD_REQUEST, _in_words(error))
+                refusal = HttpError(HTTPStatus.BAD_REQUEST, _in_words(error))
             except NewsvaneError as error:
-                refusal = as_refusal(error)
+                refusal = as_http_error(error)
             typed = dict(arguments.pop("form", None) or arguments.pop("query"))
             return _as(refusal, page(call, **arguments, problem=str(refusal), typed=typed))
 
@@ -53,7 +53,7 @@ def shows_again(page: PageView) -> Callable[[PageView], PageView]:
     return wrap
 
 
-def _as(refusal: RefusalError, page: Response) -> Response:
+def _as(refusal: HttpError, page: Response) -> Response:
     return Response(page.body, {**page.headers, **refusal.headers}, refusal.status)
 
 

@@ -9,12 +9,12 @@ from urllib.parse import quote, urlencode
 
 from chalice.app import Response
 
-from functions.api.calls import Call
-from functions.api.cookies import csrf_token
+from functions.api.http.calls import Call
+from functions.api.http.cookies import csrf_token
 from functions.api.pages import wording
 from functions.api.pages.assets import asset_path
-from shared.records import MAX_NAME_LENGTH
-from shared.storage import passwords
+from shared.core.records import MAX_NAME_LENGTH
+from shared.storage.readers import passwords
 
 if TYPE_CHECKING:
     from jinja2 import Environment

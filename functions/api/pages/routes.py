@@ -2,8 +2,8 @@
 
 from chalice.app import Response
 
-from functions.api.access import Access
-from functions.api.calls import Call
+from functions.api.http.access import Access
+from functions.api.http.calls import Call
 from functions.api.pages import (
     account,
     admin_content,
@@ -19,7 +19,7 @@ from functions.api.pages import (
 )
 from functions.api.pages.assets import serve_asset
 from functions.api.pages.refusals import page_routes
-from shared.errors import NotFoundError
+from shared.core.errors import NotFoundError
 
 routes = page_routes()
 routes += [

@@ -3,8 +3,8 @@
 from chalice.app import Response
 from pydantic import BaseModel
 
-from functions.api.access import Access
-from functions.api.calls import Call
+from functions.api.http.access import Access
+from functions.api.http.calls import Call
 from functions.api.models import PageQuery
 from functions.api.pages.marks import marks_of
 from functions.api.pages.refusals import page_routes, shows_again

@@ -6,12 +6,12 @@ These forms post to their own address, so its parameters last from one try to th
 from chalice.app import Response
 from pydantic import BaseModel
 
-from functions.api.access import Access
-from functions.api.calls import Call
-from functions.api.cookies import session_cookie
+from functions.api.http.access import Access
+from functions.api.http.calls import Call
+from functions.api.http.cookies import session_cookie
 from functions.api.pages.refusals import page_routes, shows_again
 from functions.api.pages.rendering import own_path, parameter, redirect, render
-from shared.accounts import Session
+from shared.services.accounts.auth import Session
 
 routes = page_routes()
 

@@ -6,14 +6,14 @@ from urllib.parse import urlencode
 from chalice.app import Response
 from pydantic import BaseModel
 
-from functions.api.access import Access, strangers_may_read
-from functions.api.calls import Call
+from functions.api.http.access import Access, strangers_may_read
+from functions.api.http.calls import Call
+from functions.api.http.routing import API_ROOT
 from functions.api.pages.refusals import page_routes
 from functions.api.pages.rendering import render
 from functions.api.routes.accounts import TokenIn, create_token
-from functions.api.routing import API_ROOT
-from shared.records import MAX_NAME_LENGTH
-from shared.sorts import Sort
+from shared.core.records import MAX_NAME_LENGTH
+from shared.models.lists.sorts import Sort
 
 routes = page_routes()
 

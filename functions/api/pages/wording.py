@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 from functions.api.routes.insight import InterestOut
+from shared.core.times import DAY, HOUR, MINUTE, to_datetime
 from shared.text.words import words
-from shared.times import DAY, HOUR, MINUTE, to_datetime
 
 # The usual estimate for adults reading English prose. Chinese has about one a character.
 _WORDS_PER_MINUTE = 230

@@ -7,11 +7,11 @@ from http import HTTPStatus
 
 from pydantic import BaseModel
 
-from functions.api.access import Access
-from functions.api.problems import PROBLEM_TYPE, Problem
+from functions.api.http.access import Access
+from functions.api.http.problems import PROBLEM_TYPE, Problem
+from functions.api.http.routing import API_ROOT, Route
 from functions.api.reference import wording
 from functions.api.reference.schemas import Json, Schemas, Use, without_null
-from functions.api.routing import API_ROOT, Route
 
 _JSON = "application/json"
 _ETAG = {"ETag": {"required": True, "schema": {"type": "string"}}}

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from chalice.app import Response
 
-from functions.api.access import Access
-from functions.api.calls import Call
+from functions.api.http.access import Access
+from functions.api.http.calls import Call
+from functions.api.http.routing import API_ROOT, Route, Routes
 from functions.api.pages.refusals import page_routes
 from functions.api.pages.rendering import render
 from functions.api.reference.openapi import describe
 from functions.api.reference.outline import Section, outline
 from functions.api.reference.schemas import Json
-from functions.api.routing import API_ROOT, Route, Routes
 
 _STYLES = Path(__file__).with_name("reference.css")
 

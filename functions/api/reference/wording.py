@@ -3,8 +3,8 @@
 from http import HTTPStatus
 from typing import NamedTuple
 
-from functions.api.access import WRITES_PER_MINUTE, Access
-from functions.api.bridge import MAX_BODY_BYTES
+from functions.api.http.access import WRITES_PER_MINUTE, Access
+from functions.api.http.bridge import MAX_BODY_BYTES
 
 INTRODUCTION = """\
 Read, search and vote on a community's news, ranked the moment it arrives.

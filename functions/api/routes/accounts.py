@@ -5,15 +5,15 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
-from functions.api.access import Access
-from functions.api.calls import Call
+from functions.api.http.access import Access
+from functions.api.http.calls import Call
+from functions.api.http.routing import Routes
 from functions.api.models import Change, Label, Timestamp
-from functions.api.routing import Routes
-from shared.errors import InvalidInputError, NotFoundError
-from shared.records import MAX_NAME_LENGTH, Reader
-from shared.storage import passwords
-from shared.storage.credentials import Credential, Kind, digest
-from shared.times import to_iso
+from shared.core.errors import InvalidInputError, NotFoundError
+from shared.core.records import MAX_NAME_LENGTH, Reader
+from shared.core.times import to_iso
+from shared.storage.readers import passwords
+from shared.storage.readers.credentials import Credential, Kind, digest
 
 routes = Routes()
 

@@ -5,12 +5,12 @@ from typing import Self
 
 from pydantic import BaseModel, Field
 
-from functions.api.access import Access
-from functions.api.calls import Call
+from functions.api.http.access import Access
+from functions.api.http.calls import Call
+from functions.api.http.routing import Routes
 from functions.api.models import Change, Timestamp
-from functions.api.routing import Routes
-from shared.records import Article, category_key
-from shared.times import to_iso
+from shared.core.records import Article, category_key
+from shared.core.times import to_iso
 
 routes = Routes()
 

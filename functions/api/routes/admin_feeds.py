@@ -9,12 +9,12 @@ from typing import Literal, Self
 from chalice.app import Response
 from pydantic import BaseModel, Field
 
-from functions.api.access import Access
-from functions.api.calls import Call
+from functions.api.http.access import Access
+from functions.api.http.calls import Call
+from functions.api.http.routing import Routes
 from functions.api.models import CategoryName, Change, Timestamp
-from functions.api.routing import Routes
-from shared.records import DEFAULT_CATEGORY, MAX_URL_LENGTH
-from shared.storage.feeds import Feed
+from shared.core.records import DEFAULT_CATEGORY, MAX_URL_LENGTH
+from shared.storage.content.feeds import Feed
 
 routes = Routes()
 
@@ -36,7 +36,7 @@ class FeedOut(BaseModel):
 
     @classmethod
     def of(cls, feed: Feed) -> Self:
-        from shared.feeds.subscribing import health
+        from shared.services.subscriptions import health
 
         return cls(**health(feed))
 
@@ -91,7 +91,7 @@ def list_feeds(call: Call) -> FeedList:
 @routes.add("POST", "/admin/feeds", Access.ADMIN, HTTPStatus.CREATED)
 def add_feed(call: Call, body: FeedIn) -> AddedFeed:
     """Subscribes to a feed. Adding it again changes nothing."""
-    from shared.feeds.subscribing import subscribe
+    from shared.services.subscriptions import subscribe
 
     feed, is_new, trouble = subscribe(
         call.site.store.feeds, body.url, body.category or DEFAULT_CATEGORY
@@ -102,7 +102,7 @@ def add_feed(call: Call, body: FeedIn) -> AddedFeed:
 @routes.add("PATCH", "/admin/feeds/{id}", Access.ADMIN)
 def change_feed(call: Call, id: str, body: FeedChange) -> FeedOut:
     """Pauses or resumes a feed, or moves it to another address or category."""
-    from shared.feeds.links import feed_address
+    from shared.net.links import feed_address
 
     feeds = call.site.store.feeds
     url = None if body.url is None else feed_address(body.url)
@@ -133,7 +133,7 @@ def import_opml(call: Call, body: OpmlIn) -> Imported:
 @routes.add("GET", "/admin/opml", Access.ADMIN, media_types=[_OPML])
 def export_opml(call: Call) -> Response:
     """The subscriptions as OPML."""
-    from shared.feeds.subscribing import export_list
+    from shared.services.subscriptions import export_list
 
     headers: dict[str, str | list[str]] = {
         "Content-Type": f"{_OPML}; charset=utf-8",

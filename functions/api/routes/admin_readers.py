@@ -5,17 +5,17 @@ from typing import Self
 
 from pydantic import BaseModel, Field
 
-from functions.api.access import Access
-from functions.api.calls import Call
+from functions.api.http.access import Access
+from functions.api.http.calls import Call
+from functions.api.http.routing import Routes
 from functions.api.models import Change, Label, Timestamp
 from functions.api.routes.accounts import ReaderOut
-from functions.api.routing import Routes
-from shared import moderation
-from shared.accounts import invitation_link, reset_link
-from shared.errors import NotFoundError
-from shared.records import Reader
-from shared.storage.invitations import Invitation
-from shared.times import to_iso
+from shared.core.errors import NotFoundError
+from shared.core.records import Reader
+from shared.core.times import to_iso
+from shared.services.accounts import moderation
+from shared.services.accounts.auth import invitation_link, reset_link
+from shared.storage.readers.invitations import Invitation
 
 routes = Routes()
 

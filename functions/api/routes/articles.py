@@ -6,14 +6,14 @@ from typing import Annotated, Literal
 from msgspec.structs import replace
 from pydantic import BaseModel, BeforeValidator, Field
 
-from functions.api.access import Access
-from functions.api.calls import Call
+from functions.api.http.access import Access
+from functions.api.http.calls import Call
+from functions.api.http.routing import Routes
 from functions.api.models import ArticleOut, ListQuery, ReasonOut
-from functions.api.routing import Routes
-from shared.errors import NotFoundError
-from shared.personal import recording
-from shared.records import Body, Listing, Tally, is_stable_id
-from shared.storage.votes import VoteValue
+from shared.core.errors import NotFoundError
+from shared.core.records import Body, Listing, Tally, is_stable_id
+from shared.services.personal import events
+from shared.storage.content.votes import VoteValue
 
 routes = Routes()
 
@@ -95,6 +95,6 @@ def _own_votes(call: Call, listings: Sequence[Listing]) -> dict[str, int]:
 
 def _cast(call: Call, article_id: str, value: VoteValue) -> ArticleOut:
     listing, store = find_article(call, article_id), call.site.store
-    recording.vote(store, call.signed_in.id, listing.article, value, call.now)
+    events.vote(store, call.signed_in.id, listing.article, value, call.now)
     tally = store.votes.tallies([article_id]).get(article_id, Tally())
     return ArticleOut.of(replace(listing, tally=tally), value)

@@ -2,9 +2,9 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from functions.api.access import Access
-from functions.api.calls import Call
-from functions.api.routing import Routes
+from functions.api.http.access import Access
+from functions.api.http.calls import Call
+from functions.api.http.routing import Routes
 
 routes = Routes()
 

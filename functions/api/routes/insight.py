@@ -5,16 +5,16 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field, HttpUrl, StringConstraints
 
-from functions.api.access import Access
-from functions.api.calls import Call, Site
+from functions.api.http.access import Access
+from functions.api.http.calls import Call, Site
+from functions.api.http.routing import Routes
 from functions.api.models import CategoryName, ReasonOut, Timestamp
-from functions.api.routing import Routes
-from shared.errors import NotFoundError
-from shared.feeds.links import host_name
-from shared.ranking.interface import Draft, Interest
-from shared.records import DEFAULT_CATEGORY, MAX_TEXT_LENGTH, MAX_TITLE_LENGTH, category_key
-from shared.times import to_iso
-from shared.track_record import ALL_CATEGORIES
+from shared.core.errors import NotFoundError
+from shared.core.records import DEFAULT_CATEGORY, MAX_TEXT_LENGTH, MAX_TITLE_LENGTH, category_key
+from shared.core.times import to_iso
+from shared.models.popularity.interface import Draft, Interest
+from shared.models.popularity.track_record import ALL_CATEGORIES
+from shared.net.links import host_name
 
 routes = Routes()
 

@@ -5,11 +5,10 @@ from typing import Any
 
 from pydantic import RootModel
 
-from functions.api.access import Access
-from functions.api.calls import Call
-from functions.api.routing import Routes
-from shared import moderation
-from shared.personal import belongings
+from functions.api.http.access import Access
+from functions.api.http.calls import Call
+from functions.api.http.routing import Routes
+from shared.services.accounts import export_and_erase, moderation
 
 routes = Routes()
 
@@ -21,7 +20,7 @@ class Export(RootModel[dict[str, Any]]):
 @routes.add("GET", "/me/export", Access.READER)
 def export_data(call: Call) -> Export:
     """All that is stored about the caller."""
-    return Export(belongings.export(call.site.store, call.signed_in))
+    return Export(export_and_erase.export(call.site.store, call.signed_in))
 
 
 @routes.add("DELETE", "/me", Access.READER, refusals=[HTTPStatus.BAD_REQUEST])

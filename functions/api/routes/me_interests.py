@@ -5,12 +5,12 @@ from typing import Annotated
 from msgspec.structs import asdict
 from pydantic import BaseModel, Field, StringConstraints
 
-from functions.api.access import Access
-from functions.api.calls import Call
+from functions.api.http.access import Access
+from functions.api.http.calls import Call
+from functions.api.http.routing import Routes
 from functions.api.models import CategoryName
-from functions.api.routing import Routes
-from shared.personal import choosing
-from shared.readers.concepts import Pattern
+from shared.models.reader.concepts import Pattern
+from shared.services.personal import preferences
 
 _MOST_NAMES = 200
 _MOST_EXAMPLES = 10
@@ -64,7 +64,7 @@ class MutesIO(BaseModel, extra="forbid"):
 @routes.add("GET", "/me/interests", Access.READER)
 def get_interests(call: Call) -> InterestsOut:
     """What the caller chose, and what their reading has shown, the strongest first."""
-    interests = choosing.interests_of(call.site.store, call.signed_in.id)
+    interests = preferences.interests_of(call.site.store, call.signed_in.id)
     return InterestsOut(
         topics=list(interests.choices.topics),
         examples=list(interests.choices.examples),
@@ -78,14 +78,16 @@ def get_interests(call: Call) -> InterestsOut:
 @routes.add("PUT", "/me/interests", Access.READER)
 def choose_interests(call: Call, body: ChoicesIO) -> InterestsOut:
     """Replaces the caller's topics and example texts."""
-    choosing.choose(call.site.store, call.site.lists, call.signed_in.id, body.topics, body.examples)
+    preferences.choose(
+        call.site.store, call.site.lists, call.signed_in.id, body.topics, body.examples
+    )
     return get_interests(call)
 
 
 @routes.add("DELETE", "/me/interests/{id}", Access.READER)
 def remove_interest(call: Call, id: str) -> InterestsOut:
     """Removes one concept for good. Safe to retry."""
-    choosing.remove_concept(call.site.store, call.signed_in.id, id)
+    preferences.remove_concept(call.site.store, call.signed_in.id, id)
     return get_interests(call)
 
 
@@ -98,7 +100,9 @@ def get_mutes(call: Call) -> MutesIO:
 @routes.add("PUT", "/me/mutes", Access.READER)
 def set_mutes(call: Call, body: MutesIO) -> MutesIO:
     """Replaces the caller's mutes."""
-    mutes = choosing.mute(call.site.store, call.signed_in.id, body.sources, body.words, body.topics)
+    mutes = preferences.mute(
+        call.site.store, call.signed_in.id, body.sources, body.words, body.topics
+    )
     return MutesIO(**asdict(mutes))
 
 

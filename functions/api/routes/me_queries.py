@@ -5,21 +5,23 @@ from typing import Self
 
 from pydantic import BaseModel, Field
 
-from functions.api.access import Access
-from functions.api.calls import Call
+from functions.api.http.access import Access
+from functions.api.http.calls import Call
+from functions.api.http.routing import Routes
 from functions.api.models import PageQuery, Timestamp
 from functions.api.routes.search import SearchPage, SearchQuery, search_articles
-from functions.api.routing import Routes
-from shared.personal import queries
-from shared.readers.choices import SavedQuery
-from shared.times import to_iso
+from shared.core.times import to_iso
+from shared.models.reader.choices import SavedQuery
+from shared.services.personal import saved_searches
 
 routes = Routes()
 
 
 class QueryIn(BaseModel):
     q: str = Field(
-        max_length=queries.MAX_QUERY_LENGTH, description="As for /search.", examples=["comet"]
+        max_length=saved_searches.MAX_QUERY_LENGTH,
+        description="As for /search.",
+        examples=["comet"],
     )
 
 
@@ -61,18 +63,20 @@ def save_query(call: Call, body: QueryIn) -> QueryOut:
     """Saves a query, whose words also count as an interest. Safe to retry."""
     # A query that search would refuse is refused now, and not whenever it is opened.
     search_articles(call, SearchQuery(q=body.q, limit=1, cursor=None))
-    return QueryOut.of(queries.save_query(call.site.store, call.signed_in.id, body.q, call.now))
+    return QueryOut.of(
+        saved_searches.save_query(call.site.store, call.signed_in.id, body.q, call.now)
+    )
 
 
 @routes.add("GET", "/me/queries/{id}", Access.READER)
 def get_query_results(call: Call, id: str, query: PageQuery) -> QueryResults:
     """A page of our articles that match, the latest first, and what was found elsewhere."""
     site, reader = call.site, call.signed_in.id
-    saved = queries.find_query(site.store.choices.get(reader), id)
+    saved = saved_searches.find_query(site.store.choices.get(reader), id)
     page = search_articles(call, SearchQuery(q=saved.text, sort="new", **vars(query)))
     if query.cursor:
         return QueryResults(**vars(page), elsewhere=[], failure=None)
-    collected = queries.found_elsewhere(site.store, site.settings, reader, saved, call.now)
+    collected = saved_searches.found_elsewhere(site.store, site.settings, reader, saved, call.now)
     elsewhere = [
         FindingOut(
             url=one.url,
@@ -89,4 +93,4 @@ def get_query_results(call: Call, id: str, query: PageQuery) -> QueryResults:
 @routes.add("DELETE", "/me/queries/{id}", Access.READER)
 def delete_query(call: Call, id: str) -> None:
     """Deletes a query and what it has collected. Safe to retry."""
-    queries.delete_query(call.site.store, call.signed_in.id, id)
+    saved_searches.delete_query(call.site.store, call.signed_in.id, id)

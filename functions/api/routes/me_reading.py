@@ -4,16 +4,16 @@ from datetime import UTC, datetime
 
 from pydantic import BaseModel, Field
 
-from functions.api.access import Access
-from functions.api.calls import Call
+from functions.api.http.access import Access
+from functions.api.http.calls import Call
+from functions.api.http.routing import Routes
 from functions.api.models import ArticleOut, CategoryName, PageQuery, Timestamp
 from functions.api.routes.articles import with_own_votes
-from functions.api.routing import Routes
-from shared.personal.own_lists import OwnList, own_page
-from shared.personal.recording import record
-from shared.readers.events import Event, Kind
-from shared.readers.methods import Method, ReasonKind
-from shared.times import DAY, to_iso
+from shared.core.times import DAY, to_iso
+from shared.models.reader.events import Event, Kind
+from shared.models.recommend.methods import Method, ReasonKind
+from shared.services.personal.events import record
+from shared.services.personal.own_lists import OwnList, own_page
 
 # Five times the longest page, and well within one stored item.
 MAX_EVENTS = 500
@@ -89,7 +89,7 @@ def report_events(call: Call, body: EventsIn) -> EventsOut:
 def list_for_you(call: Call, query: ForYouQuery) -> ForYouPage:
     """A page of the articles that the caller has not read, in an order of their own."""
     # Imported here, to keep numpy off the path of a plain list.
-    from shared.personal.for_you import for_you
+    from shared.services.personal.for_you import for_you
 
     page = for_you(
         call.site.store,

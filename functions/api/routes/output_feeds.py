@@ -10,15 +10,15 @@ from chalice.app import Response
 from pydantic import BeforeValidator, Field
 from pydantic.json_schema import SkipJsonSchema
 
-from functions.api.access import Access
-from functions.api.calls import Call
+from functions.api.http.access import Access
+from functions.api.http.calls import Call
+from functions.api.http.routing import Routes
 from functions.api.models import MAX_LIMIT, ArticleOut, ListQuery, PageQuery
 from functions.api.routes.articles import list_articles
 from functions.api.routes.me_reading import ForYouQuery, OwnArticle, list_bookmarks, list_for_you
 from functions.api.routes.search import SearchQuery, search_articles
-from functions.api.routing import Routes
 from functions.api.syndication import ATOM, JSON_FEED, Entry, OutputFeed, as_atom, as_json_feed
-from shared.records import Body
+from shared.core.records import Body
 
 # Feed readers poll about hourly, and miss whatever has left the feed in between.
 _USUAL_ENTRIES = 50

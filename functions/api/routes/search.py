@@ -4,13 +4,13 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from functions.api.access import Access
-from functions.api.calls import Call
+from functions.api.http.access import Access
+from functions.api.http.calls import Call
+from functions.api.http.routing import Routes
 from functions.api.models import ArticleOut, PageQuery
 from functions.api.routes.articles import with_own_votes
-from functions.api.routing import Routes
-from shared.personal.searching import reordered, unmuted
-from shared.readers.mutes import Mutes
+from shared.models.reader.mutes import Mutes
+from shared.services.personal.search import reordered, unmuted
 
 routes = Routes()
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from newsvane.evaluation.gain import TOP, ndcg
-from shared.ranking.metrics import spearman
-from shared.ranking.percentiles import Floats
+from shared.models.popularity.metrics import spearman
+from shared.models.popularity.percentiles import Floats
 
 MEASURES = {
     "spearman": "Spearman",

@@ -6,14 +6,14 @@ from heapq import merge
 from itertools import groupby
 from typing import NamedTuple
 
-from shared.batches import batched
-from shared.errors import InvalidInputError
-from shared.ranking.context import Context
-from shared.ranking.feedback import Feedback
-from shared.ranking.interface import Lesson, Outcome, Ranker
-from shared.records import Article, Body, Tally
-from shared.serving import draft_of
-from shared.times import DAY, last_midnight, next_midnight
+from shared.core.batches import batched
+from shared.core.errors import InvalidInputError
+from shared.core.records import Article, Body, Tally
+from shared.core.times import DAY, last_midnight, next_midnight
+from shared.models.features.context import Context
+from shared.models.popularity.feedback import Feedback
+from shared.models.popularity.interface import Outcome, Ranker, TrainingExample
+from shared.services.predictions import draft_of
 
 # Texts held in memory at once.
 _BATCH = 1000
@@ -43,7 +43,7 @@ def check_replayable(articles: Sequence[Article], feedback: Feedback) -> None:
 def replay(rows: Iterable[Row], ranker: Ranker) -> Iterator[Scored]:
     """The rows must be in time order. Each is learned at the first midnight after its first day."""
     context = Context()
-    waiting: deque[tuple[int, list[Lesson]]] = deque()
+    waiting: deque[tuple[int, list[TrainingExample]]] = deque()
     for today, arrivals in groupby(rows, key=lambda row: last_midnight(row[0].listed_at)):
         while waiting and waiting[0][0] <= today:
             midnight, lessons = waiting.popleft()
@@ -59,7 +59,7 @@ def replay(rows: Iterable[Row], ranker: Ranker) -> Iterator[Scored]:
                     due = next_midnight(article.listed_at + DAY)
                     if not waiting or waiting[-1][0] != due:
                         waiting.append((due, []))
-                    waiting[-1][1].append(Lesson(seen, Outcome(Tally(), article.history)))
+                    waiting[-1][1].append(TrainingExample(seen, Outcome(Tally(), article.history)))
 
 
 def in_time_order(file: Iterable[Row]) -> Iterator[Row]:

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from newsvane.evaluation.popularity.measures import MEASURES, measure
 from newsvane.evaluation.popularity.replay import Scored
-from shared.ranking.metrics import ranks
-from shared.ranking.percentiles import Floats
-from shared.records import category_key
+from shared.core.records import category_key
+from shared.models.popularity.metrics import ranks
+from shared.models.popularity.percentiles import Floats
 
 WARM_UP = 1000
 # The paper's.

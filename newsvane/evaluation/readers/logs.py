@@ -13,10 +13,10 @@ from newsvane.importing.dates import read_date
 from newsvane.importing.numbers import read_number
 from newsvane.importing.rows import Row
 from newsvane.importing.spelling import DecimalMark, Spelling
-from shared.errors import InvalidInputError
-from shared.readers.events import Event, Kind
-from shared.readers.trail import MAX_READING
-from shared.records import Article
+from shared.core.errors import InvalidInputError
+from shared.core.records import Article
+from shared.models.reader.events import Event, Kind
+from shared.models.reader.state import MAX_READING
 
 FILES = ("articles", "events", "requests")
 

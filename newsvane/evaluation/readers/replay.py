@@ -8,18 +8,18 @@ from functools import lru_cache
 from msgspec import msgpack
 
 from newsvane.evaluation.readers.logs import Logs, Request
-from shared.readers.activity import Activity
-from shared.readers.blend import Blend, Casebook
-from shared.readers.catalogue import Catalogue
-from shared.readers.choices import Taste
-from shared.readers.crowd import Crowd, Ledger
-from shared.readers.events import Batch, Event
-from shared.readers.ranking import Ranking, unread
-from shared.readers.trail import Trail
-from shared.readers.visits import Review
-from shared.readers.weeks import learn_weeks
-from shared.records import Listing
-from shared.times import DAY, MINUTE, last_midnight
+from shared.core.records import Listing
+from shared.core.times import DAY, MINUTE, last_midnight
+from shared.models.reader.choices import ReaderProfile
+from shared.models.reader.events import Batch, Event
+from shared.models.reader.state import ReaderState
+from shared.models.reader.weeks import learn_weeks
+from shared.models.recommend.blend import Blend, ReplayBuffer
+from shared.models.recommend.candidates import Candidates
+from shared.models.recommend.interactions import InteractionLog
+from shared.models.recommend.ranking import Ranking, unread
+from shared.models.recommend.trends import InteractionArrays, Trends
+from shared.models.recommend.visits import Review
 
 # The logs hold no predictions, so every article has the one that an untaught ranker gives.
 _NO_PREDICTION = 50.0
@@ -33,12 +33,12 @@ class Community:
         self._listings = [Listing(one, one.id, _NO_PREDICTION) for one in logs.articles.values()]
         self._arrivals = [one.listed_at for one in logs.articles.values()]
         self._catalogue = lru_cache(1)(self._make_catalogue)
-        self.trails: dict[str, Trail] = defaultdict(Trail)
-        self._settled: dict[str, Trail] = defaultdict(Trail)  # as of last night
+        self.states: dict[str, ReaderState] = defaultdict(ReaderState)
+        self._settled: dict[str, ReaderState] = defaultdict(ReaderState)  # as of last night
         self._today: dict[str, list[Batch]] = defaultdict(list)
         self._uncounted: deque[tuple[str, Batch]] = deque()
-        self._activity, self._blend, self._casebook = Activity(), Blend(), Casebook()
-        self._ledger, self._midnight = Ledger(self._activity), 0
+        self._activity, self._blend, self._casebook = InteractionLog(), Blend(), ReplayBuffer()
+        self._ledger, self._midnight = InteractionArrays(self._activity), 0
 
     def rankings(self) -> Iterator[tuple[Request, Ranking]]:
         """In time order. Each knows only of earlier events, and is good until the next is taken."""
@@ -54,10 +54,10 @@ class Community:
     def _ranking(self, reader: str, now: int) -> Ranking:
         self._run_jobs(now)
         catalogue = self._board(now, self._window)
-        taste = Taste(reader, self.trails[reader])
+        taste = ReaderProfile(reader, self.states[reader])
         candidates = unread(catalogue, taste, now, self._window)
         self._ledger.catch_up(self._activity)
-        crowd = Crowd(catalogue, self._ledger, now - now % MINUTE, only=candidates)
+        crowd = Trends(catalogue, self._ledger, now - now % MINUTE, only=candidates)
         return Ranking(crowd, self._blend, taste, candidates, now, self._window)
 
     def _take(self, reader: str, event: Event) -> None:
@@ -68,7 +68,7 @@ class Community:
 
     def _apply(self, reader: str, event: Event) -> Batch:
         lengths = {event.article: len(self._logs.texts[event.article])} if event.seconds else {}
-        return self.trails[reader].take([event], self._logs.articles, lengths, event.time)
+        return self.states[reader].take([event], self._logs.articles, lengths, event.time)
 
     def _run_jobs(self, now: int) -> None:
         while self._uncounted and self._uncounted[0][1].received < now - now % MINUTE:
@@ -83,23 +83,23 @@ class Community:
         catalogue = self._board(now, self._window + DAY)
         self._ledger.catch_up(self._activity)
         review = Review(catalogue, self._ledger, self._blend, self._casebook, self._window)
-        studying = {reader for reader, trail in self._settled.items() if trail.studied}
+        studying = {reader for reader, state in self._settled.items() if state.studied}
         for reader in sorted(self._today.keys() | studying):
-            trail = self._settled[reader]
-            taste = Taste(reader, trail)
+            state = self._settled[reader]
+            taste = ReaderProfile(reader, state)
             review.replay(taste, self._today.pop(reader, []), learns=self._trains)
-            learn_weeks(trail, self._texts, now)
-            trail.settle(now)
-            self.trails[reader] = msgpack.decode(msgpack.encode(trail), type=Trail)
+            learn_weeks(state, self._texts, now)
+            state.settle(now)
+            self.states[reader] = msgpack.decode(msgpack.encode(state), type=ReaderState)
         review.train(now)
         self._blend, self._casebook = review.blend, review.casebook
 
     def _texts(self, ids: Sequence[str]) -> dict[str, tuple[str, str]]:
         return {one: (self._logs.articles[one].title, self._logs.texts[one]) for one in ids}
 
-    def _board(self, now: int, window: int) -> Catalogue:
+    def _board(self, now: int, window: int) -> Candidates:
         end = bisect_left(self._arrivals, now)
         return self._catalogue(min(bisect_left(self._arrivals, now - window), end - _NEWEST), end)
 
-    def _make_catalogue(self, start: int, end: int) -> Catalogue:
-        return Catalogue(self._listings[max(start, 0) : end][::-1])
+    def _make_catalogue(self, start: int, end: int) -> Candidates:
+        return Candidates(self._listings[max(start, 0) : end][::-1])

@@ -11,12 +11,12 @@ from msgspec.structs import replace
 from newsvane.evaluation.gain import TOP, ndcg
 from newsvane.evaluation.readers.logs import Logs, Request
 from newsvane.evaluation.readers.replay import Community
-from shared.board import Board
-from shared.hot import hot
-from shared.readers.events import Mark
-from shared.readers.methods import Method
-from shared.readers.ranking import Ranking
-from shared.records import Tally
+from shared.core.records import Tally
+from shared.models.lists.board import Board
+from shared.models.lists.hot import hot
+from shared.models.reader.events import Mark
+from shared.models.recommend.methods import Method
+from shared.models.recommend.ranking import Ranking
 
 
 class Measures(NamedTuple):
@@ -54,7 +54,7 @@ def evaluate(
     pairs = [
         (predicted, reading.attention)
         for (reader, article), predicted in predictions.items()
-        if (reading := community.trails[reader].readings.get(article))
+        if (reading := community.states[reader].readings.get(article))
     ]
     is_judged = any(request.relevant for request in logs.requests)
     return Report(

@@ -1,0 +1,1 @@
+"""What every route shares: routing, access, cookies, forms, headers and errors."""

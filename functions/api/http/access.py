@@ -1,0 +1,100 @@
+"""Who is calling, and whether they may."""
+
+import re
+from dataclasses import replace
+from enum import Enum, auto
+
+from functions.api.http.calls import Call
+from functions.api.http.cookies import sent_session
+from shared.core.errors import NotAllowedError, NotSignedInError
+from shared.core.times import MINUTE
+from shared.storage.readers.credentials import Kind
+from shared.storage.readers.rates import Rate
+
+WRITES_PER_MINUTE = 120
+
+_WRITES = Rate(WRITES_PER_MINUTE, MINUTE, f"A reader may write {WRITES_PER_MINUTE} times a minute.")
+_LOOPBACK_HOST = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(:\d+)?", re.IGNORECASE)
+_FORWARDING_HEADER = re.compile(r"forwarded|via|x-forwarded-.*|.*-ip")
+
+
+class Access(Enum):
+    """Whom a route admits."""
+
+    ANYONE = auto()
+    VISITOR = auto()  # a reader; anyone on a public site; a lone user on their own machine
+    READER = auto()  # all but GET at a limited rate
+    ADMIN = auto()  # likewise
+    # As VISITOR and READER, but the reader may also be known by a feed token in the address.
+    FEED = auto()
+    OWN_FEED = auto()
+
+    @property
+    def admits_visitors(self) -> bool:
+        return self in (Access.VISITOR, Access.FEED)
+
+    @property
+    def takes_feed_token(self) -> bool:
+        return self in (Access.FEED, Access.OWN_FEED)
+
+    @property
+    def limits_writes(self) -> bool:
+        return self in (Access.READER, Access.ADMIN)
+
+
+def identify(call: Call, access: Access) -> Call:
+    """The call with its reader, if it has one. A wrong token is refused; a stale cookie is not."""
+    credentials = call.site.store.credentials
+    secret, kind = _sent_token(call, access)
+    if secret is not None:
+        if (reader := credentials.holder(secret, kind, call.now)) is None:
+            raise NotSignedInError("The token is not known, or has been revoked.")
+        return replace(call, reader=reader)
+    if (session := sent_session(call)) and (
+        reader := credentials.holder(session, Kind.SESSION, call.now)
+    ):
+        return replace(call, reader=reader, session=session)
+    return call
+
+
+def admit(call: Call, access: Access) -> None:
+    if call.reader is None:
+        if access is Access.ANYONE or (access.admits_visitors and strangers_may_read(call)):
+            return
+        if access.takes_feed_token:
+            raise NotSignedInError("This feed is private. Add ?token= and a feed token.")
+        raise NotSignedInError("This needs an account. Send Authorization: Bearer TOKEN.")
+    if access is Access.ADMIN and not call.reader.admin:
+        raise NotAllowedError("This is for administrators.")
+    if access.limits_writes and not call.is_safe:
+        call.site.store.rates.spend(_WRITES, call.reader.id, call.now)
+
+
+def strangers_may_read(call: Call) -> bool:
+    return call.site.settings.public or _is_lone_user(call)
+
+
+def _sent_token(call: Call, access: Access) -> tuple[str | None, Kind]:
+    query = call.request.query_params
+    if access.takes_feed_token and query and "token" in query:
+        return query["token"], Kind.FEED
+    if access is Access.ANYONE or "authorization" not in call.request.headers:
+        return None, Kind.API
+    scheme, _, token = call.request.headers["authorization"].partition(" ")
+    # Any other scheme is meant for a proxy in front.
+    return token.strip() if scheme.lower() == "bearer" else None, Kind.API
+
+
+def _is_lone_user(call: Call) -> bool:
+    """The Host header rules out DNS rebinding, and the other headers a proxy in front."""
+    site, headers = call.site, call.request.headers
+    return (
+        site.local
+        and site.settings.base_url is None
+        and _LOOPBACK_HOST.fullmatch(headers.get("host", "")) is not None
+        and not any(map(_FORWARDING_HEADER.fullmatch, headers))
+        # Were other sites' scripts let in, they could read it all.
+        and headers.get("origin") in (None, call.origin)
+        and len(list(site.store.readers.all(limit=2))) < 2
+        and all(one.founding for one in site.store.invitations.waiting(call.now))
+    )

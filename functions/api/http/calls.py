@@ -1,0 +1,75 @@
+"""What a route is handed: the site that it serves, and the one request that it answers."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from urllib.parse import urlsplit
+
+from chalice.app import Request
+
+from shared.core.records import Reader
+from shared.core.settings import Settings
+from shared.core.times import Clock, system_clock
+from shared.services.accounts.auth import Accounts
+from shared.services.lists import Lists
+from shared.services.predictions import Predictor
+from shared.storage.store import Store
+
+
+@dataclass(frozen=True)
+class Site:
+    """Lives as long as the process."""
+
+    store: Store
+    settings: Settings
+    clock: Clock = system_clock
+    local: bool = False  # whether `newsvane serve` answers, on loopback
+
+    @cached_property
+    def lists(self) -> Lists:
+        return Lists(self.store)
+
+    @cached_property
+    def oracle(self) -> Predictor:
+        return Predictor(self.store, self.settings)
+
+    @cached_property
+    def root(self) -> str:
+        """The path that every link starts with. Empty unless the base URL has one."""
+        return urlsplit(self.settings.base_url or "").path
+
+
+@dataclass(frozen=True)
+class Call:
+    site: Site
+    request: Request
+    now: int
+    reader: Reader | None = None
+    session: str | None = None  # the cookie's secret, if that is how the reader is known
+
+    @property
+    def signed_in(self) -> Reader:
+        """For routes whose access admits nobody else."""
+        assert self.reader is not None
+        return self.reader
+
+    @property
+    def is_safe(self) -> bool:
+        return self.request.method in ("GET", "HEAD")
+
+    @property
+    def base_url(self) -> str:
+        """What an absolute link starts with."""
+        host = self.request.headers.get("host", "")
+        return self.site.settings.base_url or f"{self.request.context['scheme']}://{host}"
+
+    @property
+    def origin(self) -> str:
+        """The site's own, as a browser would name it."""
+        scheme, host, *_ = urlsplit(self.base_url)
+        return f"{scheme}://{host}"
+
+    @property
+    def accounts(self) -> Accounts:
+        address = self.request.context["address"]
+        is_open = self.site.settings.registration == "open"
+        return Accounts(self.site.store, self.now, address=address, is_open=is_open)

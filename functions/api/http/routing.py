@@ -1,0 +1,113 @@
+"""Routes as data. A view's annotations say what it takes and gives.
+
+A view takes a Call, its path's parameters and, if it names them, a `query`, a JSON `body` and a
+`form`, each a pydantic model. It gives a model, a finished Response, or None for no content.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum, EnumType
+from http import HTTPStatus
+from typing import Any, TypeVar
+
+from chalice.app import Request, Response
+from pydantic import BaseModel, ValidationError
+
+from functions.api.http.access import Access, admit, identify
+from functions.api.http.calls import Call, Site
+from functions.api.http.cookies import refuse_forgery
+from functions.api.http.forms import form_fields
+from functions.api.http.problems import HttpError, as_http_error, invalid, problem_response
+from shared.core.errors import NotFoundError
+
+API_ROOT = "/api/v1"
+
+View = Callable[..., BaseModel | Response | None]
+Refuse = Callable[[Call, HttpError], Response]
+V = TypeVar("V", bound=View)
+
+
+@dataclass(frozen=True)
+class Route:
+    method: str
+    path: str
+    access: Access
+    view: View
+    refuse: Refuse
+    status: HTTPStatus = HTTPStatus.OK
+    # For the OpenAPI document, what annotations cannot say:
+    media_types: Sequence[str] = ()  # of a finished Response
+    refusals: Sequence[HTTPStatus] = ()  # beyond those that its access and parameters imply
+
+    def answer(self, site: Site, request: Request) -> Response:
+        call = Call(site, request, site.clock())
+        try:
+            call = identify(call, self.access)
+            is_page = not self.path.startswith(API_ROOT)
+            if not call.is_safe and (call.session or is_page):
+                refuse_forgery(call)
+            admit(call, self.access)
+            reply = self.view(call, **self._arguments(request))
+        except Exception as error:  # noqa: BLE001 - as_refusal logs what it does not know
+            return self.refuse(call, as_http_error(error))
+        if reply is None:
+            return Response("", status_code=HTTPStatus.NO_CONTENT)
+        if isinstance(reply, Response):
+            return reply
+        return Response(reply.model_dump_json(), {"Content-Type": "application/json"}, self.status)
+
+    def _arguments(self, request: Request) -> dict[str, Any]:
+        models = self.view.__annotations__
+        in_path = (request.uri_params or {}).items()
+        arguments = {name: _path_parameter(name, text, models.get(name)) for name, text in in_path}
+        try:
+            if "query" in models:
+                given = {**(request.query_params or {})}
+                arguments["query"] = models["query"].model_validate(given)
+            if "body" in models:
+                arguments["body"] = models["body"].model_validate_json(request.raw_body or b"{}")
+            if "form" in models:
+                # A form has only text, and fields such as `csrf` that are not the view's.
+                sent, known = form_fields(request), models["form"].model_fields
+                own = {name: value for name, value in sent.items() if name in known}
+                arguments["form"] = models["form"].model_validate(own, strict=False)
+        except ValidationError as error:
+            raise invalid(error) from None
+        return arguments
+
+
+def _path_parameter(name: str, text: str, kind: object) -> Any:
+    if not isinstance(kind, EnumType):
+        return text
+    members: Mapping[str, Enum] = kind.__members__
+    choices = {member.value: member for member in members.values()}
+    if text not in choices:
+        raise NotFoundError(f"The {name} must be {' or '.join(choices)}.")
+    return choices[text]
+
+
+class Routes(list[Route]):
+    """JSON routes by default. Pages give their own prefix, and their own way to refuse."""
+
+    def __init__(
+        self, prefix: str = API_ROOT, refuse: Refuse = lambda _, refusal: problem_response(refusal)
+    ) -> None:
+        self._prefix = prefix
+        self._refuse = refuse
+
+    def add(
+        self,
+        method: str,
+        path: str,
+        access: Access,
+        status: HTTPStatus = HTTPStatus.OK,
+        *,
+        media_types: Sequence[str] = (),
+        refusals: Sequence[HTTPStatus] = (),
+    ) -> Callable[[V], V]:
+        def register(view: V) -> V:
+            options = status, media_types, refusals
+            self.append(Route(method, self._prefix + path, access, view, self._refuse, *options))
+            return view
+
+        return register

@@ -1,0 +1,103 @@
+"""The jobs' state at one instant, and which articles changed between two such instants."""
+
+import logging
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from functions.search.manifest import CATALOGUE, IndexStore, Manifest, keys_of_block
+from shared.core.batches import batched
+from shared.core.errors import ConflictError
+from shared.storage.backends.protocols import Item, Key
+from shared.storage.content.retention import RETENTION
+from shared.storage.jobs.heads import Head
+from shared.storage.jobs.pending import Entry, Work
+from shared.storage.snapshots import boards, interactions, profiles
+from shared.storage.store import Store
+
+logger = logging.getLogger(__name__)
+
+# Those that adapt commits. Their journals overwrite items, which cannot then be had as they were.
+_DAILY_JOBS = (profiles.JOB, interactions.REVIEWING)
+JOBS = frozenset({boards.JOB, interactions.COUNTING, *_DAILY_JOBS})
+
+# Score's queue is read last, so that any article that the others name is in it or is scored.
+_QUEUES = [*(work for work in Work if work not in (Work.SWEEP, Work.SCORE)), Work.SCORE]
+_ABOUT_ARTICLES = {Work.SCORE, Work.RELIST, Work.INDEX, Work.LEARN}
+
+# A cut takes a fraction of a second, and a busy job commits every few seconds.
+_ATTEMPTS = 20
+# Some 2 MB of the index.
+_BLOCKS_AT_ONCE = 200
+
+
+class Checkpoint(NamedTuple):
+    heads: dict[str, Head]  # with their journals applied
+    manifest: Manifest
+    items: dict[Key, Item]  # those two, as they are stored
+    entries: list[Entry]  # the work that they have not consumed
+    retention: list[tuple[Key, Item]]  # changes with every step that it takes
+
+    def blobs(self) -> list[str]:
+        return sorted({name for head in self.heads.values() for name in head.blobs.values()})
+
+
+def take_checkpoint(store: Store, jobs: Collection[str]) -> Checkpoint:
+    """Reads the queues between two readings of the heads, until those agree."""
+    index = IndexStore(store.table)
+    for _ in range(_ATTEMPTS):
+        heads, manifest = {job: store.heads.resume(job) for job in jobs}, index.manifest()
+        entries = [entry for work in _QUEUES for entry in store.pending.entries(work)]
+        expected = {Key(f"job#{job}", "head"): head.generation for job, head in heads.items()}
+        expected[Key("job#search", "manifest")] = manifest.generation
+        items = store.table.get_many(expected)
+        if expected == {key: items.get(key, {}).get("generation", 0) for key in expected}:
+            return Checkpoint(heads, manifest, items, entries, list(store.table.query(RETENTION)))
+    raise ConflictError("The jobs never paused.")
+
+
+def changed_between(store: Store, first: Checkpoint, last: Checkpoint) -> set[str]:
+    """Every change to an article queues work, which either still waits or has left a trace.
+
+    Arrivals and votes queue work for adapt, which has not run. Edits leave a row in the index.
+    """
+    if any(first.heads[job].generation != last.heads[job].generation for job in _DAILY_JOBS):
+        raise ConflictError("Adapt has run.")
+    if first.retention != last.retention:
+        raise ConflictError("Retention has run.")
+    earlier = {entry.key for entry in first.entries}
+    added = (one for one in last.entries if one.work in _ABOUT_ARTICLES and one.key not in earlier)
+    changed = {one for entry in added for one in entry.ids}
+    if first.manifest != last.manifest:
+        changed.update(_indexed_between(store, first.manifest, last.manifest))
+        # A merge may have dropped the rows that marked these as removed.
+        changed.update(article.id for article in store.articles.hidden())
+    return changed
+
+
+def index_items(store: Store, manifest: Manifest) -> Iterator[tuple[Key, Item]]:
+    """The newest segments first, as they are the ones that a merge soon replaces."""
+    keys = (
+        key
+        for segment in reversed(manifest.segments)
+        for block in range(CATALOGUE, segment.blocks)
+        for key in keys_of_block(segment, block)
+    )
+    missing = 0
+    for batch in batched(keys, _BLOCKS_AT_ONCE):
+        items = store.table.get_many(batch)
+        if len(items) < len(batch) and IndexStore(store.table).manifest() != manifest:
+            raise ConflictError("A segment has been swept.")
+        missing += len(batch) - len(items)
+        yield from items.items()
+    if missing:  # which is no reason to go without a backup
+        logger.warning("Part of the search index is missing. `newsvane reindex` mends it.")
+
+
+def _indexed_between(store: Store, first: Manifest, last: Manifest) -> Iterator[str]:
+    from functions.search.catalogue import Catalogue
+
+    for segment in set(last.segments).difference(first.segments):
+        [packed] = IndexStore(store.table).read([segment], [(segment.name, CATALOGUE)]).values()
+        catalogue = Catalogue.unpack(packed)
+        rows = catalogue.only(catalogue.generations > first.generation)
+        yield from map(rows.id_of, range(len(rows.ids)))

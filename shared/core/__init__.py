@@ -1,0 +1,1 @@
+"""Records, errors, settings and times, which every layer uses."""

@@ -1,0 +1,176 @@
+"""What Newsvane stores. A field added later needs a default, so that older records still open."""
+
+import hashlib
+import re
+import unicodedata
+
+from msgspec import Struct
+
+from shared.core.errors import InvalidInputError
+from shared.core.times import DAY
+
+DEFAULT_CATEGORY = "general"
+# A feed in this category has each of its articles sorted by the topic model.
+AUTO_CATEGORY = "auto"
+MAX_NAME_LENGTH = 64
+# A trusted reader's vote, in the whole numbers that counters hold.
+FULL_WEIGHT = 1000
+
+# What is longer is cut before it is stored. They keep an article's card near one write unit.
+MAX_TITLE_LENGTH = 500
+MAX_SUMMARY_LENGTH = 280
+MAX_URL_LENGTH = 2048
+# In characters: about 30,000 words. Compressed, such a body fits in one DynamoDB item.
+MAX_TEXT_LENGTH = 200_000
+
+
+class Record(Struct, frozen=True, omit_defaults=True, gc=False):
+    pass
+
+
+class Tally(Record, frozen=True):
+    """The votes of this community's readers on one article."""
+
+    up: int = 0
+    down: int = 0
+    unearned: int = 0  # the part of the net votes, times FULL_WEIGHT, that carries no weight
+
+    @property
+    def net(self) -> int:
+        return self.up - self.down
+
+    @property
+    def weighted(self) -> float:
+        """The net votes, each at its reader's weight. Orders and learning go by this."""
+        return self.net - self.unearned / FULL_WEIGHT
+
+
+class History(Record, frozen=True):
+    """The votes that an imported article had: after a day, on arrival and after an hour."""
+
+    votes: int
+    initial_votes: int | None = None
+    hour_votes: int | None = None
+
+
+class Article(Record, frozen=True):
+    id: str
+    title: str
+    category: str
+    first_seen: int
+    published: int | None = None
+    url: str | None = None
+    source: str | None = None
+    summary: str = ""
+    feed: str | None = None
+    external_id: str | None = None
+    history: History | None = None
+    hidden: bool = False  # by an administrator, from every list and search
+    marked_breaking: int | None = None  # when an administrator said that its story is breaking
+
+    @property
+    def listed_at(self) -> int:
+        """Its place in time: a backlog is listed when it was published, not when it was found."""
+        return self.first_seen if self.published is None else min(self.published, self.first_seen)
+
+    @property
+    def arrived_at(self) -> int:
+        """When voting began. History counts as if it had arrived live."""
+        return self.listed_at if self.history else self.first_seen
+
+    @property
+    def arrival_order(self) -> tuple[int, int, str]:
+        return self.arrived_at, self.listed_at, self.id
+
+    @property
+    def judged_at(self) -> int:
+        """When its votes are ready to be learned: after a day, or at once if they are history."""
+        after_a_day = self.arrived_at + DAY
+        return min(after_a_day, self.first_seen) if self.history else after_a_day
+
+
+class Body(Record, frozen=True):
+    text: str = ""
+    html: str = ""  # sanitised; empty where the article came as plain text
+
+
+class Arrival(Record, frozen=True):
+    """What score decided when the article arrived. It never changes."""
+
+    story: str
+    predicted: float
+    features: bytes  # the ranker's own format
+    category: str | None = None  # the topic model's choice, for an article of AUTO_CATEGORY
+
+
+class Coverage(Record, frozen=True):
+    """Another source's article about the same story."""
+
+    id: str
+    title: str
+    source: str | None
+    url: str | None
+
+
+class Listing(Record, frozen=True):
+    """An article as lists show it."""
+
+    article: Article
+    story: str
+    predicted: float
+    tally: Tally = Tally()
+    breaking: bool = False
+    # These two are worked out for a list, and not stored.
+    also: tuple[Coverage, ...] = ()
+    exploring: bool = False
+
+    @property
+    def votes(self) -> int:
+        return self.tally.net + self._imported_votes
+
+    @property
+    def weighted_votes(self) -> float:
+        return self.tally.weighted + self._imported_votes
+
+    @property
+    def _imported_votes(self) -> int:
+        return self.article.history.votes if self.article.history else 0
+
+
+class Reader(Record, frozen=True):
+    id: str
+    name: str
+    created: int
+    admin: bool = False
+    on_probation: bool = False  # registered uninvited, and still earning their votes' weight
+    banned: bool = False
+    active_days: int = 0  # counted during probation
+    active_on: int = 0  # the midnight that began the last of them
+
+    @property
+    def governs(self) -> bool:
+        return self.admin and not self.banned
+
+
+def stable_id(*parts: str) -> str:
+    """The same ASCII id for the same parts, wherever and whenever it is made."""
+    return hashlib.blake2b("\0".join(parts).encode(), digest_size=10).hexdigest()
+
+
+def is_stable_id(text: str) -> bool:
+    return re.fullmatch("[0-9a-f]{20}", text) is not None
+
+
+def clean_name(name: str, kind: str) -> str:
+    """A reader's or a category's name as it is stored: on one line, with single spaces."""
+    cleaned = " ".join(unicodedata.normalize("NFC", name).split())
+    if not 0 < len(cleaned) <= MAX_NAME_LENGTH:
+        raise InvalidInputError(f"A {kind}'s name needs 1 to {MAX_NAME_LENGTH} characters.")
+    if any(unicodedata.category(character) in ("Cc", "Cs") for character in cleaned):
+        raise InvalidInputError(f"A {kind}'s name cannot hold control characters: {name!r}.")
+    return cleaned
+
+
+def category_key(category: str) -> str:
+    """Spellings of a category that differ only in case are one category."""
+    return category.casefold()

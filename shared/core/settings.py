@@ -1,0 +1,73 @@
+"""The NEWSVANE_* variables, validated once at start."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, HttpUrl, ValidationError
+from pydantic_core import ErrorDetails
+
+from shared.core.errors import SettingsError
+
+PREFIX = "NEWSVANE_"
+
+_MAY_HOLD_A_KEY = {"search_url"}
+_ANY_CASE = BeforeValidator(str.lower)
+_Origin = Annotated[str, Field(pattern=r"^(\*|https?://[^/]+)$")]
+
+
+def _default_data_dir() -> Path:
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share") / "newsvane"
+
+
+def _without_last_slash(url: str) -> str:
+    return str(HttpUrl(url)).rstrip("/")
+
+
+def _listed(origins: str) -> list[str]:
+    return [origin.rstrip("/") for origin in origins.lower().replace(",", " ").split()]
+
+
+class Settings(BaseModel, frozen=True):
+    """docs/settings.md describes each of these."""
+
+    data_dir: Annotated[Path, AfterValidator(Path.expanduser)] = Field(
+        default_factory=_default_data_dir
+    )
+    stack: str | None = None
+    public: bool = False
+    base_url: Annotated[str, AfterValidator(_without_last_slash)] | None = None
+    registration: Annotated[Literal["invite", "open"], _ANY_CASE] = "invite"
+    cors_origins: Annotated[tuple[_Origin, ...], BeforeValidator(_listed)] = ()
+    # Less would delete articles that lists still show, and whose votes are still to come.
+    retention_days: Annotated[int, Field(ge=30)] | None = None
+    full_text: bool = True
+    ranker: Annotated[Literal["vane", "nootropia", "nootropia-simple"], _ANY_CASE] = "vane"
+    feedback: Annotated[Literal["day", "hour", "initial", "gain"], _ANY_CASE] = "day"
+    # The address of a search engine that answers with a feed, with {query} for the words.
+    search_url: Annotated[str, Field(pattern=r"^https?://.*\{query\}")] | None = None
+
+    # The template sets these three for its functions; the command reads them from the stack.
+    table: str | None = None
+    bucket: str | None = None
+    queue_url: str | None = None
+
+
+def load_settings(environment: Mapping[str, str] = os.environ) -> Settings:
+    """An empty variable counts as unset."""
+    given = {
+        name.removeprefix(PREFIX).lower(): value.strip()
+        for name, value in environment.items()
+        if name.startswith(PREFIX) and value.strip()
+    }
+    try:
+        return Settings.model_validate(given)
+    except ValidationError as error:
+        raise SettingsError("; ".join(map(_described, error.errors()))) from None
+
+
+def _described(fault: ErrorDetails) -> str:
+    name = str(fault["loc"][0])
+    value = "" if name in _MAY_HOLD_A_KEY else f"={fault['input']!r}"
+    return f"{PREFIX}{name.upper()}{value}: {fault['msg']}"

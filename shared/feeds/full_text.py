@@ -1,0 +1,127 @@
+"""An article's full text, from its page."""
+
+import re
+import threading
+import time
+import warnings
+from collections import Counter, defaultdict
+from functools import lru_cache, partial
+from urllib.parse import urljoin
+
+from protego import Protego
+
+from shared.core.records import Body
+from shared.feeds.content import read_body
+from shared.net.addresses import Resolver, system_resolver
+from shared.net.errors import FeedError, StatusError
+from shared.net.fetching import Download, fetch
+from shared.net.links import site_of
+
+PAGE_SECONDS = 10
+# Nearly all news pages have under 1 MB and 10,000 tags.
+MAX_PAGE_BYTES = 4 * 1024 * 1024
+_MAX_PAGE_TAGS = 50_000
+# RFC 9309 lets a reader stop here.
+_ROBOTS_BYTES = 500 * 1024
+_ROBOTS_KEPT = 256
+_AGENT = "Newsvane"
+_NOTHING_ALLOWED = "User-agent: *\nDisallow: /"
+# A site that is this slow, or asks for a rest, this often is left alone for the rest of the run.
+_SLOW_SECONDS = 5
+_MAX_STRIKES = 3
+
+# WordPress's excerpts have some 350 characters. Longer teasers say that there is more.
+_TEASER_LENGTH = 600
+_LONG_TEASER_LENGTH = 3000
+_MORE = re.compile(
+    r"\[(?:…|\.\.\.)\]|(?:…|\.\.\.|[→»›])\W*$|read (?:more|the (?:full|rest))|continue reading"
+    r"|weiterlesen|lire la suite|leer más|leia mais|читать дал|阅读全文|続きを読む",
+    re.IGNORECASE,
+)
+_CLOSING_LENGTH = 200
+
+
+def is_teaser(text: str) -> bool:
+    if len(text) < _TEASER_LENGTH:
+        return True
+    return len(text) < _LONG_TEASER_LENGTH and bool(_MORE.search(text[-_CLOSING_LENGTH:]))
+
+
+def read_page(page: Download) -> Body:
+    """Empty if the page holds no article."""
+    # Here, as it takes 0.2 s and most polls need no page. It warns of a proxy library it lacks.
+    with warnings.catch_warnings(action="ignore"):
+        from trafilatura import extract
+
+    with page.file as file:
+        content = file.read()
+    if content.count(b"<") > _MAX_PAGE_TAGS:
+        return Body()
+    article = extract(
+        content,
+        fast=True,
+        include_comments=False,
+        include_formatting=True,
+        include_links=True,
+        output_format="html",
+    )
+    return read_body(article or "", page.url)
+
+
+class PageFetcher:
+    """Remembers for one run what each site allows and how it has answered. For many threads."""
+
+    def __init__(self, resolve: Resolver = system_resolver) -> None:
+        self._resolve = resolve
+        self._strikes: Counter[str] = Counter()
+        self._asking: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+        self._rules = lru_cache(_ROBOTS_KEPT)(self._fetch_rules)
+
+    def fetch(self, link: str, *, given: str) -> Download:
+        """`given` is the feed's address, whose host and port may be private. Raises FeedError."""
+        site, started = site_of(link), time.monotonic()
+        if self._strikes[site] >= _MAX_STRIKES:
+            raise FeedError("Its site is slow, or has asked for a rest.")
+        trusted = _origin(given)  # without its password, which is for the feed alone
+        try:
+            page = fetch(
+                link,
+                given=trusted,
+                seconds=PAGE_SECONDS,
+                max_bytes=MAX_PAGE_BYTES,
+                only_pages=True,
+                check=partial(self._check, trusted),
+                resolve=self._resolve,
+            ).download
+        except StatusError as error:
+            self._strikes[site] += error.asks_for_rest
+            raise
+        finally:
+            self._strikes[site] += time.monotonic() - started > _SLOW_SECONDS
+        assert page is not None
+        return page
+
+    def _check(self, trusted: str, url: str) -> None:
+        origin = _origin(url)
+        with self._asking[origin]:
+            rules = self._rules(origin, trusted if site_of(trusted) == site_of(url) else "")
+        if not rules.can_fetch(url, _AGENT):
+            raise FeedError("The site's robots.txt does not allow it.")
+
+    def _fetch_rules(self, origin: str, trusted: str) -> Protego:
+        """As RFC 9309 has it: a missing file allows everything, an unreachable one nothing."""
+        address = urljoin(origin, "robots.txt")
+        try:
+            found = fetch(address, given=trusted, seconds=_SLOW_SECONDS, resolve=self._resolve)
+        except StatusError as error:
+            is_missing = error.status < 500 and not error.asks_for_rest
+            return Protego.parse("" if is_missing else _NOTHING_ALLOWED)
+        except FeedError:
+            return Protego.parse(_NOTHING_ALLOWED)
+        assert found.download is not None
+        with found.download.file as file:
+            return Protego.parse(file.read(_ROBOTS_BYTES).decode("utf-8-sig", errors="replace"))
+
+
+def _origin(url: str) -> str:
+    return re.sub(r"//[^/]*@", "//", urljoin(url, "/"))

@@ -1,0 +1,1 @@
+"""Pure models: they use no store and read no clock."""

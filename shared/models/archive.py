@@ -1,0 +1,47 @@
+"""How a model becomes bytes: a versioned numpy archive, without pickles."""
+
+from collections.abc import Iterable, Mapping
+from io import BytesIO
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+from msgspec import msgpack
+from numpy.typing import NDArray
+
+from shared.core.errors import NewerFormatError, StorageError
+
+Arrays = Mapping[str, NDArray[Any]]
+
+
+def pack(arrays: Arrays, *, version: int) -> bytes:
+    """The same arrays always give the same bytes."""
+    archive = BytesIO()
+    contents: dict[str, Any] = {"version": np.array(version), **arrays}
+    np.savez(archive, **contents)
+    return archive.getvalue()
+
+
+def unpack(stored: bytes, kind: str, *, version: int) -> Arrays:
+    try:
+        with np.load(BytesIO(stored), allow_pickle=False) as archive:
+            check_version(int(archive["version"]), kind, version)
+            return dict(archive)
+    except (BadZipFile, EOFError, KeyError, ValueError) as error:
+        raise StorageError(f"A stored {kind} is damaged: {error}") from error
+
+
+def check_version(found: int, kind: str, known: int) -> None:
+    if found > known:
+        raise NewerFormatError(
+            f"A stored {kind} has format {found}, from a later Newsvane. Upgrade to open it."
+        )
+
+
+def to_array(items: Iterable[object]) -> NDArray[np.uint8]:
+    """Items of any length, without the padding of numpy's own strings."""
+    return np.frombuffer(msgpack.encode(list(items)), np.uint8)
+
+
+def from_array(array: NDArray[np.uint8]) -> list[Any]:
+    return msgpack.decode(array.tobytes(), type=list)

@@ -1,0 +1,106 @@
+"""What was in the news lately, whatever its votes: repeats, gaps, and terms that are bursting."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+from zlib import crc32
+
+import numpy as np
+
+from shared.core.times import DAY, MINUTE
+from shared.models.archive import Arrays
+
+# A slot holds the last key that fell into it, which lasts some 5,000 articles unless renewed.
+_SLOT_BITS = 16
+_LONG_AGO = 90 * DAY
+_LAST_SECOND = 2**32 - 1
+# In articles a day: a term must pass its usual rate by about this much to count as bursting.
+_QUIET_RATE = 0.3
+
+
+class RecencyFeatures(NamedTuple):
+    """The circumstances of an article's arrival, each scaled to vary by about 1 around 0."""
+
+    title_repeated: float
+    title_repeated_today: float
+    link_repeated: float
+    link_repeated_today: float
+    source_gap: float
+    gap: float
+    staleness: float
+    freshest: float
+    strongest_burst: float
+    burst: float
+    coverage: float
+    rarity: float
+
+
+class RecencyTracker:
+    """When each term, title, link and source last came, and how often in the day before that."""
+
+    def __init__(self) -> None:
+        self._tags = np.zeros(2**_SLOT_BITS, np.uint16)
+        self._times = np.zeros(2**_SLOT_BITS, np.uint32)
+        self._rates = np.zeros(2**_SLOT_BITS, np.float32)
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        pulse = cls()
+        pulse._tags, pulse._times, pulse._rates = arrays["tags"], arrays["times"], arrays["rates"]
+        return pulse
+
+    def to_arrays(self) -> Arrays:
+        return {"tags": self._tags, "times": self._times, "rates": self._rates}
+
+    def take(
+        self,
+        time: int,
+        names: tuple[str, str, str],
+        terms: Sequence[int],
+        shares: Sequence[float],
+        *,
+        remember: bool,
+    ) -> RecencyFeatures:
+        """Takes a title, link and source, and terms' hashes with their usual share of articles."""
+        keys = [crc32(name.encode(errors="replace"), salt) for salt, name in enumerate(names, 1)]
+        ages, rates = self._look_up([*keys, 0, *terms], time, remember)
+        title, link, source, any_article, *term_ages = ages
+        title, link = (title if names[0] else _LONG_AGO), (link if names[1] else _LONG_AGO)
+        traffic, *term_rates = rates[len(names) :]
+        bursts = [
+            math.log((rate + _QUIET_RATE) / (share * traffic + _QUIET_RATE))
+            for rate, share in zip(term_rates, shares, strict=True)
+        ]
+        staleness = [math.log((age + 10 * MINUTE) / DAY) / 2 for age in term_ages]
+        count = max(len(terms), 1)
+        return RecencyFeatures(
+            title_repeated=title < _LONG_AGO,
+            title_repeated_today=title < DAY,
+            link_repeated=link < _LONG_AGO,
+            link_repeated_today=link < DAY,
+            source_gap=math.log(source / MINUTE + 1) / 4 - 1,
+            gap=math.log(any_article / MINUTE + 1) / 2 - 1,
+            staleness=sum(staleness) / count,
+            freshest=min(staleness, default=0) / 2,
+            strongest_burst=max(bursts, default=0),
+            burst=2 * sum(bursts) / count,
+            coverage=sum(map(math.log1p, term_rates)) / count,
+            rarity=-sum(map(math.log, shares)) / count / 2 - 3,
+        )
+
+    def _look_up(self, keys: list[int], time: int, remember: bool) -> tuple[list[int], list[float]]:
+        # For a dozen keys, plain Python on the arrays' memory is faster than numpy.
+        tags, times, rates = self._tags.data, self._times.data, self._rates.data
+        time = min(max(time, 0), _LAST_SECOND)
+        found_ages, found_rates = [], []
+        for key in keys:
+            tag, slot = divmod(key, 2**_SLOT_BITS)
+            known = tags[slot] == tag and rates[slot] > 0
+            age = min(abs(time - times[slot]), _LONG_AGO) if known else _LONG_AGO
+            rate = rates[slot] * math.exp(-age / DAY)
+            found_ages.append(age)
+            found_rates.append(rate)
+            # A backlog must not wipe out what is known of today.
+            if remember and not (known and time < times[slot] - DAY):
+                tags[slot], times[slot], rates[slot] = tag, time, rate + 1
+        return found_ages, found_rates

@@ -1,0 +1,1 @@
+"""The board, and the orders in which lists show it."""

@@ -1,0 +1,21 @@
+"""The orders that a list can have."""
+
+from shared.core.records import Listing
+from shared.models.lists.board import Board, is_open
+from shared.models.lists.coverage import folded
+from shared.models.lists.hot import hot
+from shared.models.lists.sorts import Sort
+
+
+def ordered(board: Board, sort: Sort) -> list[Listing]:
+    """Ties keep their order, so with nothing learned and no votes every list is by recency."""
+    match sort:
+        case Sort.HOT:
+            return hot(board)
+        case Sort.PREDICTED:
+            return folded(sorted(board.listings, key=lambda one: one.predicted, reverse=True))
+        case Sort.TOP:
+            still_open = (one for one in board.listings if is_open(one, board.written_at))
+            return folded(sorted(still_open, key=lambda one: one.weighted_votes, reverse=True))
+        case Sort.NEW:
+            return board.listings

@@ -1,0 +1,45 @@
+"""A model's terms and weights as readers are shown them: a few, and in readable words."""
+
+from collections.abc import Iterable, Mapping
+
+from shared.models.features.features import opening
+from shared.models.popularity.interface import Draft, Interest, Reason
+from shared.text.languages import SAMPLE_LENGTH, detect_language
+from shared.text.terms import readable_words
+
+MAX_REASONS = 8
+MAX_INTERESTS = 20
+# In percentile points. Less would be shown as 0.0.
+_SMALLEST_EFFECT = 0.05
+
+
+def language_of(draft: Draft) -> str:
+    return detect_language(f"{draft.title} {draft.text[:SAMPLE_LENGTH]}")
+
+
+def spellings_in(draft: Draft) -> dict[str, str]:
+    """Each term as the text writes it, or else as the title does, which may be in Title Case."""
+    language = language_of(draft)
+    return readable_words(draft.title, language) | readable_words(opening(draft.text), language)
+
+
+def spellings_of(titles: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """Each term as the titles, each given with its language, most often write it."""
+    by_language: dict[str, list[str]] = {}
+    for title, language in titles:
+        by_language.setdefault(language, []).append(title)
+    spellings: dict[str, str] = {}
+    for language, written in by_language.items():
+        spellings |= readable_words("\n".join(written), language)
+    return spellings
+
+
+def largest_reasons(reasons: Iterable[Reason]) -> list[Reason]:
+    felt = [reason for reason in reasons if abs(reason.effect) >= _SMALLEST_EFFECT]
+    return sorted(felt, key=lambda reason: -abs(reason.effect))[:MAX_REASONS]
+
+
+def strongest(weights: Mapping[str, float], sign: int) -> list[Interest]:
+    """The labels whose weights have this sign."""
+    found = [Interest(label, weight) for label, weight in weights.items() if weight * sign > 0]
+    return sorted(found, key=lambda interest: -abs(interest.weight))[:MAX_INTERESTS]

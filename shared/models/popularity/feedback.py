@@ -1,0 +1,34 @@
+"""Which of an article's votes a ranker learns: the paper's four kinds of feedback."""
+
+from typing import Literal, get_args
+
+from shared.core.errors import InvalidInputError
+from shared.core.records import History
+from shared.models.popularity.interface import Outcome
+
+Feedback = Literal["day", "hour", "initial", "gain"]
+
+
+def feedback_named(name: str) -> Feedback:
+    kinds: tuple[Feedback, ...] = get_args(Feedback)
+    for kind in kinds:
+        if kind == name.lower():
+            return kind
+    raise InvalidInputError(f"There is no feedback {name!r}. Choose from {', '.join(kinds)}.")
+
+
+def imported_votes(history: History | None, feedback: Feedback) -> int:
+    """Where a history lacks the count that is asked for, the day's stands in."""
+    if history is None:
+        return 0
+    if feedback == "gain":
+        return 2 * (history.votes - (history.initial_votes or 0))
+    counts = {"day": history.votes, "hour": history.hour_votes, "initial": history.initial_votes}
+    count = counts[feedback]
+    return history.votes if count is None else count
+
+
+def votes_of(outcome: Outcome, feedback: Feedback) -> float:
+    """The community's own votes start from none and are counted after a day, whatever the kind."""
+    own = outcome.tally.weighted * (2 if feedback == "gain" else 1)
+    return own + imported_votes(outcome.history, feedback)

@@ -1,0 +1,1 @@
+"""The Nootropia ranker: a weighted network of terms."""

@@ -1,0 +1,213 @@
+"""Nootropia's network of weighted terms: how it scores an article and adapts to feedback."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import compress, count, repeat
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shared.core.batches import batched
+from shared.models.archive import Arrays, from_array, to_array
+from shared.models.features.features import Features, pairs
+from shared.models.popularity.nootropia.links import Links, Slots
+from shared.models.popularity.percentiles import Floats
+
+# About 1 MB. Purging keeps real profiles far smaller, unless their articles share no terms.
+MAX_NETWORK_TERMS = 20_000
+# The cap on terms, and what so many articles can recruit, must fit a link's 16 bits a slot.
+MAX_CHANGES = 500
+
+# A purged term holds its slot until the links are settled. No tax makes this weight run out.
+_PURGED = np.inf
+# What rounding leaves of a weight that was taken back.
+_SPENT = 1e-9
+_UNKNOWN = -1
+# Articles scored at once, whose link matrices take 5 MB at most.
+_SCORING_BATCH = 256
+
+
+class Extract(NamedTuple):
+    """What one version of Nootropia takes from an article."""
+
+    terms: list[str]
+    weights: Floats
+    together: NDArray[np.bool_]  # for each of pairs(len(terms))
+
+
+class Change(NamedTuple):
+    """An article's feedback, and what the network had learned of it before."""
+
+    extract: Extract
+    feedback: float
+    learned: float = 0
+
+
+class Network:
+    def __init__(self) -> None:
+        self._terms: list[str] = []
+        self._slots: dict[str, int] = {}
+        self._weights: Floats = np.zeros(0)
+        self._initial_weights: Floats = np.zeros(0)
+        self._frequencies: Floats = np.zeros(0)
+        self._links = Links()
+
+    def __len__(self) -> int:
+        return len(self._slots)
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        network = cls()
+        network._place(from_array(arrays["terms"]))
+        network._weights = arrays["weights"]
+        network._initial_weights = arrays["initial_weights"]
+        network._frequencies = arrays["frequencies"]
+        network._links = Links.from_arrays(arrays)
+        return network
+
+    def to_arrays(self) -> Arrays:
+        return {
+            "terms": to_array(self._terms),
+            "weights": self._weights,
+            "initial_weights": self._initial_weights,
+            "frequencies": self._frequencies,
+            **self._links.to_arrays(),
+        }
+
+    def weights(self) -> dict[str, float]:
+        return dict(zip(self._terms, self._weights.tolist(), strict=True))
+
+    def total_weight(self) -> float:
+        return float(self._weights.sum())
+
+    def links_among(self, terms: list[str]) -> list[tuple[str, str, float]]:
+        """The links between these terms of the network, the strongest first."""
+        first, second = pairs(len(terms))
+        strengths = self._strengths(self._find(terms)[None])[0]
+        linked = np.argsort(-strengths, kind="stable")[: np.count_nonzero(strengths)]
+        return [(terms[first[at]], terms[second[at]], float(strengths[at])) for at in linked]
+
+    def score(self, articles: Sequence[Features]) -> Floats:
+        """The weighted energy of each article's active terms, over the log of its length."""
+        active = [
+            sorted(slot for slot in map(self._slots.get, article.terms) if slot is not None)
+            for article in articles
+        ]
+        by_size = defaultdict(list)
+        for index, slots in enumerate(active):
+            if slots:
+                by_size[len(slots)].append(index)
+        scores = np.zeros(len(articles))
+        for alike in by_size.values():
+            for batch in batched(alike, _SCORING_BATCH):
+                scores[batch] = self._activate(np.array([active[index] for index in batch]))
+        lengths: Floats = np.array([max(article.length, 2) for article in articles], np.float64)
+        return scores / np.log(lengths)
+
+    def adapt(self, changes: Sequence[Change]) -> None:
+        for batch in batched(changes, MAX_CHANGES):
+            for change in batch:
+                self._adapt_to(change)
+            self._settle()
+
+    def _activate(self, slots: Slots) -> Floats:
+        """Spreads activation in many articles at once. Each row has one article's active terms."""
+        rows, size = slots.shape
+        first, second = pairs(size)
+        links = np.zeros((rows, size, size))
+        links[:, first, second] = links[:, second, first] = self._strengths(slots)
+
+        weights = self._weights[slots]
+        energies = np.ones((rows, size))
+        row = np.arange(rows)
+        for giver in np.argsort(weights, kind="stable").T[:-1]:
+            shares = links[row, giver] * (weights > weights[row, giver, None])
+            asked = shares.sum(axis=1)
+            energy = energies[row, giver]
+            energies += shares * (energy / np.maximum(asked, 1))[:, None]
+            energies[row, giver] = energy * (1 - np.minimum(asked, 1))
+        scores: Floats = (weights * energies).sum(axis=1)
+        return scores
+
+    def _strengths(self, slots: Slots) -> Floats:
+        """The link of each pair in each row."""
+        first, second = pairs(slots.shape[1])
+        # Links are looked up in order of slot, which keeps the search in the processor's cache.
+        together = self._links.counts(slots[:, first], slots[:, second]).astype(np.float64)
+        frequencies = np.maximum(self._frequencies[slots], 1)
+        strengths: Floats = together**2 / (frequencies[:, first] * frequencies[:, second])
+        return strengths
+
+    def _adapt_to(self, change: Change) -> None:
+        extract, feedback, learned = change
+        self._reinforce(extract, feedback - learned)
+        # Taking back a downvote is no reason to like an article.
+        liking = max(feedback, 0) - max(learned, 0)
+        if liking > 0:
+            self._recruit(extract, liking)
+            if learned <= 0:
+                self._link(extract)
+
+    def _reinforce(self, extract: Extract, feedback: float) -> None:
+        """Known terms gain, or lose at most what they have, and all terms share the cost."""
+        slots = self._find(extract.terms)
+        known = slots != _UNKNOWN
+        slots = slots[known]
+        if not len(slots):
+            return
+        gains = np.maximum(feedback * extract.weights[known], -self._weights[slots])
+        self._weights[slots] += gains
+        # Terms that negative feedback used up leave first, or the refund would revive them.
+        self._tax(gains.sum() + self._purge(slots[self._weights[slots] <= _SPENT]))
+
+    def _tax(self, total: float) -> None:
+        """Takes the total evenly from all terms, and then the initial weights of those it ends."""
+        while total and self._slots:
+            self._weights -= total / len(self._slots)
+            total = self._purge(np.flatnonzero(self._weights <= _SPENT))
+
+    def _purge(self, slots: Slots) -> float:
+        """Removes the terms, and gives the weight that the others must make up."""
+        if not len(slots):
+            return 0
+        for slot in slots.tolist():
+            del self._slots[self._terms[slot]]
+        self._weights[slots] = _PURGED
+        return float(self._initial_weights[slots].sum())
+
+    def _recruit(self, extract: Extract, feedback: float) -> None:
+        new = self._find(extract.terms) == _UNKNOWN
+        if not new.any():
+            return
+        weights = feedback * extract.weights[new]
+        self._place(list(compress(extract.terms, new.tolist())))
+        self._weights = np.concatenate([self._weights, weights])
+        self._initial_weights = np.concatenate([self._initial_weights, weights])
+        self._frequencies = np.concatenate([self._frequencies, np.zeros(len(weights))])
+
+    def _link(self, extract: Extract) -> None:
+        slots = self._find(extract.terms)
+        first, second = pairs(len(slots))
+        self._frequencies[slots] += 1
+        self._links.add(slots[first[extract.together]], slots[second[extract.together]])
+
+    def _settle(self) -> None:
+        """Drops the lightest terms beyond the cap, and closes up the slots."""
+        if (excess := len(self) - MAX_NETWORK_TERMS) > 0:
+            self._purge(np.argsort(self._weights, kind="stable")[:excess])
+        alive = self._weights != _PURGED
+        self._links.settle(alive, self._weights)
+        terms = list(compress(self._terms, alive.tolist()))
+        self._terms, self._slots = [], {}
+        self._place(terms)
+        self._weights = self._weights[alive]
+        self._initial_weights = self._initial_weights[alive]
+        self._frequencies = self._frequencies[alive]
+
+    def _place(self, terms: list[str]) -> None:
+        self._slots.update(zip(terms, count(len(self._terms))))
+        self._terms += terms
+
+    def _find(self, terms: list[str]) -> Slots:
+        return np.fromiter(map(self._slots.get, terms, repeat(_UNKNOWN)), np.intp, len(terms))

@@ -1,0 +1,65 @@
+"""A ranker's profiles: each read when it is first needed, and written only if it has changed."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Generic, Protocol, Self, TypeVar
+
+_SHARED = "all"
+# Later categories share the profile for all, so that no import can fill a Lambda's memory.
+MAX_CATEGORY_PROFILES = 200
+
+
+class Storable(Protocol):
+    @classmethod
+    def from_bytes(cls, stored: bytes) -> Self: ...
+
+    def to_bytes(self) -> bytes: ...
+
+
+S = TypeVar("S", bound=Storable)
+C = TypeVar("C", bound=Storable)
+
+
+class ProfileSet(Generic[S, C]):
+    """Holds the shared profile, for all categories, and one for each category."""
+
+    def __init__(self, stored: Mapping[str, bytes], shared: type[S], own: type[C]) -> None:
+        self._stored = stored
+        self._shared_kind, self._own_kind = shared, own
+        self._names = set(stored) - {_SHARED}
+        self._open: dict[str, C] = {}
+        self._changed: dict[str, Storable] = {}
+
+    @cached_property
+    def shared(self) -> S:
+        stored = self._stored.get(_SHARED)
+        return self._shared_kind() if stored is None else self._shared_kind.from_bytes(stored)
+
+    def own(self, category: str) -> C | None:
+        name = profile_name(category)
+        if name not in self._open and name in self._names:
+            self._open[name] = self._own_kind.from_bytes(self._stored[name])
+        return self._open.get(name)
+
+    def shared_to_teach(self) -> S:
+        self._changed[_SHARED] = self.shared
+        return self.shared
+
+    def own_to_teach(self, category: str) -> C | None:
+        """None if the category has no profile, and there is no room for one."""
+        name = profile_name(category)
+        if name not in self._names and len(self._names) < MAX_CATEGORY_PROFILES:
+            self._open[name] = self._own_kind()
+            self._names.add(name)
+        if profile := self.own(category):
+            self._changed[name] = profile
+        return profile
+
+    def changed(self) -> dict[str, bytes]:
+        changed = {name: self._changed[name].to_bytes() for name in sorted(self._changed)}
+        self._changed.clear()
+        return changed
+
+
+def profile_name(category: str) -> str:
+    return f"category:{category}"

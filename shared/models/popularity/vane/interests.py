@@ -1,0 +1,125 @@
+"""The topics and phrases of recent titles, with what a profile has learned of each."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
+from unicodedata import east_asian_width
+
+import numpy as np
+
+from shared.models.popularity.display import spellings_of, strongest
+from shared.models.popularity.interface import Interest, Interests
+from shared.models.popularity.vane.hashed_features import HashedFeatures, Kind, keys_of
+from shared.models.popularity.vane.labels import SPREAD
+from shared.models.popularity.vane.profiles import Profile, SharedProfile
+from shared.models.popularity.vane.table import Views
+from shared.text.terms import content_terms, is_stop_word
+from shared.text.words import spans
+
+_POINTS = 50 / SPREAD
+# Among many titles, a word must recur to be a topic. A phrase always must.
+_TITLES_PER_MENTION = 300
+_MIN_PHRASE_MENTIONS = 2
+# Of each liked word. With more, a picture of the network is a tangle.
+_LINKS_EACH = 3
+
+_Title = tuple[str, str]  # and its language
+
+
+def find_interests(shared: SharedProfile, own: Profile | None) -> Interests:
+    """Weights are percentile points: how far above average, or lately above what was expected."""
+    titles = (own or shared).titles
+    terms_of = {title: dict.fromkeys(content_terms(*title)) for title in titles}
+    phrases = _phrases(titles)
+    # Chinese terms are pairs of characters, and a longer word is a phrase of them.
+    long_words = [phrase for phrase in phrases.values() if _is_unspaced(phrase)]
+    spellings = spellings_of(titles)
+    mentions = Counter(term for title in titles for term in terms_of[title])
+    topics = {
+        term: spellings[term]
+        for term, count in mentions.items()
+        if count > len(titles) // _TITLES_PER_MENTION and term in spellings and _is_wordy(term)
+    }
+    for piece in _mere_pieces(long_words, mentions, titles):
+        topics.pop(piece, None)
+
+    liking: dict[str, float] = {}
+    trends: dict[str, float] = {}
+    for kind, labels in ((Kind.TITLE_TERM, topics), (Kind.PHRASE, phrases)):
+        _, means, trend = _look_up(shared, kind, list(labels))
+        if own and kind == Kind.TITLE_TERM:
+            _, own_means, trend = _look_up(own, kind, list(labels))
+            means = (means + own_means) / 2
+        liking |= zip(labels.values(), (means * _POINTS).tolist(), strict=True)
+        trends |= zip(labels.values(), (trend * _POINTS).tolist(), strict=True)
+
+    liked = strongest(liking, 1)
+    together = [
+        {topics[term] for term in terms if term in topics}
+        | {word for word in long_words if word in title}
+        for (title, _), terms in terms_of.items()
+    ]
+    links = _links(liked, liking, together)
+    return Interests(
+        liked, strongest(liking, -1), strongest(trends, 1), strongest(trends, -1), links
+    )
+
+
+def _links(
+    liked: Sequence[Interest], liking: Mapping[str, float], titles: Sequence[set[str]]
+) -> list[tuple[str, str, float]]:
+    """From each liked word to the well-received ones that share most titles with it."""
+    mentions = Counter(word for title in titles for word in title)
+    links: dict[frozenset[str], tuple[str, str, float]] = {}
+    for word, _ in liked:
+        shared = Counter(other for title in titles if word in title for other in title)
+        others = [one for one in shared if liking[one] > 0 and not _overlap(word, one)]
+        others.sort(key=lambda one: (-shared[one], -liking[one], one))
+        for other in others[:_LINKS_EACH]:
+            # The paper's weight of a link.
+            weight = shared[other] ** 2 / (mentions[word] * mentions[other])
+            links.setdefault(frozenset((word, other)), (word, other, weight))
+    return list(links.values())
+
+
+def _phrases(titles: Sequence[_Title]) -> dict[str, str]:
+    """Recurring pairs of neighbouring words, each with a way in which it is written."""
+    mentions: Counter[str] = Counter()
+    spellings = {}
+    for title, language in dict.fromkeys(titles):
+        for first, second in pairwise(spans(title)):
+            pair = first.word, second.word
+            if title[first.end : second.start] in ("", " ", "-") and all(
+                _is_wordy(word) and not is_stop_word(word, language) for word in pair
+            ):
+                mentions[" ".join(pair)] += 1
+                spellings[" ".join(pair)] = title[first.start : second.end]
+    return {name: spellings[name] for name in mentions if mentions[name] >= _MIN_PHRASE_MENTIONS}
+
+
+def _mere_pieces(
+    long_words: Iterable[str], mentions: Mapping[str, int], titles: Sequence[_Title]
+) -> Iterator[str]:
+    """The pairs of characters that never occur outside a longer word."""
+    for word in long_words:
+        count = sum(word in title for title, _ in titles)
+        yield from (piece for piece in (word[:2], word[-2:]) if mentions.get(piece) == count)
+
+
+def _overlap(word: str, other: str) -> bool:
+    return word == other or (_is_unspaced(word) and not set(word).isdisjoint(other))
+
+
+def _is_unspaced(label: str) -> bool:
+    return all(east_asian_width(character) == "W" for character in label)
+
+
+def _is_wordy(term: str) -> bool:
+    return len(term) > 1 and not term.isdigit()
+
+
+def _look_up(profile: Profile, kind: Kind, names: Sequence[str]) -> Views:
+    count = len(names)
+    kinds = np.full(count, kind)
+    clues = HashedFeatures(count, np.arange(count), kinds, keys_of(names, kinds), np.ones(count))
+    return profile.table.look_up(clues)

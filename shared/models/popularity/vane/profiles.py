@@ -1,0 +1,120 @@
+"""What vane has learned of all categories, and of how each one differs."""
+
+from collections.abc import Sequence
+from typing import ClassVar, Self
+
+import numpy as np
+
+from shared.models.archive import Arrays, from_array, pack, to_array, unpack
+from shared.models.features.features import Features
+from shared.models.popularity.vane import signals
+from shared.models.popularity.vane.blend import Blend
+from shared.models.popularity.vane.hashed_features import Kind
+from shared.models.popularity.vane.labels import Labeller, Labels
+from shared.models.popularity.vane.neighbours import Neighbours
+from shared.models.popularity.vane.table import Table
+
+VERSION = 1
+
+# Of articles that did well, and as many of the others. Hashed clues get their names from these.
+_TITLES = 400
+
+
+class Profile:
+    """One category's: a correction to the shared profile."""
+
+    TABLE_BITS = 16
+    # How much of popularity's variance each kind of clue is expected to explain. docs/ranking.md
+    # says what these, and vane's other constants, were tuned on.
+    VARIANCES: ClassVar = {
+        Kind.TITLE_TERM: 0.08,
+        Kind.TEXT_TERM: 0.04,
+        Kind.WORD: 0.03,
+        Kind.SHAPE: 0.02,
+        Kind.SOURCE: 0.04,
+        Kind.BASE: 0.03,
+    }
+    PRIOR_STRENGTH = 250
+
+    def __init__(self) -> None:
+        self.table = Table(self.TABLE_BITS, self.VARIANCES)
+        self.blend = Blend(signals.COUNT, self.PRIOR_STRENGTH)
+        self._era = 0
+        self._titles: list[list[tuple[str, str]]] = [[], []]
+
+    @classmethod
+    def from_bytes(cls, stored: bytes) -> Self:
+        profile = cls()
+        profile._restore(unpack(stored, "profile", version=VERSION))
+        return profile
+
+    def to_bytes(self) -> bytes:
+        return pack(self._to_arrays(), version=VERSION)
+
+    @property
+    def titles(self) -> list[tuple[str, str]]:
+        """Recent ones, each with its language."""
+        return [(title, language) for kept in self._titles for title, language in kept]
+
+    def begin_day(self, era: int) -> None:
+        self.table.today += 1
+        if era != self._era:
+            self._era = era
+            self.table.loosen()
+            self.blend.loosen()
+
+    def note_titles(self, articles: Sequence[Features], verdicts: Labels) -> None:
+        """Titles of notable articles are kept apart, or a day of unvoted ones would flush them."""
+        is_notable = (verdicts.targets > 0) & (verdicts.weights >= 1) | (verdicts.weights > 1)
+        for article, notable in zip(articles, is_notable.tolist(), strict=True):
+            self._titles[notable].append((article.title, article.language))
+        for kept in self._titles:
+            del kept[:-_TITLES]
+
+    def _restore(self, arrays: Arrays) -> None:
+        self.table.restore(arrays)
+        self.blend.restore(arrays)
+        self._era, self._titles = int(arrays["era"]), from_array(arrays["titles"])
+
+    def _to_arrays(self) -> Arrays:
+        return {
+            **self.table.to_arrays(),
+            **self.blend.to_arrays(),
+            "era": np.array(self._era),
+            "titles": to_array(self._titles),
+        }
+
+
+class SharedProfile(Profile):
+    TABLE_BITS = 20
+    VARIANCES: ClassVar = {
+        Kind.TITLE_TERM: 0.035,
+        Kind.TEXT_TERM: 0.04,
+        Kind.WORD: 0.02,
+        Kind.FRAGMENT: 0.035,
+        Kind.PHRASE: 0.04,
+        Kind.LINK: 0.02,
+        Kind.EDGE: 0.02,
+        Kind.SHAPE: 0.06,
+        Kind.WHOLE: 0.04,
+        Kind.SOURCE: 0.1,
+        Kind.HOST: 0.04,
+        Kind.PATH: 0.05,
+        Kind.TIME: 0.005,
+        Kind.CATEGORY: 0.1,
+        Kind.BASE: 0.05,
+    }
+    PRIOR_STRENGTH = 120
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.evidence = Labeller()
+        self.neighbours = Neighbours()
+
+    def _restore(self, arrays: Arrays) -> None:
+        super()._restore(arrays)
+        self.evidence = Labeller.from_arrays(arrays)
+        self.neighbours = Neighbours.from_arrays(arrays)
+
+    def _to_arrays(self) -> Arrays:
+        return {**super()._to_arrays(), **self.evidence.to_arrays(), **self.neighbours.to_arrays()}

@@ -1,0 +1,94 @@
+"""One prediction, shared out among the words, the source and the circumstances that made it."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Literal
+
+from shared.models.features.features import Features
+from shared.models.features.recency import RecencyFeatures
+from shared.models.popularity import display
+from shared.models.popularity.interface import Draft, Reason
+from shared.models.popularity.percentiles import Floats
+from shared.models.popularity.vane import signals
+from shared.models.popularity.vane.hashed_features import (
+    Kind,
+    fragments,
+    name_features,
+    title_words,
+)
+from shared.text.terms import stem
+
+_Cause = tuple[Literal["term", "source", "context"], str]
+
+_STYLE: _Cause = ("context", "the title's style")
+_LINK: _Cause = ("context", "the link")
+_NO_LINK: _Cause = ("context", "having no link")
+_CATEGORY: _Cause = ("context", "the category's usual level")
+_TIME: _Cause = ("context", "the time of arrival")
+_PACE: _Cause = ("context", "how often its source appears")
+_SIMILAR: _Cause = ("context", "how similar articles did")
+_REPEAT: _Cause = ("context", "whether it is a repeat")
+_TOPICAL: _Cause = ("context", "how much its subject is in the news")
+
+_CAUSE_OF_KIND = {
+    Kind.EDGE: _STYLE,
+    Kind.SHAPE: _STYLE,
+    Kind.WHOLE: _SIMILAR,
+    Kind.PATH: _LINK,
+    Kind.TIME: _TIME,
+    Kind.CATEGORY: _CATEGORY,
+    Kind.BASE: _CATEGORY,
+}
+
+
+def find_reasons(
+    article: Features, draft: Draft, of_clues: Floats, of_signals: Floats
+) -> list[Reason]:
+    """From the effects of the clues and of the signals. A clue of two words is split evenly."""
+    effects: dict[_Cause, float] = defaultdict(float)
+    for causes, effect in zip(_causes(article, draft), of_clues.tolist(), strict=True):
+        for cause in causes:
+            effects[cause] += effect / len(causes)
+    effects[_SIMILAR] += of_signals[signals.NEIGHBOURS].sum()
+    effects[_CATEGORY] += of_signals[signals.CONSTANT].sum()
+    for name, effect in zip(RecencyFeatures._fields, of_signals[signals.MOMENT], strict=True):
+        effects[_cause_of_moment(name, article)] += effect
+    return _with_room_for_words([Reason(*cause, float(one)) for cause, one in effects.items()])
+
+
+def _with_room_for_words(reasons: list[Reason]) -> list[Reason]:
+    """A circumstance is a sum of many clues, so by size alone they would crowd the words out."""
+    words = display.largest_reasons(one for one in reasons if one.kind == "term")
+    others = display.largest_reasons(one for one in reasons if one.kind != "term")
+    room = max(display.MAX_REASONS // 2, display.MAX_REASONS - len(words))
+    return display.largest_reasons(words + others[:room])
+
+
+def _cause_of_moment(name: str, article: Features) -> _Cause:
+    if name == "source_gap" and article.source:
+        return _PACE
+    return _REPEAT if "repeated" in name else _TIME if "gap" in name else _TOPICAL
+
+
+def _causes(article: Features, draft: Draft) -> Iterator[list[_Cause]]:
+    """For each clue, in order."""
+    spellings = display.spellings_in(draft)
+
+    def of_term(term: str) -> _Cause:
+        return ("term", spellings[term]) if term in spellings and term in article.terms else _STYLE
+
+    def of_word(word: str) -> _Cause:
+        return of_term(stem(word, article.language))
+
+    source: _Cause = ("source", draft.source or article.source) if article.source else _LINK
+    for kind, names in zip(Kind, name_features(article), strict=True):
+        if kind in (Kind.TITLE_TERM, Kind.TEXT_TERM, Kind.LINK):
+            yield from (list(map(of_term, name.split(" "))) for name in names)
+        elif kind in (Kind.WORD, Kind.PHRASE):
+            yield from (list(map(of_word, name.split(" "))) for name in names)
+        elif kind == Kind.FRAGMENT:
+            yield from ([of_word(word)] for word in title_words(article) for _ in fragments(word))
+        elif kind == Kind.HOST and not article.address:
+            yield from ([_NO_LINK] for _ in names)
+        else:
+            yield from ([_CAUSE_OF_KIND.get(kind, source)] for _ in names)

@@ -1,0 +1,31 @@
+"""The few dozen numbers that a prediction blends, and how far each is trusted at first."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from shared.models.features.features import Features
+from shared.models.features.recency import RecencyFeatures
+from shared.models.popularity.percentiles import Floats
+from shared.models.popularity.vane import neighbours
+from shared.models.popularity.vane.hashed_features import Kind
+
+_SIZES = (len(Kind), len(Kind), len(Kind), 1, neighbours.SIGNALS, len(RecencyFeatures._fields), 1)
+COUNT = sum(_SIZES)
+WEIGHTS, MEANS, TRENDS, OWN, NEIGHBOURS, MOMENT, CONSTANT = np.split(
+    np.arange(COUNT), np.cumsum(_SIZES)[:-1]
+)
+
+# A signal with a larger scale is freer to depart from its prior.
+SCALES = np.ones(COUNT)
+SCALES[WEIGHTS], SCALES[OWN], SCALES[MEANS], SCALES[NEIGHBOURS] = 4, 4, 2, 2
+
+PRIOR = np.zeros(COUNT)
+PRIOR[WEIGHTS] = PRIOR[OWN] = 1
+PRIOR[TRENDS[[Kind.TITLE_TERM, Kind.TEXT_TERM, Kind.SOURCE]]] = 0.15
+PRIOR[NEIGHBOURS[1]] = 0.2
+
+
+def moments(articles: Sequence[Features]) -> Floats:
+    packed = b"".join(article.moment for article in articles)
+    return np.frombuffer(packed, "<f2").reshape(len(articles), -1).astype(np.float64)

@@ -1,0 +1,36 @@
+"""How much attention a reader paid to an article: formulas 3 and 6 of the attention paper."""
+
+from shared.core.records import Record
+from shared.models.reader.events import Mark
+
+BREAKING_ATTENTION = 3
+
+
+class Reading(Record, frozen=True, array_like=True):
+    """All that one reader has done with one article."""
+
+    time: int  # of the first action
+    marks: frozenset[Mark] = frozenset()
+    seconds: float = 0
+    length: int = 0
+    attention: int = 0
+
+    @property
+    def speed(self) -> float | None:
+        """In characters a second, if it is known."""
+        return self.length / self.seconds if self.length and self.seconds else None
+
+
+def average_speed(readings: list[Reading]) -> float | None:
+    speeds = [speed for reading in readings if (speed := reading.speed)]
+    return sum(speeds) / len(speeds) if speeds else None
+
+
+def attention(reading: Reading, usual_speed: float | None) -> int:
+    """An unknown speed, the reading's or the reader's, does not count against the article."""
+    skimmed = reading.speed and usual_speed and reading.speed >= usual_speed
+    if skimmed or not reading.marks >= {Mark.OPENED, Mark.LIKED}:
+        return 0
+    if Mark.SHARED in reading.marks:
+        return 3
+    return 2 if Mark.BOOKMARKED in reading.marks else 1

@@ -1,0 +1,62 @@
+"""What a reader has said, rather than shown, that they want."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from shared.core.records import Record
+from shared.models.reader.concepts import term_weights
+from shared.models.reader.events import Mark, key_terms
+from shared.models.reader.state import ReaderState
+from shared.models.reader.term_profile import ACTION_WEIGHTS, Weights, rank_weights
+
+_TERMS_OF_AN_EXAMPLE = 40
+
+
+class SavedQuery(Record, frozen=True):
+    id: str
+    text: str
+    created: int
+
+
+class Choices(Record, frozen=True):
+    topics: Sequence[str] = ()  # category keys
+    examples: Sequence[str] = ()
+    example_terms: Mapping[str, float] = {}
+    queries: Sequence[SavedQuery] = ()
+    query_terms: Mapping[str, float] = {}
+
+
+@dataclass(frozen=True)
+class ReaderProfile:
+    """All that a personal list knows of its reader, at one moment."""
+
+    reader: str
+    state: ReaderState
+    choices: Choices = field(default_factory=Choices)
+
+    @property
+    def is_new(self) -> bool:
+        return not (self.state.readings or self.choices.topics or self.terms)
+
+    @cached_property
+    def concept_terms(self) -> Mapping[str, float]:
+        return term_weights(self.state.concepts)
+
+    @cached_property
+    def terms(self) -> Weights:
+        """The two-stage filter's profile: what was chosen, plus what each action has added."""
+        terms = dict(self.state.terms)
+        for chosen in (self.choices.example_terms, self.choices.query_terms):
+            for term, weight in chosen.items():
+                terms[term] = terms.get(term, 0) + weight
+        return terms
+
+
+def chosen_terms(texts: Sequence[str]) -> Weights:
+    """Each text counts as an article that was liked."""
+    weights: Counter[str] = Counter()
+    for text in texts:
+        weights.update(rank_weights(key_terms("", text, _TERMS_OF_AN_EXAMPLE)))
+    return {term: weight * ACTION_WEIGHTS[Mark.LIKED] for term, weight in weights.items()}

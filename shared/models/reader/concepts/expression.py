@@ -1,0 +1,56 @@
+"""The terms that express a concept, which a profile stores so that requests need no WordNet."""
+
+from functools import lru_cache
+
+from msgspec.structs import replace
+
+from shared.models.reader.concepts import wordnet
+from shared.models.reader.concepts.plain_words import is_plain
+from shared.models.reader.concepts.profile import Concept, terms_of, wording_id
+from shared.text.languages import DEFAULT_LANGUAGE
+from shared.text.words import words
+
+MAX_SYNONYMS = 4
+MAX_NARROWER_TERMS = 12
+_CACHED_SENSES = 20_000
+
+
+def expressed(concept: Concept, removed: frozenset[str]) -> Concept:
+    if isinstance(concept.key, str):
+        return replace(concept, terms=(concept.key,))
+    own = tuple(dict.fromkeys([terms_of(concept.label), *_synonyms(concept.key)[:MAX_SYNONYMS]]))
+    narrower = [term for term in _narrower_terms(concept.key) if wording_id(term) not in removed]
+    return replace(concept, terms=own, narrower_terms=tuple(narrower))
+
+
+@lru_cache(_CACHED_SENSES)
+def _narrower_terms(number: int) -> tuple[str, ...]:
+    """Single words from two levels down, the most used first."""
+    children = wordnet.narrower(number)
+    below = children + [each for child in children for each in wordnet.narrower(child)]
+    nouns = [noun for each in below for noun in _nouns_meaning(each) if " " not in noun]
+    nouns.sort(key=lambda noun: -wordnet.uses_of(noun))
+    return tuple(dict.fromkeys(filter(None, map(terms_of, nouns))))[:MAX_NARROWER_TERMS]
+
+
+def _synonyms(number: int) -> list[str]:
+    return [terms_of(noun) for noun in _nouns_meaning(number) if " " not in noun]
+
+
+def _nouns_meaning(number: int) -> list[str]:
+    """The words that mostly have this sense: "movie", but not "picture"."""
+    folded = [" ".join(words(word)) for word in wordnet.sense(number).words]
+    return [
+        noun
+        for noun in folded
+        if len(noun) > 2
+        and wordnet.table().nouns[noun][0] == number
+        and wordnet.uses_of(noun) >= (wordnet.other_uses_of(noun) or 0)
+        and not is_plain(noun, DEFAULT_LANGUAGE)
+        and _owns_its_stem(noun)
+    ]
+
+
+def _owns_its_stem(noun: str) -> bool:
+    """Not so "totaliser", whose term would match every "total"."""
+    return wordnet.uses_of(terms_of(noun)) <= wordnet.uses_of(noun)

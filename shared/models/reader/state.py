@@ -1,0 +1,178 @@
+"""One reader's model: what they have read, and what follows from it. It needs no numpy."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from shared.core.records import Article
+from shared.core.times import DAY, HOUR, MINUTE
+from shared.models.lists.board import OPEN_FOR
+from shared.models.reader import term_profile
+from shared.models.reader.attention import Reading, attention, average_speed
+from shared.models.reader.concepts import ConceptProfile, without
+from shared.models.reader.events import Action, Batch, Event, Kind, Mark, Subject
+from shared.models.reader.term_profile import Weights, action_weight, heaviest
+
+# The usual pause between two sessions in web analytics.
+VISIT_GAP = 30 * MINUTE
+# A tab left open is not being read.
+MAX_READING = HOUR
+
+# These keep a stored trail under some 60 kB.
+_READINGS = 1000
+_SEEN = 2000
+_EVENT_IDS = 1000
+_TERMS = 400
+_SOURCES = 100
+# Without fading, no new term could ever outweigh the ones that are kept.
+_INTERESTS_HALF_LIFE = 90 * DAY
+
+_EFFECTS: Mapping[Kind, Mapping[Mark, bool]] = {
+    Kind.OPEN: {Mark.OPENED: True},
+    Kind.READ: {Mark.OPENED: True},
+    Kind.LIKE: {Mark.LIKED: True, Mark.DISLIKED: False},
+    Kind.DISLIKE: {Mark.LIKED: False, Mark.DISLIKED: True},
+    Kind.UNVOTE: {Mark.LIKED: False, Mark.DISLIKED: False},
+    Kind.BOOKMARK: {Mark.BOOKMARKED: True},
+    Kind.UNBOOKMARK: {Mark.BOOKMARKED: False},
+    Kind.SHARE: {Mark.SHARED: True},
+    Kind.HIDE: {Mark.HIDDEN: True},
+    Kind.UNHIDE: {Mark.HIDDEN: False},
+}
+
+
+class ReaderState(Struct, omit_defaults=True):
+    readings: dict[str, Reading] = {}  # the one acted on last comes last
+    seen: dict[str, int] = {}  # when each article was first met
+    event_ids: dict[int, None] = {}  # hashed, the oldest first
+    terms: Weights = {}
+    sources: Weights = {}
+    categories: Weights = {}
+    concepts: ConceptProfile = ConceptProfile()
+    studied: set[str] = set()  # read for a minute or more, and not yet learned as concepts
+    last_active: int = 0
+    previous_visit: int = 0  # the end of the visit before the latest
+    last_open: int = 0
+    opens: int = 0
+    fresh_opens: int = 0  # of articles under an hour old
+    late_opens: int = 0  # of articles over two days old
+    faded_at: int = 0
+
+    def knows(self, event: Event) -> bool:
+        return event.id is not None and _hashed(event.id) in self.event_ids
+
+    def left_at(self, now: int) -> int:
+        """When the visit before the one at this moment ended."""
+        return self.previous_visit if now - self.last_active < VISIT_GAP else self.last_active
+
+    def take(
+        self,
+        events: Iterable[Event],
+        articles: Mapping[str, Article],
+        lengths: Mapping[str, int],
+        now: int,
+    ) -> Batch:
+        """Applies the events, and returns those that were news in a form that `replay` takes."""
+        actions, seen, reports_seen = [], dict[str, None](), False
+        for event in events:
+            if event.article not in self.seen and event.article not in self.readings:
+                seen[event.article] = None
+                reports_seen |= event.kind is Kind.SEEN
+            if event.kind is not Kind.SEEN and not self.knows(event):
+                action = self._action(event, articles[event.article], lengths.get(event.article, 0))
+                self._apply(action)
+                actions.append(action)
+        batch = Batch(now, actions, list(seen), reports_seen)
+        self._note_visit(batch)
+        return batch
+
+    def replay(self, batch: Batch) -> None:
+        for action in batch.actions:
+            self._apply(action)
+        self._note_visit(batch)
+
+    def remove_concept(self, concept_id: str) -> None:
+        """Its words go too, or the list would go on just as before."""
+        before, self.concepts = self.concepts, without(self.concepts, concept_id)
+        for term in _words_of(before) - _words_of(self.concepts):
+            if self.terms.get(term, 0) > 0:
+                del self.terms[term]
+
+    def settle(self, now: int) -> None:
+        """The daily tidying: interests fade, and only the heaviest and the latest are kept."""
+        share = 0.5 ** (max(now - self.faded_at, 0) / _INTERESTS_HALF_LIFE) if self.faded_at else 1
+        self.faded_at = now
+        self.terms = heaviest(self.terms, _TERMS, share)
+        self.sources = heaviest(self.sources, _SOURCES, share)
+        self.categories = heaviest(self.categories, _SOURCES, share)
+        self.readings = dict(list(self.readings.items())[-_READINGS:])
+        self.studied &= self.readings.keys()
+        self.event_ids = dict.fromkeys(list(self.event_ids)[-_EVENT_IDS:])
+        latest = list(self.seen.items())[-_SEEN:]
+        self.seen = {article: time for article, time in latest if time > now - OPEN_FOR}
+
+    def _action(self, event: Event, article: Article, length: int) -> Action:
+        before = self.readings.get(event.article) or Reading(event.time)
+        changes = {
+            mark: 1 if wanted else -1
+            for mark, wanted in _EFFECTS[event.kind].items()
+            if wanted != (mark in before.marks)
+        }
+        after = _after(before, Action(event, changes, length=length))
+        others = [one for one in self.readings.values() if one is not before] if after.speed else []
+        level = attention(after, average_speed(others))
+        if level != before.attention:
+            changes[Mark.ATTENTION] = level - before.attention
+        if bool(level) != bool(before.attention):
+            changes[Mark.ATTENDED] = 1 if level else -1
+        if Mark.OPENED in changes and event.time - self.last_open >= VISIT_GAP:
+            changes[Mark.ENTERED] = 1
+        subject = Subject.of(article) if action_weight(changes) else None
+        return Action(event, changes, subject, length, article.listed_at)
+
+    def _apply(self, action: Action) -> None:
+        event = action.event
+        before = self.readings.pop(event.article, None) or Reading(event.time)
+        self.readings[event.article] = _after(before, action)
+        if before.seconds < MINUTE <= before.seconds + event.seconds:
+            self.studied.add(event.article)
+        if event.id is not None:
+            self.event_ids[_hashed(event.id)] = None
+        if Mark.OPENED in action.changes:
+            self.last_open = max(self.last_open, event.time)
+            self.opens += 1
+            self.fresh_opens += event.time - action.listed_at < HOUR
+            self.late_opens += event.time - action.listed_at > 2 * DAY
+        if subject := action.subject:
+            weight = action_weight(action.changes)
+            term_profile.update(self.terms, subject.terms, weight)
+            self.categories[subject.category] = self.categories.get(subject.category, 0) + weight
+            if subject.source:
+                self.sources[subject.source] = self.sources.get(subject.source, 0) + weight
+
+    def _note_visit(self, batch: Batch) -> None:
+        if batch.actions or batch.seen:
+            self.seen |= dict.fromkeys(batch.seen, batch.received)
+            self.previous_visit = self.left_at(batch.received)
+            self.last_active = batch.received
+
+
+def _after(before: Reading, action: Action) -> Reading:
+    flipped = {mark for mark in action.changes if mark < Mark.ATTENDED}
+    return replace(
+        before,
+        marks=before.marks ^ flipped,
+        seconds=min(before.seconds + action.event.seconds, MAX_READING),
+        length=action.length or before.length,
+        attention=before.attention + action.changes.get(Mark.ATTENTION, 0),
+    )
+
+
+def _words_of(profile: ConceptProfile) -> set[str]:
+    return {term for one in profile.concepts for phrase in one.terms for term in phrase.split()}
+
+
+def _hashed(event_id: str) -> int:
+    return int.from_bytes(hashlib.blake2b(event_id.encode(), digest_size=6).digest())

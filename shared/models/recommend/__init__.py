@@ -1,0 +1,1 @@
+"""Orders the candidates for one reader's personal list."""

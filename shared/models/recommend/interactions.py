@@ -1,0 +1,84 @@
+"""What the community has done lately: a bounded ledger, which is added to without numpy."""
+
+import struct
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from shared.core.times import DAY
+from shared.models.reader.events import Batch
+
+# When it was counted, when it happened, the reader, the article, the mark and its change.
+ROW = struct.Struct("<IIIIBb")
+# Some 1.5 MB when stored: months of a small community, or days of 10,000 readers.
+MAX_ROWS = 200_000
+_KEPT_ROWS = 160_000
+
+# An article is learned within two days of arriving. The rest allows for a job that is late.
+_SEEN_DAYS = 5
+
+_Row = tuple[int, int, str, str, int, int]
+
+
+class InteractionLog(Struct):
+    rows: bytearray = bytearray()  # in the order that they were counted
+    readers: dict[str, int] = {}  # from an id to its number in the rows
+    articles: dict[str, int] = {}
+    counted_at: int = 0
+
+    def count(self, reader: str, batch: Batch, now: int) -> None:
+        self.counted_at = max(self.counted_at, now)
+        self._add(
+            (self.counted_at, action.event.time, reader, action.event.article, mark, amount)
+            for action in batch.actions
+            for mark, amount in action.changes.items()
+        )
+        if len(self.rows) > MAX_ROWS * ROW.size:
+            self._keep(self._named_rows()[-_KEPT_ROWS:])
+
+    def forget(self, reader: str) -> None:
+        if reader in self.readers:
+            self._keep([row for row in self._named_rows() if row[2] != reader])
+
+    def _named_rows(self) -> list[_Row]:
+        readers, articles = list(self.readers), list(self.articles)
+        return [
+            (counted, time, readers[reader], articles[article], mark, amount)
+            for counted, time, reader, article, mark, amount in ROW.iter_unpack(self.rows)
+        ]
+
+    def _keep(self, rows: list[_Row]) -> None:
+        self.rows, self.readers, self.articles = bytearray(), {}, {}
+        self._add(rows)
+
+    def _add(self, rows: Iterable[_Row]) -> None:
+        for counted, time, reader, article, mark, amount in rows:
+            who = self.readers.setdefault(reader, len(self.readers))
+            what = self.articles.setdefault(article, len(self.articles))
+            self.rows += ROW.pack(counted, time, who, what, mark, amount)
+
+
+class Audience(Struct):
+    """How many readers have seen each article of the last few days."""
+
+    days: dict[int, dict[str, int]] = {}
+    reported: set[int] = set()  # the days on which some client said what was seen
+
+    def count(self, batch: Batch) -> None:
+        day = batch.received // DAY
+        if day not in self.days:
+            self.days = {one: seen for one, seen in self.days.items() if one > day - _SEEN_DAYS}
+            self.reported &= self.days.keys()
+        counts = self.days.setdefault(day, {})
+        for article in batch.seen:
+            counts[article] = counts.get(article, 0) + 1
+        if batch.reports_seen:
+            self.reported.add(day)
+
+    def of(self, article: str, arrived_at: int) -> int | None:
+        """None if no client reported what was seen during the article's first day."""
+        day = arrived_at // DAY
+        forgotten = day <= max(self.days, default=0) - _SEEN_DAYS
+        if forgotten or self.reported.isdisjoint((day, day + 1)):
+            return None
+        return sum(counts.get(article, 0) for counts in self.days.values())

@@ -1,0 +1,90 @@
+"""Readers who read alike. One reader's are found in one pass over the ledger, when asked for."""
+
+from collections.abc import Collection
+from itertools import repeat
+from typing import NamedTuple
+
+import numpy as np
+
+from shared.core.times import DAY, HOUR
+from shared.models.reader.attention import BREAKING_ATTENTION
+from shared.models.reader.choices import ReaderProfile
+from shared.models.reader.events import Mark
+from shared.models.recommend.candidates import Floats, Places
+from shared.models.recommend.trends import Trends, sums
+
+# The paper's K, at the value that is best for Jaccard alone on the intranet data.
+NEAREST = 100
+
+# Two readers who open an article within about this long probably heard of it in the same place.
+_TOGETHER = HOUR
+_LATELY = 7 * DAY
+
+
+class ReaderSimilarity(NamedTuple):
+    """For each reader in the ledger, how close they are to one reader."""
+
+    jaccard: Floats  # of the articles opened, and 0 beyond the nearest K
+    lately: Floats  # shared articles, by how recently they were read and how few read them
+    together: Floats  # shared articles, by how nearly at the same time the two opened them
+
+
+def nearest_by_jaccard(shared: Floats, own: int, theirs: Floats, k: int = NEAREST) -> Floats:
+    """Formula 8, from the sizes of the sets and of their intersections; 0 beyond the nearest K."""
+    similarity: Floats = np.maximum(shared, 0) / np.maximum(own + theirs - shared, 1)
+    if np.count_nonzero(similarity) > k:
+        similarity[np.argsort(-similarity, kind="stable")[k:]] = 0
+    return similarity
+
+
+def predicted_attention(crowd: Trends, taste: ReaderProfile, k: int = NEAREST) -> Floats:
+    """Formula 11: the neighbours' attention, weighted by similarity. Breaking news gets 3."""
+    own = [article for article, reading in taste.state.readings.items() if reading.attention]
+    attended, levels = crowd.rows[Mark.ATTENDED], crowd.listed[Mark.ATTENTION]
+    is_own = _by_article(crowd, own, np.ones(len(own)))[attended.article]
+    shared = _by_other_reader(crowd, taste, attended.reader, is_own * attended.amount)
+    similarity = nearest_by_jaccard(shared, len(own), crowd.attended_by_reader, k)
+    weighted = crowd.sum(levels, similarity[levels.reader] * levels.amount)
+    predicted = np.maximum(weighted, 0) / (similarity.sum() or 1)
+    return np.where(crowd.catalogue.breaking, BREAKING_ATTENTION, predicted)
+
+
+def kinship(crowd: Trends, taste: ReaderProfile, now: int) -> ReaderSimilarity:
+    """Goes by what was opened or liked, as few readings reach a level of attention."""
+    own = {
+        article: reading.time
+        for article, reading in taste.state.readings.items()
+        if reading.marks and reading.marks.isdisjoint((Mark.DISLIKED, Mark.HIDDEN))
+    }
+    opens = crowd.rows[Mark.OPENED]
+    read_at = _by_article(crowd, own, np.fromiter(own.values(), np.float64) + 1)
+    opens = opens.at(np.flatnonzero((read_at > 0)[opens.article]))
+    own_time, rarity = read_at[opens.article], crowd.readers_of_article[opens.article] ** -0.5
+
+    def summed(weights: Floats) -> Floats:
+        return _by_other_reader(crowd, taste, opens.reader, weights)
+
+    sizes = crowd.opened_by_reader
+    lately = summed(rarity / (1 + np.maximum(now - own_time, 0) / _LATELY))
+    together = summed(rarity / (1 + np.abs(opens.time - own_time) / _TOGETHER))
+    return ReaderSimilarity(
+        nearest_by_jaccard(summed(np.ones(len(rarity))), len(own), sizes),
+        lately / np.sqrt(1 + sizes),
+        together / np.sqrt(1 + sizes),
+    )
+
+
+def _by_article(crowd: Trends, ids: Collection[str], values: Floats) -> Floats:
+    """The values under the ledger's numbers for their articles, and 0 under the others."""
+    spread = np.zeros(len(crowd.ledger.articles) + 1)
+    spread[np.fromiter(map(crowd.ledger.articles.get, ids, repeat(-1)), np.intp)] = values
+    return spread
+
+
+def _by_other_reader(
+    crowd: Trends, taste: ReaderProfile, readers: Places, weights: Floats
+) -> Floats:
+    totals = sums(readers, weights, len(crowd.ledger.readers))
+    if (own := crowd.ledger.readers.get(taste.reader)) is not None:
+        totals[own] = 0
+    return totals

@@ -1,0 +1,75 @@
+"""Why an article is on a reader's list, in words that tell nothing of any one other reader."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from shared.core.times import DAY
+from shared.models.reader.events import Mark
+from shared.models.recommend.blend import PRIOR
+from shared.models.recommend.methods import Method, ReasonKind
+from shared.models.recommend.ranking import Ranking
+from shared.text.languages import detect_language
+from shared.text.terms import readable_words
+
+# Other readers are mentioned only when so many opened the article and so many did not. With
+# fewer of either, a reader could tell who.
+_CROWD = 5
+_MOST_REASONS = 3
+_MOST_WORDS = 3
+# A signal that adds less than this to the untrained blend is not worth a reader's attention.
+_LEAST_EFFECT = 0.2
+
+_OF_METHOD = {
+    Method.ATTENTION: {"breaking", "neighbours"},
+    Method.TWO_STAGE: {"terms", "topic"},
+    Method.CONCEPTS: {"concepts"},
+    Method.TRENDING: {"trending"},
+}
+
+
+class Reason(NamedTuple):
+    kind: ReasonKind
+    label: str
+
+
+def reasons(ranking: Ranking, place: int, method: Method) -> list[Reason]:
+    """One to three, the strongest first."""
+    found = [
+        reason
+        for effect, reason in sorted(_weighed(ranking, place), reverse=True)
+        if effect >= _LEAST_EFFECT and (method is Method.BLEND or reason.kind in _OF_METHOD[method])
+    ]
+    is_new = ranking.crowd.catalogue.listed_at[place] > ranking.now - DAY
+    return found[:_MOST_REASONS] or [Reason("new", "New today" if is_new else "Not read yet")]
+
+
+def _weighed(ranking: Ranking, place: int) -> Iterator[tuple[float, Reason]]:
+    crowd, taste = ranking.crowd, ranking.taste
+    article = crowd.catalogue.listings[place].article
+
+    def effect(*names: str) -> float:
+        return sum(PRIOR[name] * float(ranking.signals[name][place]) for name in names)
+
+    def words(profile_terms: list[str]) -> str:
+        text = f"{article.title}. {article.summary}"
+        spelling = readable_words(text, detect_language(text))
+        return ", ".join(spelling.get(term, term) for term in profile_terms[:_MOST_WORDS])
+
+    if terms := crowd.catalogue.matching_terms(place, taste.terms):
+        yield (
+            effect("terms", "terms alone"),
+            Reason("terms", f"Like what you have read or chosen: {words(terms)}"),
+        )
+    if terms := crowd.catalogue.matching_terms(place, taste.concept_terms):
+        yield effect("concepts"), Reason("concepts", f"Among your interests: {words(terms)}")
+    if taste.choices.topics and not effect("off topic"):
+        yield _LEAST_EFFECT, Reason("topic", "In a topic that you chose")
+    elif len(taste.state.categories) > 1:
+        yield effect("category"), Reason("topic", f"You have been reading {article.category}")
+    yield effect("source"), Reason("source", f"You have been reading {article.source}")
+    yield effect("breaking"), Reason("breaking", "Breaking news")
+    yield effect("predicted"), Reason("predicted", "The community is likely to vote for it")
+    if _CROWD <= crowd.totals[Mark.OPENED][place] < len(crowd.ledger.readers) - _CROWD:
+        yield effect("trend 15", "trend 360"), Reason("trending", "Widely read just now")
+        alike = effect("together", "lately share", "attention")
+        yield alike, Reason("neighbours", "Popular with readers like you")

@@ -1,0 +1,157 @@
+"""The community's activity as it stood at one moment, laid against a catalogue."""
+
+from functools import cached_property
+from itertools import repeat
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shared.core.times import DAY, HOUR, MINUTE
+from shared.models.reader.events import Mark
+from shared.models.recommend.candidates import Candidates, Flags, Floats, Places
+from shared.models.recommend.interactions import InteractionLog
+
+_HALF_LIVES = (15 * MINUTE, HOUR, 6 * HOUR, DAY)
+_ENTRY_HALF_LIVES = (30 * MINUTE, 8 * HOUR)
+# The best for trending alone on the intranet data.
+TRENDING = "trend 15"
+
+_ROW = np.dtype(
+    [(name, "<u4") for name in ("counted", "time", "reader", "article")]
+    + [("mark", "u1"), ("amount", "i1")]
+)
+
+
+class Rows(NamedTuple):
+    """The changes to one mark, in the order that they were counted."""
+
+    counted: Places
+    time: Places
+    reader: Places
+    article: Places
+    amount: Places
+
+    def at(self, which: Places | slice) -> "Rows":
+        return Rows._make([column[which] for column in self])
+
+    def after(self, moment: int) -> int:
+        """Where those begin that were counted later."""
+        return int(self.counted.searchsorted(moment, "right"))
+
+
+def sums(groups: Places, weights: Floats | Places, size: int) -> Floats:
+    # Given no weights, bincount answers in integers.
+    return np.bincount(groups, weights, size).astype(np.float64, copy=False)
+
+
+def faded(rows: Rows, half_life: int, now: int) -> Floats:
+    left: Floats = np.exp2(np.minimum(rows.time - now, 0) / half_life)
+    return left
+
+
+class InteractionArrays:
+    """An Activity's rows as arrays."""
+
+    def __init__(self, activity: InteractionLog) -> None:
+        self._source: bytearray | None = None
+        self.catch_up(activity)
+
+    def catch_up(self, activity: InteractionLog) -> None:
+        """Takes in the rows counted since. An Activity only adds to its rows, or replaces them."""
+        if activity.rows is not self._source:
+            self._source, self._taken, self.begins_at = activity.rows, 0, 0
+            self.rows = [_columns(np.empty(0, _ROW))] * len(Mark)
+        self.readers, self.articles = activity.readers, activity.articles
+        self.counted_at = activity.counted_at
+        new = np.frombuffer(activity.rows[self._taken :], _ROW)
+        if len(new) and not self._taken:
+            self.begins_at = int(new[0]["counted"])
+        self._taken, marks = len(activity.rows), np.ascontiguousarray(new["mark"])
+        for mark in np.flatnonzero(np.bincount(marks)):
+            added = _columns(new.take(np.flatnonzero(marks == mark)))
+            self.rows[mark] = Rows(*map(np.append, self.rows[mark], added))
+
+
+class Trends:
+    """Knows nothing that was counted after `until`.
+
+    It is quicker if told which articles matter, and then counts the others as unread.
+    """
+
+    def __init__(
+        self,
+        catalogue: Candidates,
+        ledger: InteractionArrays,
+        until: int,
+        only: Flags | None = None,
+    ) -> None:
+        self.catalogue, self.ledger, self.until = catalogue, ledger, until
+        places = np.arange(len(catalogue)) if only is None else np.flatnonzero(only)
+        numbers = map(ledger.articles.get, catalogue.ids[places], repeat(-1))
+        self._place_of = np.full(len(ledger.articles) + 1, -1)
+        self._place_of[np.fromiter(numbers, np.intp)] = places
+        self.rows = [rows.at(slice(rows.after(until))) for rows in ledger.rows]
+        # The same rows for those articles alone, each numbered by its place in the catalogue.
+        earliest = int(catalogue.listed_at[places].min(initial=until))
+        self.listed = [
+            self._listed(rows.at(slice(rows.after(earliest - 1), None))) for rows in self.rows
+        ]
+        self.totals = [self.sum(rows, rows.amount) for rows in self.listed]
+
+    def sum(self, listed: Rows, weights: Floats | Places) -> Floats:
+        """For each article, the sum of its rows' weights."""
+        return sums(listed.article, weights, len(self.catalogue))
+
+    def trends(self, now: int) -> dict[str, Floats]:
+        """Fading counts of each article's readers, named by kind and half-life in minutes."""
+        return {
+            f"{kind} {life // MINUTE}": trend * 0.5 ** (max(now - self.until, 0) / life)
+            for (kind, life), trend in self._trends.items()
+        }
+
+    @cached_property
+    def _trends(self) -> dict[tuple[str, int], Floats]:
+        # An article that brings readers in, and rare ones above all, is a link that is going round.
+        opens, entries = self.listed[Mark.OPENED], self.listed[Mark.ENTERED]
+        rarity = 1 / np.sqrt(np.maximum(self.opened_by_reader, 1))[opens.reader]
+        trends = {}
+        for life in _HALF_LIVES:
+            left = faded(opens, life, self.until)
+            trends["trend", life] = self.sum(opens, left)
+            trends["rare readers", life] = self.sum(opens, left * rarity)
+        for life in _ENTRY_HALF_LIVES:
+            trends["entries", life] = self.sum(entries, faded(entries, life, self.until))
+        return trends
+
+    @cached_property
+    def last_opened(self) -> Places:
+        latest, opens = self.catalogue.listed_at.astype(np.intp), self.listed[Mark.OPENED]
+        np.maximum.at(latest, opens.article, opens.time)
+        return latest
+
+    @cached_property
+    def opened_by_reader(self) -> Floats:
+        return self._by_reader(Mark.OPENED)
+
+    @cached_property
+    def attended_by_reader(self) -> Floats:
+        return self._by_reader(Mark.ATTENDED)
+
+    @cached_property
+    def readers_of_article(self) -> Places:
+        return np.bincount(self.rows[Mark.OPENED].article, minlength=len(self.ledger.articles))
+
+    def _by_reader(self, mark: Mark) -> Floats:
+        rows = self.rows[mark]
+        return sums(rows.reader, rows.amount, len(self.ledger.readers))
+
+    def _listed(self, rows: Rows) -> Rows:
+        if not len(rows.article):
+            return rows
+        places = self._place_of[rows.article]
+        return rows._replace(article=places).at(np.flatnonzero(places >= 0))
+
+
+def _columns(rows: NDArray[np.void]) -> Rows:
+    return Rows(*(rows[name].astype(np.intp) for name in Rows._fields))

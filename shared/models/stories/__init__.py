@@ -1,0 +1,1 @@
+"""Groups articles about one event into a story."""

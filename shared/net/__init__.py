@@ -1,0 +1,1 @@
+"""HTTP that checks each address before it connects."""

@@ -1,0 +1,66 @@
+"""Which machines Newsvane may connect to."""
+
+import socket
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+
+from shared.net.errors import FeedError
+
+Resolver = Callable[[str, int], list[str]]
+
+# AWS serves over IPv6 here what it serves at link-local addresses over IPv4.
+_AWS_LOCAL_SERVICES = ip_network("fd00:ec2::/32")
+_NAT64 = ip_network("64:ff9b::/96")
+
+
+def system_resolver(host: str, port: int) -> list[str]:
+    return [str(found[4][0]) for found in socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)]
+
+
+def resolved_by(deadline: float, resolve: Resolver) -> Resolver:
+    """A lookup cannot be interrupted, so it gets a thread that can be left behind."""
+
+    def in_time(host: str, port: int) -> list[str]:
+        answer: Future[list[str]] = Future()
+
+        def look_up() -> None:
+            try:
+                answer.set_result(resolve(host, port))
+            except Exception as error:  # noqa: BLE001 - it is raised again below
+                answer.set_exception(error)
+
+        threading.Thread(target=look_up, daemon=True).start()
+        return answer.result(deadline - time.monotonic())
+
+    return in_time
+
+
+def permitted_addresses(host: str, port: int, *, trusted: bool, resolve: Resolver) -> list[str]:
+    """The numeric addresses to connect to. Using the name again could give another answer."""
+    resolved = resolve(host, port)
+    permitted = [one for one in resolved if _is_permitted(_destination(one), trusted)]
+    if permitted:
+        return permitted
+    if trusted:
+        raise FeedError(f"{host} has a link-local or reserved address, which is never fetched.")
+    raise FeedError(f"It leads to {host}:{port}, which is not a public address.")
+
+
+def _destination(numeric: str) -> IPv4Address | IPv6Address:
+    """An IPv6 address that only wraps an IPv4 one is judged as that one."""
+    address = ip_address(numeric)
+    if isinstance(address, IPv4Address):
+        return address
+    if address in _NAT64:
+        return IPv4Address(address.packed[-4:])
+    return address.ipv4_mapped or address.sixtofour or address
+
+
+def _is_permitted(address: IPv4Address | IPv6Address, trusted: bool) -> bool:
+    if address.is_link_local or address.is_multicast or address in _AWS_LOCAL_SERVICES:
+        return False
+    site_local = isinstance(address, IPv6Address) and address.is_site_local
+    return trusted or (address.is_global and not address.is_reserved and not site_local)

@@ -1,0 +1,104 @@
+"""Addresses of feeds, and links to articles."""
+
+import re
+from urllib.parse import urljoin
+
+from urllib3.exceptions import LocationParseError
+from urllib3.util import parse_url
+
+from shared.core.errors import InvalidInputError
+from shared.core.records import MAX_URL_LENGTH
+
+DEFAULT_PORTS = {"http": 80, "https": 443}
+
+_WEB_LINK = re.compile(
+    r"(?P<scheme>https?)://(?:[^/?#]*@)?(?P<host>[\w.-]+|\[[\da-f:.]+\])(?P<port>:\d+)?"
+    r"(?P<path>/[^?#]*)?(?:\?(?P<query>[^#]*))?(?P<fragment>#.*)?",
+    re.IGNORECASE,
+)
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+# Parameters that advertising and newsletter services add, and that never choose the page.
+_TRACKER = re.compile(
+    r"(?:(?:utm|mtm|pk|hsa|itm)_[\w-]*|at_(?:medium|campaign|custom\d|format|link_\w+|ptr_name)"
+    r"|ns_(?:campaign|mchannel|source|linkname|fee)|srsltid|gad_source|sc_cid|__s|__hs(?:tc|sc|fp)"
+    r"|igsh|mibextid|li_fat_id|smid|ito|ml_subscriber(?:_hash)?|ck_subscriber_id|_openstat|gclsrc"
+    r"|(?:fb|g|d|ms|tw|tt|y)clid|[gw]braid|mc_[ce]id|_hs(?:enc|mi)|igshid|mkt_tok|xtor|_ga|_gl"
+    r"|wt[._]mc(?:_id)?|cmpid|ncid|ocid|vero_id|oly_(?:anon|enc)_id)(?:=|$)"
+    r"|(?:ref|src|source|from|cmp)=(?:rss|atom|feed)",
+    re.IGNORECASE,
+)
+_ESCAPED_AMPERSAND = re.compile("&(?:amp;|#0*38;|#x26;)+")
+_FEED_SCHEME = re.compile(r"^feed:(?://)?", re.IGNORECASE)
+_HAS_SCHEME = re.compile(r"[a-z][a-z\d+-]*:(?!\d)", re.IGNORECASE)
+
+
+def feed_address(typed: str) -> str:
+    """One spelling for each address, however it was typed. No scheme means https."""
+    address = _FEED_SCHEME.sub("", typed.strip())
+    # A bare word is a slip. A host of one word can still be given with its scheme.
+    if not _HAS_SCHEME.match(address) and not address.isalnum():
+        address = "https://" + address.removeprefix("//")
+    try:
+        url = parse_url(address)
+    except (LocationParseError, UnicodeError):
+        url = None
+    if url is None or not _WEB_LINK.fullmatch(url.url):
+        raise InvalidInputError(f"{typed[:100]!r} is not an http or https address.")
+    if len(url.url) > MAX_URL_LENGTH:
+        raise InvalidInputError(f"An address may have {MAX_URL_LENGTH:,} characters.")
+    port = None if url.port == DEFAULT_PORTS[str(url.scheme)] else url.port
+    return url._replace(port=port, path=url.path or "/", fragment=None).url
+
+
+def article_link(written: str, base: str) -> str | None:
+    """Absolute, with no password or trackers. None unless it is a usable http(s) link."""
+    link = _CONTROLS.sub("", written).strip().replace(" ", "%20")
+    if not link:
+        return None
+    if "&" in link:
+        link = _ESCAPED_AMPERSAND.sub("&", link)
+    if link.startswith("www."):
+        link = f"https://{link}"
+    try:
+        parts = _WEB_LINK.fullmatch(link) or _WEB_LINK.fullmatch(urljoin(base, link))
+    except ValueError:
+        return None
+    if not parts:
+        return None
+    link = f"{parts['scheme']}://{parts['host']}".lower()
+    if parts["port"] and parts["port"] != f":{DEFAULT_PORTS.get(parts['scheme'].lower())}":
+        link += parts["port"]
+    link += parts["path"] or ""
+    if parts["query"]:
+        pairs = parts["query"].split("&")
+        if kept := [pair for pair in pairs if pair and not _TRACKER.match(pair)]:
+            link += "?" + "&".join(kept)
+    if parts["fragment"] and not _TRACKER.match(parts["fragment"], 1):
+        link += parts["fragment"]
+    return link if len(link) <= MAX_URL_LENGTH else None
+
+
+def page_key(link: str) -> str:
+    """The same for spellings of an article's link that lead to one page."""
+    page, _, fragment = link.partition("://")[2].removeprefix("www.").partition("#")
+    path, _, query = page.partition("?")
+    return f"{path.rstrip('/')}?{query}#{fragment}"
+
+
+def host_name(link: str) -> str:
+    """Safe to show to anyone, even for a feed's address."""
+    parts = _WEB_LINK.fullmatch(link)
+    return parts["host"].lower().removeprefix("www.") if parts else ""
+
+
+def site_of(address: str) -> str:
+    """What a limit on requests applies to."""
+    parts = _WEB_LINK.fullmatch(address)
+    return host_name(address) + ((parts and parts["port"]) or "")
+
+
+def folder_of(address: str) -> str:
+    """A base for relative links, without the password, file name and query that may be secret."""
+    url = parse_url(address)
+    folder = (url.path or "/").rpartition("/")[0] + "/"
+    return url._replace(auth=None, path=folder, query=None, fragment=None).url

@@ -1,0 +1,1 @@
+"""What a job is handed when it runs, locally or on Lambda."""

@@ -1,0 +1,56 @@
+"""What every job is handed, whether Lambda, the command or the local scheduler calls it."""
+
+import math
+import time
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from shared.core.errors import ConflictError
+from shared.core.settings import Settings
+from shared.core.times import Clock, system_clock
+from shared.storage.jobs.runs import LastRun
+from shared.storage.store import Store
+
+# What a run did, such as {"articles scored": 20}. The keys are shown to users as they are.
+Counts = Counter[str]
+
+
+@dataclass(frozen=True)
+class Run:
+    store: Store
+    settings: Settings
+    clock: Clock = system_clock
+    force: bool = False
+    # On time.monotonic()'s scale. A job starts no new batch after it, and goes on at its next tick.
+    deadline: float = math.inf
+    # Called with the amount of work just done, and the amount known to be left, if any is known.
+    progress: Callable[[int, int | None], None] = field(default=lambda done, left: None)
+
+    @property
+    def out_of_time(self) -> bool:
+        return time.monotonic() >= self.deadline
+
+    def in_batches(self, batch: Callable[[], Counts | None]) -> Counts:
+        """Repeats a batch, at least once, until it finds no work or time is up."""
+        counts = Counts()
+        while True:
+            # On a conflict, an overlapping run has committed first. Go on from where it got to.
+            with suppress(ConflictError):
+                if (done := batch()) is None:
+                    return counts
+                counts += done
+            if self.out_of_time:
+                return counts
+
+
+Job = Callable[[Run], Counts]
+
+
+def perform(name: str, job: Job, run: Run) -> Counts:
+    """Runs a job and records its success, which the scheduler and health checks go by."""
+    started_at = run.clock()
+    counts = +job(run)
+    run.store.runs.succeeded(name, LastRun(started_at, dict(counts)))
+    return counts

@@ -1,0 +1,74 @@
+"""What the Lambda handlers share: the store, a deadline, logs and metrics.
+
+Powertools is imported late, as the API's cold start has no use for it.
+"""
+
+import logging
+import time
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from shared.core.settings import Settings, load_settings
+from shared.runtime.jobs import Counts, Job, Run, perform
+from shared.storage.store import Store, open_store
+
+if TYPE_CHECKING:
+    from aws_lambda_powertools import Logger
+
+LambdaContext = Any  # Chalice hands it over annotated as a dict, which it is not
+
+# The share of an invocation in which a job may start batches; the rest is for the last one.
+_WORKING_SHARE = 0.5
+
+_OWN_PACKAGES = {"functions", "shared"}
+
+
+@cache
+def environment() -> tuple[Store, Settings]:
+    """Opened once for each warm process."""
+    # Libraries' warnings quote addresses, which can hold secrets: urllib3's of a bad header does.
+    logging.getLogger().setLevel(logging.CRITICAL)
+    for package in _OWN_PACKAGES:
+        logging.getLogger(package).setLevel(logging.INFO)
+    settings = load_settings()
+    return open_store(settings), settings
+
+
+def run_within(context: LambdaContext) -> Run:
+    seconds = context.get_remaining_time_in_millis() / 1000
+    run = Run(*environment(), deadline=time.monotonic() + seconds * _WORKING_SHARE)
+    _logger().append_keys(request_id=context.aws_request_id)
+    return run
+
+
+def invoke(name: str, job: Job, run: Run) -> Counts:
+    counts = perform(name, job, run)
+    publish(name, counts)
+    return counts
+
+
+def publish(name: str, counts: Counts) -> None:
+    if done := +counts:
+        _logger().info("Job finished", job=name, counts=done)
+    # A series costs $0.30 a month, so the other counts are only logged.
+    if added := done["articles added"]:
+        measure("ArticlesAdded", added)
+
+
+def measure(metric: str, count: int) -> None:
+    from aws_lambda_powertools.metrics import EphemeralMetrics, MetricUnit
+
+    _, settings = environment()
+    metrics = EphemeralMetrics(namespace="Newsvane", service=settings.stack)
+    metrics.add_metric(metric, MetricUnit.Count, count)
+    metrics.flush_metrics()
+
+
+@cache
+def _logger() -> "Logger":
+    from aws_lambda_powertools import Logger
+    from aws_lambda_powertools.logging.utils import copy_config_to_registered_loggers
+
+    logger = Logger(service="newsvane")
+    copy_config_to_registered_loggers(logger, include=_OWN_PACKAGES)
+    return logger

@@ -1,0 +1,1 @@
+"""Use cases: all that routes, pages and commands call."""

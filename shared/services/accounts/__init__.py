@@ -1,0 +1,1 @@
+"""Signing in, moderating readers, and exporting or erasing their data."""

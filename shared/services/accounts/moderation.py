@@ -1,0 +1,51 @@
+"""Appointing, trusting, banning and erasing readers, by the API, the pages or the command."""
+
+from msgspec.structs import replace
+
+from shared.core.errors import InvalidInputError
+from shared.core.records import Reader
+from shared.services.accounts.export_and_erase import erase, take_votes_back
+from shared.services.accounts.probation import weight_of
+from shared.storage.readers.credentials import Kind
+from shared.storage.store import Store
+
+
+def change_reader(
+    store: Store,
+    reader: Reader,
+    now: int,
+    *,
+    admin: bool | None = None,
+    on_probation: bool | None = None,
+    banned: bool | None = None,
+) -> Reader:
+    """None leaves a field as it is. A ban that failed halfway can be repeated."""
+    if admin is False or banned:
+        _keep_an_administrator(store, reader)
+    given = {"admin": admin, "on_probation": False if admin else on_probation, "banned": banned}
+    fields: dict[str, object] = {name: value for name, value in given.items() if value is not None}
+    if fields.get("on_probation") and not reader.on_probation:
+        fields["active_days"] = 0
+    changed = store.readers.change(reader.id, **fields)
+    if changed.banned:
+        store.credentials.revoke_all(reader.id, *Kind)
+        take_votes_back(store, reader.id, now)
+        # A correction undoes a vote only roughly. Votes that had no weight taught nothing.
+        if weight_of(replace(changed, banned=False)):
+            store.profiles.ask_for_rebuild()
+        store.table.write(store.event_logs.erased(reader.id, now))
+    return changed
+
+
+def erase_reader(store: Store, reader: Reader, now: int) -> None:
+    """The last reader of all may go, as the site then starts afresh."""
+    if len(list(store.readers.all(limit=2))) > 1:
+        _keep_an_administrator(store, reader)
+    erase(store, reader, now)
+
+
+def _keep_an_administrator(store: Store, leaving: Reader) -> None:
+    if leaving.governs and not any(
+        one.governs for one in store.readers.all() if one.id != leaving.id
+    ):
+        raise InvalidInputError(f"{leaving.name} is the only administrator. Appoint another first.")

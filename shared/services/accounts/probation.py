@@ -1,0 +1,33 @@
+"""How a reader who registered uninvited earns the weight of their votes.
+
+It goes by days of use, not of age, so that accounts cannot be made in bulk and left to ripen.
+"""
+
+from shared.core.records import FULL_WEIGHT, Reader
+from shared.core.times import last_midnight
+from shared.storage.readers.accounts import Readers
+
+WEIGHTLESS_DAYS = 3
+TRUSTED_AFTER_DAYS = 21
+
+
+def weight_of(reader: Reader) -> int:
+    """It starts slowly: a hundred accounts on their fourth day weigh less than one reader."""
+    if reader.banned:
+        return 0
+    if not reader.on_probation:
+        return FULL_WEIGHT
+    earned = max(reader.active_days - WEIGHTLESS_DAYS, 0) / (TRUSTED_AFTER_DAYS - WEIGHTLESS_DAYS)
+    return round(FULL_WEIGHT * earned**2)
+
+
+def weigh_activity(readers: Readers, reader_id: str, now: int) -> int:
+    """Counts today as a day of use, and gives the weight of what the reader does now."""
+    reader, today = readers.get(reader_id), last_midnight(now)
+    if reader is None:
+        return 0
+    if reader.on_probation and reader.active_on < today:
+        days = reader.active_days + 1
+        passed = {"on_probation": False} if days >= TRUSTED_AFTER_DAYS else {}
+        reader = readers.change(reader_id, active_days=days, active_on=today, **passed)
+    return weight_of(reader)

@@ -1,0 +1,175 @@
+"""Pages of articles: ranked ones from the board, the newest from the whole archive."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache
+from itertools import islice
+from typing import Annotated, NamedTuple
+
+from msgspec import Meta
+from msgspec.structs import replace
+
+from shared.core.cursors import NOT_THIS_LIST, from_cursor, to_cursor
+from shared.core.errors import ExpiredCursorError, InvalidInputError, MissingBlobError
+from shared.core.records import Listing, Tally, category_key, stable_id
+from shared.models.lists.board import Board, is_open
+from shared.models.lists.coverage import with_coverage
+from shared.models.lists.orders import ordered
+from shared.models.lists.sorts import Sort
+from shared.models.reader.mutes import Mutes
+from shared.storage.store import Store
+
+# The current board, and the few before it that readers may still be paging through.
+_CACHED_BOARDS = 3
+_CACHED_ORDERS = 256
+# For one page, the archive is searched so far for what is not muted. The cursor goes on from there.
+_MUTED_STEP, _MUTED_STEPS = 50, 20
+
+
+class Page(NamedTuple):
+    listings: list[Listing]
+    next_cursor: str | None
+    learned: bool
+
+
+class _Place(NamedTuple):
+    """Where a page starts: so far into a board, or at a position in the archive."""
+
+    list_id: str
+    anchor: Annotated[str, Meta(pattern=r"\A[\w/#-]{1,80}\Z")]
+    offset: Annotated[int, Meta(ge=0)] = 0
+
+
+class Snapshot:
+    """One board, with the orders worked out from it so far."""
+
+    def __init__(self, name: str | None, board: Board) -> None:
+        self.name = name
+        self.board = replace(board, listings=with_coverage(board.listings))
+        self.by_id = {listing.article.id: listing for listing in self.board.listings}
+        self.order = lru_cache(_CACHED_ORDERS)(self._order)
+
+    @cached_property
+    def categories(self) -> dict[str, str]:
+        """From each category's key to its spelling, in alphabetical order."""
+        spellings = {listing.article.category for listing in self.board.listings}
+        return dict(sorted((category_key(spelling), spelling) for spelling in spellings))
+
+    def ranked(
+        self, category: str | None, sort: Sort, mutes: Mutes, now: int, start: int
+    ) -> Iterator[tuple[int, Listing]]:
+        """What a reader is shown of an order, each with its offset in it."""
+        order = self.order(category, sort)
+        for offset in range(start, len(order)):
+            # A board can sit unchanged for days, while its articles go on ageing.
+            if sort is Sort.TOP and not is_open(order[offset], now):
+                continue
+            if listing := mutes.stand_in(order[offset], self.by_id):
+                yield offset, listing
+
+    def _order(self, category: str | None, sort: Sort) -> list[Listing]:
+        members = self.board.listings
+        if category is not None:
+            members = [one for one in members if category_key(one.article.category) == category]
+        return ordered(replace(self.board, listings=members), sort)
+
+
+class Lists:
+    """Keep one for as long as the process lives: it caches the board."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._snapshot = lru_cache(_CACHED_BOARDS)(self._load)
+
+    def current(self) -> Snapshot:
+        return self._snapshot(self._store.boards.name())
+
+    def paged(self, name: str) -> Snapshot:
+        """The board that a cursor names."""
+        if not self._store.boards.is_name(name):
+            raise InvalidInputError(NOT_THIS_LIST)
+        try:
+            return self._snapshot(name)
+        except MissingBlobError:
+            raise ExpiredCursorError(
+                "The cursor has expired, as the list has changed. Start again from the first page."
+            ) from None
+
+    def page(
+        self,
+        category: str | None,
+        sort: Sort,
+        limit: int,
+        cursor: str | None,
+        now: int,
+        reader: str | None = None,
+    ) -> Page:
+        """Without what the reader, if there is one, has muted."""
+        category = category and category_key(category)
+        list_id = stable_id(sort, category or "")[:8]
+        place = from_cursor(cursor, _Place) if cursor else None
+        if place and place.list_id != list_id:
+            raise InvalidInputError(NOT_THIS_LIST)
+        mutes = self._store.mutes.get(reader) if reader else Mutes()
+
+        if sort is Sort.NEW:
+            snapshot = self.current()
+            start = place.anchor if place else None
+            listings, position = self._newest(snapshot, category, start, limit, mutes)
+            following = _Place(list_id, position) if position else None
+        else:
+            snapshot = self.paged(place.anchor) if place else self.current()
+            ranked = snapshot.ranked(category, sort, mutes, now, place.offset if place else 0)
+            listings = [listing for _, listing in islice(ranked, limit)]
+            following = next((_Place(list_id, snapshot.name or "", at) for at, _ in ranked), None)
+            if place:
+                listings = self.still_listed(listings)
+        listings = self._counted([mutes.cleaned(listing) for listing in listings])
+        return Page(listings, following and to_cursor(following), snapshot.board.learned)
+
+    def listings(self, ids: Iterable[str], snapshot: Snapshot | None = None) -> list[Listing]:
+        """With their votes as of now. Unknown and unscored articles are left out."""
+        return self._counted(self.uncounted(ids, snapshot))
+
+    def uncounted(self, ids: Iterable[str], snapshot: Snapshot | None = None) -> list[Listing]:
+        """The same, for a caller that has no use for their votes."""
+        ids = list(ids)
+        on_board = (snapshot or self.current()).by_id
+        archived = self._store.articles.listings([one for one in ids if one not in on_board])
+        return [listing for one in ids if (listing := on_board.get(one) or archived.get(one))]
+
+    def still_listed(self, listings: Sequence[Listing]) -> list[Listing]:
+        """For a page of an earlier board: without the articles that have been hidden since."""
+        named = {one.article.id for one in listings}
+        named |= {other.id for one in listings for other in one.also}
+        listed = {listing.article.id for listing in self.uncounted(named)}
+        return [
+            replace(one, also=tuple(other for other in one.also if other.id in listed))
+            for one in listings
+            if one.article.id in listed
+        ]
+
+    def _newest(
+        self, snapshot: Snapshot, category: str | None, start: str | None, limit: int, mutes: Mutes
+    ) -> tuple[list[Listing], str | None]:
+        """A page of the archive, and the position of the next."""
+        listings: list[Listing] = []
+        step = max(limit, _MUTED_STEP) if mutes else limit
+        for _ in range(_MUTED_STEPS if mutes else 1):
+            found = list(self._store.articles.newest(category, start=start, limit=step + 1))
+            positions = {one: position for position, one in found[:step]}
+            for listing in self.uncounted(positions, snapshot):
+                if not mutes.cover(listing.article):
+                    if len(listings) == limit:
+                        return listings, positions[listing.article.id]
+                    listings.append(listing)
+            start = found[step][0] if len(found) > step else None
+            if start is None or len(listings) == limit:
+                break
+        return listings, start
+
+    def _counted(self, listings: Sequence[Listing]) -> list[Listing]:
+        tallies = self._store.votes.tallies(listing.article.id for listing in listings)
+        return [replace(one, tally=tallies.get(one.article.id, Tally())) for one in listings]
+
+    def _load(self, name: str | None) -> Snapshot:
+        return Snapshot(name, self._store.boards.load(name))

@@ -1,0 +1,129 @@
+"""Takes in what a reader has done, exactly once."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from shared.core.errors import ConflictError
+from shared.core.records import FULL_WEIGHT, Article, is_stable_id
+from shared.models.reader.events import Event, Kind, Mark
+from shared.models.reader.state import ReaderState
+from shared.services.accounts.probation import weigh_activity
+from shared.services.lists import Lists
+from shared.storage.content.votes import VoteValue
+from shared.storage.readers.event_log import StoredState
+from shared.storage.store import Store
+
+_VOTES: Mapping[Kind, VoteValue] = {Kind.LIKE: 1, Kind.DISLIKE: -1, Kind.UNVOTE: 0}
+
+# Every request replays what the daily job has not yet folded in. So much takes about 3 ms.
+_LONGEST_TAIL = 300
+
+
+class Current(NamedTuple):
+    stored: StoredState  # whose trail has been brought up to date
+    through: int
+    replayed: int  # batches and actions
+
+    @property
+    def state(self) -> ReaderState:
+        return self.stored.state
+
+
+def current(store: Store, stored: StoredState, *, through: int | None = None) -> Current:
+    """The reader's trail as of now, or as of one batch of their log."""
+    tail = store.event_logs.tail(stored)[: None if through is None else through - stored.through]
+    for batch in tail:
+        stored.state.replay(batch)
+    return Current(stored, stored.through + len(tail), sum(1 + len(one.actions) for one in tail))
+
+
+def record(store: Store, lists: Lists, reader: str, events: Sequence[Event], now: int) -> list[str]:
+    """Returns the ids that name no article. Their events are left out, and the rest are kept."""
+    ids = dict.fromkeys(event.article for event in events)
+    listings = lists.uncounted(filter(is_stable_id, ids))
+    articles = {listing.article.id: listing.article for listing in listings}
+    _record(store, reader, [event for event in events if event.article in articles], articles, now)
+    return [one for one in ids if one not in articles]
+
+
+def vote(store: Store, reader: str, article: Article, value: VoteValue, now: int) -> None:
+    kind = next(kind for kind, cast in _VOTES.items() if cast == value)
+    _record(store, reader, [Event(article.id, kind, now)], {article.id: article}, now)
+
+
+def _record(
+    store: Store, reader: str, events: Sequence[Event], articles: Mapping[str, Article], now: int
+) -> None:
+    timed = {event.article for event in events if event.seconds}
+    bodies = store.articles.bodies(timed) if timed else {}
+    lengths = {
+        one: len(bodies[one].text if one in bodies else articles[one].summary) for one in timed
+    }
+    events = sorted(events, key=lambda event: event.time)
+    weight = weigh_activity(store.readers, reader, now)
+    acted: list[Event] = []
+    while events:
+        latest = current(store, store.event_logs.get(reader))
+        # A retry of this very request has overtaken it, and the reader may have gone on since.
+        if overtaken := [_as_logged(one, latest.state) for one in acted if latest.state.knows(one)]:
+            _act(store, reader, overtaken, articles, weight, now)
+        batch = latest.state.take(events, articles, lengths, now)
+        if not (batch.actions or batch.seen):
+            return
+        # These go first and can be repeated, as a retry skips whatever is in the log.
+        acted = [action.event for action in batch.actions]
+        _act(store, reader, acted, articles, weight, now)
+        try:
+            # Until they are trusted, what a reader does shapes no list but their own.
+            store.event_logs.append(
+                latest.stored, latest.through + 1, batch, shared=weight == FULL_WEIGHT
+            )
+        except ConflictError:
+            continue  # the same reader, from another tab
+        if latest.replayed + len(batch.actions) > _LONGEST_TAIL:
+            _fold_in(store, reader, now)
+        return
+
+
+def _act(
+    store: Store,
+    reader: str,
+    events: Sequence[Event],
+    articles: Mapping[str, Article],
+    weight: int,
+    now: int,
+) -> None:
+    """Sets the votes and bookmarks that the events end with."""
+    votes = {event.article: _VOTES[event.kind] for event in events if event.kind in _VOTES}
+    for article, value in votes.items():
+        store.votes.cast(reader, articles[article], value, now, weight)
+    bookmarks = {
+        event.article: event.time if event.kind is Kind.BOOKMARK else None
+        for event in events
+        if event.kind in (Kind.BOOKMARK, Kind.UNBOOKMARK)
+    }
+    if bookmarks:
+        store.bookmarks.change(reader, bookmarks)
+
+
+def _as_logged(event: Event, state: ReaderState) -> Event:
+    """A vote or bookmark, changed to what the trail says of its article."""
+    marks = reading.marks if (reading := state.readings.get(event.article)) else frozenset()
+    if event.kind in _VOTES:
+        liked, disliked = Mark.LIKED in marks, Mark.DISLIKED in marks
+        return replace(
+            event, kind=Kind.LIKE if liked else Kind.DISLIKE if disliked else Kind.UNVOTE
+        )
+    if event.kind in (Kind.BOOKMARK, Kind.UNBOOKMARK):
+        return replace(event, kind=Kind.BOOKMARK if Mark.BOOKMARKED in marks else Kind.UNBOOKMARK)
+    return event
+
+
+def _fold_in(store: Store, reader: str, now: int) -> None:
+    latest = current(store, store.event_logs.get(reader))
+    latest.state.settle(now)
+    with suppress(ConflictError):
+        store.table.write(store.event_logs.replacing(latest.stored, latest.state, latest.through))

@@ -1,0 +1,120 @@
+"""A reader says what they want more of, and what they want none of."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from shared.core.errors import ConflictError, InvalidInputError, NotFoundError
+from shared.core.records import category_key, clean_name
+from shared.models.reader.choices import Choices, ReaderProfile, chosen_terms
+from shared.models.reader.concepts import ConceptGroup, shown
+from shared.models.reader.mutes import Mutes
+from shared.models.reader.term_profile import Weights, heaviest
+from shared.services.lists import Lists
+from shared.services.personal.events import current
+from shared.storage.store import Store
+from shared.text.languages import detect_language
+from shared.text.terms import readable_words
+from shared.text.words import words
+
+# So many of the latest readings give the terms their spelling.
+_SPELLED_FROM = 100
+_SHOWN = 30
+
+
+class Interests(NamedTuple):
+    """Each the strongest first."""
+
+    choices: Choices
+    concepts: list[ConceptGroup]
+    words: Weights
+    sources: Weights
+    categories: Weights
+
+
+def interests_of(store: Store, reader: str) -> Interests:
+    taste = reader_profile_of(store, reader)
+    state, choices = taste.state, taste.choices
+    articles = store.articles.get_many(list(state.readings)[-_SPELLED_FROM:]).values()
+    texts = [f"{article.title}. {article.summary}" for article in articles]
+    spelling: dict[str, str] = {}
+    for text in (*texts, *choices.examples, *(query.text for query in choices.queries)):
+        spelling |= readable_words(text, detect_language(text))
+    terms = heaviest(taste.terms, _SHOWN)
+    return Interests(
+        choices,
+        shown(state.concepts),
+        {spelling.get(term, term): weight for term, weight in terms.items()},
+        heaviest(state.sources, _SHOWN),
+        heaviest(state.categories, _SHOWN),
+    )
+
+
+def reader_profile_of(store: Store, reader: str) -> ReaderProfile:
+    keys = store.event_logs.key(reader), store.choices.key(reader)
+    stored, choices = map(store.table.get_many(keys).get, keys)
+    latest = current(store, store.event_logs.from_item(reader, stored))
+    return ReaderProfile(reader, latest.state, store.choices.from_item(choices))
+
+
+def choose(
+    store: Store, lists: Lists, reader: str, topics: Sequence[str], examples: Sequence[str]
+) -> Choices:
+    """Replaces the reader's topics and example texts."""
+    keys, known = _category_keys(topics), lists.current().categories
+    examples = [text.strip() for text in examples if text.strip()]
+    terms = chosen_terms(examples)
+
+    def changed(choices: Choices) -> Choices:
+        # A misspelt topic would empty the list. One that was chosen before may only be quiet.
+        if unknown := [key for key in keys if key not in known and key not in choices.topics]:
+            listed = ", ".join(known.values()) or "none yet"
+            raise InvalidInputError(f"{unknown[0]} is not a topic. The topics are: {listed}.")
+        return replace(choices, topics=keys, examples=examples, example_terms=terms)
+
+    return store.choices.change(reader, changed)
+
+
+def mute(
+    store: Store, reader: str, sources: Sequence[str], phrases: Sequence[str], topics: Sequence[str]
+) -> Mutes:
+    """Replaces the reader's mutes."""
+    phrases = _distinct(" ".join(phrase.split()) for phrase in phrases)
+    for phrase in phrases:
+        if not words(phrase):
+            raise InvalidInputError(f"{phrase!r} holds no word to mute.")
+    mutes = Mutes(_distinct(map(_source, sources)), phrases, _category_keys(topics))
+    return store.mutes.change(reader, lambda _: mutes)
+
+
+def remove_concept(store: Store, reader: str, concept_id: str) -> None:
+    """For good: further reading does not bring it back. Safe to retry."""
+    while True:
+        latest = current(store, store.event_logs.get(reader))
+        concepts = latest.state.concepts
+        if concept_id in concepts.removed:
+            return
+        if all(group.id != concept_id for group in shown(concepts)):
+            raise NotFoundError("You have no interest with this id.")
+        latest.state.remove_concept(concept_id)
+        with suppress(ConflictError):
+            store.table.write(
+                store.event_logs.replacing(latest.stored, latest.state, latest.through)
+            )
+
+
+def _source(typed: str) -> str:
+    """As articles name it, though it be typed as an address."""
+    source = typed.strip().casefold()
+    host = source.split("://", 1)[-1].partition("/")[0]
+    return host.removeprefix("www.") if "." in host and " " not in host else source
+
+
+def _category_keys(names: Iterable[str]) -> list[str]:
+    return _distinct(category_key(clean_name(name, "topic")) for name in names if name.strip())
+
+
+def _distinct(texts: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(filter(None, texts)))

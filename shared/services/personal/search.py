@@ -1,0 +1,42 @@
+"""Fits a search to its reader: without what they have muted and, on request, by interest."""
+
+from collections.abc import Callable, Sequence
+from typing import Protocol, TypeVar
+
+from shared.core.records import Listing
+from shared.models.reader.mutes import Mutes
+from shared.models.recommend.reordering import by_interest
+from shared.services.personal.preferences import reader_profile_of
+from shared.storage.store import Store
+
+# A page that mutes have thinned is topped up so many times. The cursor goes on from there.
+_MOST_SEARCHES = 10
+
+
+class Hit(Protocol):
+    @property
+    def listing(self) -> Listing: ...
+
+
+H = TypeVar("H", bound=Hit)
+# From a limit and a cursor to the hits, their total and the next cursor.
+Search = Callable[[int, str | None], tuple[Sequence[H], int, str | None]]
+
+
+def unmuted(
+    search: Search[H], mutes: Mutes, limit: int, cursor: str | None
+) -> tuple[list[H], int, str | None]:
+    """The total still counts muted articles, as only a page's are looked at."""
+    kept: list[H] = []
+    for _ in range(_MOST_SEARCHES if mutes else 1):
+        hits, total, cursor = search(limit - len(kept), cursor)
+        kept += (hit for hit in hits if not mutes.cover(hit.listing.article))
+        if cursor is None or len(kept) == limit:
+            break
+    return kept, total, cursor
+
+
+def reordered(store: Store, reader: str, hits: Sequence[H]) -> list[H]:
+    """Within the page, so that paging stays exact."""
+    texts = [(hit.listing.article.title, hit.listing.article.summary) for hit in hits]
+    return [hits[at] for at in by_interest(reader_profile_of(store, reader), texts)]

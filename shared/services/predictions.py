@@ -1,0 +1,73 @@
+"""Asks the serving profiles for predictions and reasons. Nothing here changes anything.
+
+The models are imported late, to keep numpy off idle ticks and plain lists.
+"""
+
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING
+
+from shared.core.records import Article, Body
+from shared.core.settings import Settings
+from shared.models.popularity.interface import Draft, Interests, Ranker, Reason
+from shared.storage.backends.protocols import Blobs
+from shared.storage.snapshots.boards import CONTEXT, JOB
+from shared.storage.snapshots.profiles import ModelVersion
+from shared.storage.store import Store
+
+if TYPE_CHECKING:
+    from shared.models.features.context import Context
+
+# Each takes tens of milliseconds to find, and changes once a day.
+_CACHED_INTERESTS = 64
+
+
+@lru_cache(maxsize=1)
+def serving_ranker(profiles: ModelVersion) -> Ranker:
+    """Shared between callers while the profiles stay the same, so it must not be taught."""
+    from shared.models.popularity.rankers import open_ranker
+
+    return open_ranker(profiles.ranker, profiles)
+
+
+@lru_cache(_CACHED_INTERESTS)
+def _interests(profiles: ModelVersion, category: str | None) -> Interests:
+    return serving_ranker(profiles).interests(category)
+
+
+def draft_of(article: Article, body: Body) -> Draft:
+    return Draft(
+        article.title, article.category, article.listed_at, body.text, article.url, article.source
+    )
+
+
+def load_context(blobs: Blobs, name: str | None) -> "Context":
+    from shared.models.features.context import Context
+
+    return Context.from_bytes(blobs.get(name)) if name else Context()
+
+
+class Predictor:
+    """Keep one for as long as the process lives: it caches the context."""
+
+    def __init__(self, store: Store, settings: Settings) -> None:
+        self._store = store
+        self._settings = settings
+        self._context = lru_cache(maxsize=1)(partial(load_context, store.blobs))
+
+    def predict(self, draft: Draft) -> tuple[float, list[Reason]]:
+        name = self._store.heads.read(JOB).blobs.get(CONTEXT)
+        features, ranker = self._context(name).peek(draft), self._ranker()
+        return ranker.predict([features])[0], ranker.explain(features, draft)
+
+    def reasons(self, article: Article, body: Body) -> list[Reason]:
+        arrival = self._store.articles.arrivals([article.id]).get(article.id)
+        return self._ranker().explain(arrival.features, draft_of(article, body)) if arrival else []
+
+    def interests(self, category: str | None) -> Interests:
+        return _interests(self._profiles(), category)
+
+    def _ranker(self) -> Ranker:
+        return serving_ranker(self._profiles())
+
+    def _profiles(self) -> ModelVersion:
+        return self._store.profiles.serving(self._settings.ranker)

@@ -1,0 +1,104 @@
+"""How a community's jobs, feeds and profiles are doing, and what of that needs attention."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from shared.core.settings import Settings
+from shared.core.times import HOUR, MINUTE
+from shared.storage.content.feeds import Feed
+from shared.storage.jobs.pending import Work
+from shared.storage.jobs.runs import LastRun
+from shared.storage.snapshots.profiles import JOB as ADAPT_JOB
+from shared.storage.store import Store
+
+# How long a job may go without a success: six of aggregate's ticks, or adapt's day and its retries.
+PATIENCE = {
+    "aggregate": 30 * MINUTE,
+    "score": 30 * MINUTE,
+    "search": 30 * MINUTE,
+    "adapt": 26 * HOUR,
+}
+_WORK = {
+    "score": (Work.SCORE, Work.RELIST, Work.EVENTS),
+    "search": (Work.INDEX,),
+    "adapt": (Work.LEARN,),
+}
+# Servers stumble, so one or two failures in a row mean nothing yet.
+_FAILURES_THAT_COUNT = 3
+
+
+class JobStatus(NamedTuple):
+    name: str
+    last_success: int | None
+    backlog: int  # feeds, articles or events that are due
+    stalled: bool
+
+
+class ProfileStatus(NamedTuple):
+    name: str
+    # When it last changed; None if that was before the oldest version that is kept.
+    changed: int | None
+
+
+class Status(NamedTuple):
+    jobs: Sequence[JobStatus]
+    feeds: int  # that are not paused
+    failing: Sequence[Feed]
+    profiles: Sequence[ProfileStatus]
+
+    @property
+    def most_feeds_fail(self) -> bool:
+        """Among many feeds some always fail. When most do, the fault is likely to be ours."""
+        return 2 * len(self.failing) > self.feeds
+
+
+def read_status(store: Store, settings: Settings, now: int) -> Status:
+    feeds = [feed for feed in store.feeds.all() if not feed.subscription.paused]
+    backlogs = {job: sum(_due(store, one, now) for one in work) for job, work in _WORK.items()}
+    backlogs["aggregate"] = sum(
+        not feed.state.retired and max(feed.state.due, feed.state.not_before) <= now
+        for feed in feeds
+    )
+    runs = store.runs.last_successes()
+    overdue = overdue_jobs(runs, now)
+    jobs = [
+        JobStatus(
+            job,
+            runs[job].started_at if job in runs else None,
+            backlogs[job],
+            # A new site's job has not stalled while there is nothing for it to do.
+            stalled=job in overdue and (job in runs or backlogs[job] > 0),
+        )
+        for job in PATIENCE
+    ]
+    failing = [
+        feed for feed in feeds if feed.state.retired or feed.state.failures >= _FAILURES_THAT_COUNT
+    ]
+    failing.sort(key=lambda feed: -feed.state.failures)
+    return Status(jobs, len(feeds), failing, _profiles(store, settings))
+
+
+def overdue_jobs(runs: Mapping[str, LastRun], now: int) -> list[str]:
+    return [
+        job
+        for job, patience in PATIENCE.items()
+        if job not in runs or now - runs[job].started_at > patience
+    ]
+
+
+def _due(store: Store, work: Work, now: int) -> int:
+    return sum(len(entry.ids) for entry in store.pending.entries(work, until=now))
+
+
+def _profiles(store: Store, settings: Settings) -> list[ProfileStatus]:
+    head = store.heads.read(ADAPT_JOB)
+    versions = store.profiles.versions(head)
+
+    def changed(name: str, blob: str) -> int | None:
+        if blob.startswith(f"{ADAPT_JOB}/{head.generation}-"):
+            return head.committed_at
+        others = (one for one in versions if one.profiles.blobs.get(name) != blob)
+        return next((one.replaced_at for one in others), None)
+
+    serving = store.profiles.serving(settings.ranker, head).blobs
+    return [ProfileStatus(name, changed(name, blob)) for name, blob in sorted(serving.items())]

@@ -1,0 +1,114 @@
+"""What the command and the API both do for an administrator."""
+
+from typing import Literal, NamedTuple, TypedDict
+
+from msgspec.structs import replace
+
+from shared.core.errors import InvalidInputError, NotFoundError
+from shared.core.records import DEFAULT_CATEGORY, clean_name, is_stable_id
+from shared.core.times import to_iso
+from shared.net.errors import FeedError, NoFeedOnPageError
+from shared.net.links import feed_address
+from shared.storage.content.feeds import Feed, Feeds, Subscription
+
+# Someone is waiting, and the API's gateway gives up after 30 seconds.
+_SECONDS_TO_LOOK = 8
+
+Status = Literal["new", "ok", "failing", "paused", "retired"]
+
+
+class Subscribed(NamedTuple):
+    feed: Feed
+    is_new: bool
+    trouble: str | None = None  # why it could not be read just now
+
+
+class Health(TypedDict):
+    """For administrators only, as an address can hold a secret."""
+
+    id: str
+    url: str
+    category: str
+    title: str | None
+    status: Status
+    error: str | None
+    failures: int
+    last_polled: str | None
+    last_success: str | None
+    next_poll: str | None
+    interval: int  # seconds
+
+
+def subscribe(feeds: Feeds, typed: str, category: str = DEFAULT_CATEGORY) -> Subscribed:
+    """Takes a feed's address or a site's. One that cannot be read just now is still added."""
+    url, category = feed_address(typed), clean_name(category, "category")
+    if known := feeds.at(url):
+        return Subscribed(known, is_new=False)
+    location, trouble = _look(url)
+    if location and (known := feeds.at(location)):
+        return Subscribed(known, is_new=False)
+    added = feeds.add([Subscription(url, category)], location=location)
+    return Subscribed(find(feeds, url), bool(added), trouble)
+
+
+def find(feeds: Feeds, address_or_id: str) -> Feed:
+    if is_stable_id(address_or_id):
+        return feeds.get(address_or_id)
+    if feed := feeds.at(feed_address(address_or_id)):
+        return feed
+    raise NotFoundError("No feed has that address. See `newsvane feeds list`.")
+
+
+def export_list(feeds: Feeds) -> bytes:
+    """OPML, with each feed's present address and title."""
+    # Imported here, so that listing feeds loads no parser.
+    from shared.feeds.opml import write_opml
+
+    return write_opml(
+        replace(feed.subscription, url=feed.address, title=feed.title) for feed in feeds.all()
+    )
+
+
+def health(feed: Feed) -> Health:
+    state, status = feed.state, _status(feed)
+    is_planned = state.due and status not in ("paused", "retired")
+    return Health(
+        id=feed.id,
+        url=feed.address,
+        category=feed.subscription.category,
+        title=feed.title or None,
+        status=status,
+        error=state.error,
+        failures=state.failures,
+        last_polled=to_iso(state.polled_at) if state.polled_at else None,
+        last_success=to_iso(state.succeeded_at) if state.succeeded_at else None,
+        next_poll=to_iso(state.due) if is_planned else None,
+        interval=state.interval,
+    )
+
+
+def _status(feed: Feed) -> Status:
+    if feed.subscription.paused:
+        return "paused"
+    if feed.state.retired:
+        return "retired"
+    return "failing" if feed.state.failures else "ok" if feed.state.polled_at else "new"
+
+
+def _look(url: str) -> tuple[str | None, str | None]:
+    """Where the feed is, if elsewhere, and what went wrong, if anything."""
+    # Imported here, so that listing feeds loads no parser.
+    from shared.feeds.discovery import fetch_feed, looks_like_feed
+    from shared.feeds.parsing import parse_feed
+
+    try:
+        response = fetch_feed(url, given=url, seconds=_SECONDS_TO_LOOK)
+        assert response.download is not None
+        with response.download.file as file:
+            parse_feed(file.read(), response.download.url, response.download.content_type)
+    except FeedError as error:
+        # At a feed's address, a page is more likely a notice that the site is down.
+        if isinstance(error, NoFeedOnPageError) and not looks_like_feed(url):
+            raise InvalidInputError(f"{error} Look on the site for its feed's address.") from None
+        return None, str(error)
+    return (None if response.lasting_url == url else response.lasting_url), None

@@ -1,0 +1,1 @@
+"""Table, Blobs and Queue, and their two back ends."""

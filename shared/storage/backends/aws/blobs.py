@@ -1,0 +1,64 @@
+"""Blobs on S3."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, cast
+
+from botocore.exceptions import ClientError
+
+from shared.core.errors import MissingBlobError
+from shared.storage.backends.aws.client import (
+    error_code,
+    failures_in_words,
+    in_parallel,
+    make_client,
+)
+from shared.storage.backends.limits import check_blob_name
+from shared.storage.backends.usage import Usage
+
+if TYPE_CHECKING:
+    from mypy_boto3_s3 import S3Client
+
+
+class S3Blobs:
+    def __init__(self, bucket: str, usage: Usage) -> None:
+        self._bucket = bucket
+        self._subject = f"S3 bucket {bucket}"
+        self.usage = usage
+
+    @cached_property
+    def client(self) -> "S3Client":
+        """Made on first use, which spares the cold starts that need no blob."""
+        return cast("S3Client", make_client("s3"))
+
+    def get(self, name: str) -> bytes:
+        check_blob_name(name)
+        self.usage.count("GetObject")
+        with failures_in_words(self._subject):
+            try:
+                return self.client.get_object(Bucket=self._bucket, Key=name)["Body"].read()
+            except ClientError as error:
+                if error_code(error) == "NoSuchKey":
+                    raise MissingBlobError(f"There is no blob named {name}.") from None
+                raise
+
+    def put(self, name: str, content: bytes) -> None:
+        check_blob_name(name)
+        self.usage.count("PutObject")
+        with failures_in_words(self._subject):
+            self.client.put_object(Bucket=self._bucket, Key=name, Body=content)
+
+    def delete(self, names: Iterable[str]) -> None:
+        with failures_in_words(self._subject):
+            in_parallel(self._delete_one, list(names))
+
+    def names(self) -> Iterator[str]:
+        with failures_in_words(self._subject):
+            for page in self.client.get_paginator("list_objects_v2").paginate(Bucket=self._bucket):
+                self.usage.count("ListObjectsV2")
+                yield from (stored["Key"] for stored in page.get("Contents", []))
+
+    def _delete_one(self, name: str) -> None:
+        check_blob_name(name)
+        self.usage.count("DeleteObject")
+        self.client.delete_object(Bucket=self._bucket, Key=name)

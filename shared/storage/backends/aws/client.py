@@ -1,0 +1,86 @@
+"""What the three AWS services share: a client, its failures in words, back-off and fan-out."""
+
+import random
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any, Literal, TypeVar
+
+import boto3
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError, NoRegionError
+
+from shared.core.errors import StorageError
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_PARALLEL_REQUESTS = 16
+# botocore would wait a minute for each answer, twice as long as an API request may last.
+_CONFIG = Config(
+    connect_timeout=3,
+    read_timeout=8,
+    retries={"mode": "standard", "total_max_attempts": 4},
+    max_pool_connections=2 * _PARALLEL_REQUESTS,
+    tcp_keepalive=True,
+)
+
+# In all, about three seconds of pauses on average, and under seven at most.
+ATTEMPTS = 12
+_FIRST_PAUSE_SECONDS = 0.02
+_LONGEST_PAUSE_SECONDS = 1.0
+
+# Clients may be shared between threads, but boto3's session may not.
+_session_lock = threading.Lock()
+
+
+def make_client(service: Literal["dynamodb", "s3", "sqs"]) -> Any:
+    with _session_lock:
+        return boto3.client(service, config=_CONFIG)
+
+
+@contextmanager
+def failures_in_words(subject: str) -> Iterator[None]:
+    try:
+        yield
+    except (BotoCoreError, ClientError) as error:
+        raise StorageError(f"{subject}: {explain(error)}") from error
+
+
+def explain(error: BotoCoreError | ClientError) -> str:
+    if isinstance(error, NoCredentialsError):
+        return "found no AWS credentials. Run `aws configure`, or set AWS_PROFILE."
+    if isinstance(error, NoRegionError):
+        return "found no AWS region. Run `aws configure`, or set AWS_DEFAULT_REGION."
+    if isinstance(error, ClientError):
+        message = error.response.get("Error", {}).get("Message") or "no reason given"
+        return f"{error.operation_name} failed with {error_code(error)}: {message}"
+    return str(error)
+
+
+def error_code(error: ClientError) -> str:
+    return error.response.get("Error", {}).get("Code", "")
+
+
+def attempts(subject: str, *, parts: int = 1) -> Iterator[int]:
+    """Paces a retry loop with jitter, and raises if the loop is never left.
+
+    It is for refusals that botocore does not retry: parts of a batch, and colliding transactions.
+    DynamoDB promises only one of a batch's parts for each attempt.
+    """
+    for attempt in range(most := max(ATTEMPTS, parts)):
+        if attempt:
+            ceiling = min(_FIRST_PAUSE_SECONDS * 2 ** (attempt - 1), _LONGEST_PAUSE_SECONDS)
+            time.sleep(random.uniform(0, ceiling))
+        yield attempt
+    raise StorageError(f"{subject}: still too busy after {most} attempts.")
+
+
+def in_parallel(request: Callable[[T], R], arguments: Sequence[T]) -> list[R]:
+    """Leaves no request running, even after a failure, as Lambda would freeze it half done."""
+    if len(arguments) <= 1:
+        return [request(argument) for argument in arguments]
+    with ThreadPoolExecutor(_PARALLEL_REQUESTS) as threads:
+        return list(threads.map(request, arguments))

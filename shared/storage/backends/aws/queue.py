@@ -1,0 +1,71 @@
+"""Queue on SQS."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, cast
+
+from shared.core.batches import batched
+from shared.core.errors import StorageError
+from shared.storage.backends.aws.client import attempts, failures_in_words, in_parallel, make_client
+from shared.storage.backends.limits import MAX_BATCH_MESSAGES, check_messages
+from shared.storage.backends.protocols import Message
+from shared.storage.backends.usage import Usage
+
+if TYPE_CHECKING:
+    from mypy_boto3_sqs import SQSClient
+
+# Without a wait, SQS asks only some of its servers, and may call a short queue empty.
+_WAIT_SECONDS = 1
+
+
+class SqsQueue:
+    def __init__(self, url: str, usage: Usage) -> None:
+        self._url = url
+        self._subject = f"SQS queue {url.rpartition('/')[2]}"
+        self.usage = usage
+
+    @cached_property
+    def client(self) -> "SQSClient":
+        """Made on first use, which spares the cold starts that send nothing."""
+        return cast("SQSClient", make_client("sqs"))
+
+    def send(self, bodies: Sequence[str]) -> None:
+        check_messages(bodies)
+        entries = [{"MessageBody": body} for body in bodies]
+        with failures_in_words(self._subject):
+            self._in_batches("SendMessageBatch", self.client.send_message_batch, entries)
+
+    def receive(self, *, hide_for: int) -> list[Message]:
+        self.usage.count("ReceiveMessage")
+        with failures_in_words(self._subject):
+            answer = self.client.receive_message(
+                QueueUrl=self._url,
+                MaxNumberOfMessages=MAX_BATCH_MESSAGES,
+                VisibilityTimeout=hide_for,
+                WaitTimeSeconds=_WAIT_SECONDS,
+            )
+        return [Message(one["Body"], one["ReceiptHandle"]) for one in answer.get("Messages", [])]
+
+    def delete(self, messages: Sequence[Message]) -> None:
+        entries = [{"ReceiptHandle": message.receipt} for message in messages]
+        with failures_in_words(self._subject):
+            self._in_batches("DeleteMessageBatch", self.client.delete_message_batch, entries)
+
+    def _in_batches(
+        self, operation: str, request: Callable[..., Any], entries: Sequence[dict[str, str]]
+    ) -> None:
+        """A batch succeeds as a request even when some of its entries fail."""
+
+        def complete(batch: list[dict[str, str]]) -> None:
+            left = [entry | {"Id": str(number)} for number, entry in enumerate(batch)]
+            for _ in attempts(self._subject):
+                self.usage.count(operation)
+                failures = request(QueueUrl=self._url, Entries=left).get("Failed", [])
+                if lasting := [failure for failure in failures if failure["SenderFault"]]:
+                    reason = f"{lasting[0]['Code']}: {lasting[0].get('Message', 'no reason given')}"
+                    raise StorageError(f"{self._subject}: {operation} failed with {reason}")
+                failed = {failure["Id"] for failure in failures}
+                if not (left := [entry for entry in left if entry["Id"] in failed]):
+                    return
+
+        in_parallel(complete, list(batched(entries, MAX_BATCH_MESSAGES)))

@@ -1,0 +1,214 @@
+"""Table on DynamoDB."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from botocore.exceptions import ClientError
+
+from shared.core.batches import batched
+from shared.core.errors import ConflictError, StorageError
+from shared.storage.backends import limits
+from shared.storage.backends.aws import wire
+from shared.storage.backends.aws.client import (
+    attempts,
+    error_code,
+    failures_in_words,
+    in_parallel,
+    make_client,
+)
+from shared.storage.backends.protocols import Item, Key, Update, Write
+from shared.storage.backends.usage import Usage
+
+if TYPE_CHECKING:
+    from mypy_boto3_dynamodb import DynamoDBClient
+
+# Why a transaction may be cancelled and yet succeed later. "None" marks its blameless writes.
+_PASSING_REASONS = {
+    "None",
+    "ProvisionedThroughputExceeded",
+    "ThrottlingError",
+    "TransactionConflict",
+}
+
+
+class DynamoTable:
+    # Its items' partitions commit one by one, as a rule within milliseconds.
+    transaction_seconds = 1.0
+    # A partition takes 1,000 units a second, and holds many keys.
+    writes_a_second_to_a_key: int | None = 75
+
+    def __init__(self, name: str, usage: Usage) -> None:
+        self._name = name
+        self._subject = f"DynamoDB table {name}"
+        self.usage = usage
+        with failures_in_words(self._subject):
+            self.client: DynamoDBClient = make_client("dynamodb")
+
+    def get(self, key: Key) -> Item | None:
+        limits.check_key(key)
+        self.usage.count("GetItem")
+        with failures_in_words(self._subject):
+            answer = self.client.get_item(
+                TableName=self._name, Key=wire.encode_key(key), ConsistentRead=True
+            )
+        item = wire.decode_item(answer["Item"])[1] if "Item" in answer else None
+        self.usage.count_reads([limits.item_size(key, item or {})])
+        return item
+
+    def get_many(self, keys: Iterable[Key]) -> dict[Key, Item]:
+        return self._get_many(keys, consistent=True)
+
+    def get_fixed(self, keys: Iterable[Key]) -> dict[Key, Item]:
+        keys = list(keys)
+        found = self._get_many(keys, consistent=False)
+        # A replica may not have a new item yet.
+        return found | self.get_many(key for key in keys if key not in found)
+
+    def query(
+        self,
+        partition: str,
+        *,
+        first: str | None = None,
+        last: str | None = None,
+        descending: bool = False,
+        limit: int | None = None,
+    ) -> Iterator[tuple[Key, Item]]:
+        limits.check_range(partition, first, last)
+        if last == "" or (first and last and first > last):
+            return  # DynamoDB calls an empty range an error
+        request = wire.encode_range(partition, first, last) | {"ScanIndexForward": not descending}
+        yield from self._paged("Query", request, limit)
+
+    def write(self, write: Write) -> Item | None:
+        self.usage.count_writes(limits.check_writes([write]))
+        with failures_in_words(self._subject):
+            return self._write_one(write)
+
+    def write_many(self, writes: Sequence[Write]) -> set[Key]:
+        self.usage.count_writes(limits.check_writes(writes))
+        singles = [[write] for write in writes if not limits.is_batchable(write)]
+        batches = batched(filter(limits.is_batchable, writes), limits.MAX_BATCH_WRITES)
+        with failures_in_words(self._subject):
+            refused = in_parallel(self._write_group, [*batches, *singles])
+        return {key for key in refused if key is not None}
+
+    def transact(self, writes: Sequence[Write]) -> None:
+        self.usage.count_writes(limits.check_transaction(writes), transactional=True)
+        actions: list[Any] = [
+            {_kind(write): {"TableName": self._name, **wire.encode_write(write)}}
+            for write in writes
+        ]
+        with failures_in_words(self._subject):
+            for _ in attempts(self._subject):
+                self.usage.count("TransactWriteItems")
+                try:
+                    # botocore repeats one ClientRequestToken in its retries, so they apply once.
+                    self.client.transact_write_items(TransactItems=actions)
+                    return
+                except ClientError as error:
+                    cancelled = error.response.get("CancellationReasons", [])
+                    reasons = [reason.get("Code", "None") for reason in cancelled]
+                    if "ConditionalCheckFailed" in reasons:
+                        key = writes[reasons.index("ConditionalCheckFailed")].key
+                        raise ConflictError(f"{key} has changed.") from None
+                    if not reasons or not _PASSING_REASONS.issuperset(reasons):
+                        raise
+
+    def expire(self, now: int) -> None:
+        """DynamoDB does it by itself, free of charge."""
+
+    def scan(self) -> Iterator[tuple[Key, Item]]:
+        return self._paged("Scan", {}, None)
+
+    def _get_many(self, keys: Iterable[Key], *, consistent: bool) -> dict[Key, Item]:
+        distinct = list(dict.fromkeys(keys))
+        for key in distinct:
+            limits.check_key(key)
+        batches = list(batched(distinct, limits.MAX_BATCH_GETS))
+        with failures_in_words(self._subject):
+            answers = in_parallel(partial(self._get_batch, consistent), batches)
+        found = {key: item for answer in answers for key, item in answer}
+        sizes = (limits.item_size(key, found.get(key, {})) for key in distinct)
+        self.usage.count_reads(sizes, consistent=consistent)
+        return {key: found[key] for key in distinct if key in found}
+
+    def _get_batch(self, consistent: bool, keys: Sequence[Key]) -> list[tuple[Key, Item]]:
+        found: list[tuple[Key, Item]] = []
+        left: list[Any] = [wire.encode_key(key) for key in keys]
+        for _ in attempts(self._subject, parts=len(keys)):
+            self.usage.count("BatchGetItem")
+            answer = self.client.batch_get_item(
+                RequestItems={self._name: {"Keys": left, "ConsistentRead": consistent}}
+            )
+            found += map(wire.decode_item, answer["Responses"].get(self._name, []))
+            if not answer.get("UnprocessedKeys"):
+                break
+            left = answer["UnprocessedKeys"][self._name]["Keys"]
+        return found
+
+    def _paged(
+        self, operation: str, request: wire.Wire, limit: int | None
+    ) -> Iterator[tuple[Key, Item]]:
+        fetch = getattr(self.client, operation.lower())
+        while limit is None or limit > 0:
+            wanted = min(limit or limits.PAGE_ITEMS, limits.PAGE_ITEMS)
+            self.usage.count(operation)
+            with failures_in_words(self._subject):
+                answer = fetch(TableName=self._name, ConsistentRead=True, Limit=wanted, **request)
+            page = [wire.decode_item(stored) for stored in answer["Items"]]
+            self.usage.count_reads([sum(limits.item_size(key, item) for key, item in page)])
+            yield from page
+            if "LastEvaluatedKey" not in answer:
+                return
+            limit = None if limit is None else limit - len(page)
+            request = request | {"ExclusiveStartKey": answer["LastEvaluatedKey"]}
+
+    def _write_group(self, writes: Sequence[Write]) -> Key | None:
+        """Sends a batch, or one write that fits in none, whose key it returns if it is refused."""
+        if limits.is_batchable(writes[0]):
+            self._write_batch(writes)
+            return None
+        try:
+            self._write_one(writes[0])
+        except ConflictError:
+            return writes[0].key
+        return None
+
+    def _write_batch(self, writes: Sequence[Write]) -> None:
+        left: Any = {
+            self._name: [{f"{_kind(write)}Request": wire.encode_write(write)} for write in writes]
+        }
+        for _ in attempts(self._subject, parts=len(writes)):
+            self.usage.count("BatchWriteItem")
+            if not (
+                left := self.client.batch_write_item(RequestItems=left).get("UnprocessedItems")
+            ):
+                return
+
+    def _write_one(self, write: Write) -> Item | None:
+        send = getattr(self.client, f"{_kind(write).lower()}_item")
+        returned = "ALL_NEW" if isinstance(write, Update) else "NONE"
+        request = wire.encode_write(write) | {"TableName": self._name, "ReturnValues": returned}
+        for _ in attempts(self._subject):
+            self.usage.count(f"{_kind(write)}Item")
+            try:
+                answer = send(**request)
+                break
+            except ClientError as error:
+                if error_code(error) == "ConditionalCheckFailedException":
+                    raise self._refusal(write.key, error) from None
+                if error_code(error) != "TransactionConflictException":
+                    raise
+        return wire.decode_item(answer["Attributes"])[1] if isinstance(write, Update) else None
+
+    def _refusal(self, key: Key, error: ClientError) -> StorageError:
+        # A ConflictError promises that nothing changed, but a retry may trip on its own first try.
+        if error.response.get("ResponseMetadata", {}).get("RetryAttempts"):
+            return StorageError(f"{self._subject}: cannot tell whether {key} was written.")
+        return ConflictError(f"{key} has changed.")
+
+
+def _kind(write: Write) -> str:
+    """Put, Update and Delete are named as DynamoDB names them."""
+    return type(write).__name__

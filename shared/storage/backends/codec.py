@@ -1,0 +1,57 @@
+"""How a record becomes bytes: a version byte, a compression byte, then MessagePack."""
+
+import sys
+from typing import Generic, TypeVar
+
+from msgspec import DecodeError, msgpack
+
+from shared.core.errors import NewerFormatError, StorageError
+from shared.storage.backends.protocols import Item
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+T = TypeVar("T")
+
+# Anything shorter costs one write unit either way.
+_COMPRESS_FROM_BYTES = 900
+# Making one costs a quarter as much as compressing an article. Threads take turns at it.
+_COMPRESSOR = zstd.ZstdCompressor(1)
+
+
+class Codec(Generic[T]):
+    """Raise the version when a change cannot be a new field with a default."""
+
+    def __init__(self, kind: type[T], *, version: int) -> None:
+        self._name = kind.__name__
+        self._decoder = msgpack.Decoder(kind)
+        self._version = version
+
+    def encode(self, record: T) -> bytes:
+        packed = msgpack.encode(record)
+        compress = len(packed) >= _COMPRESS_FROM_BYTES
+        if compress:
+            packed = _COMPRESSOR.compress(packed, _COMPRESSOR.FLUSH_FRAME)
+        return bytes([self._version, compress]) + packed
+
+    def decode(self, stored: bytes) -> T:
+        try:
+            version, compressed, packed = stored[0], stored[1], memoryview(stored)[2:]
+            if version > self._version:
+                raise NewerFormatError(
+                    f"A stored {self._name} has format {version}, from a later Newsvane. "
+                    "Upgrade to open it."
+                )
+            return self._decoder.decode(zstd.decompress(packed) if compressed else packed)
+        except (IndexError, DecodeError, zstd.ZstdError) as error:
+            raise StorageError(f"A stored {self._name} is damaged: {error}") from error
+
+    def to_item(self, record: T) -> Item:
+        return {"data": self.encode(record)}
+
+    def from_item(self, item: Item) -> T:
+        stored = item["data"]
+        assert isinstance(stored, bytes)
+        return self.decode(stored)

@@ -1,0 +1,56 @@
+"""Blobs as files in a folder."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+from shared.core.errors import MissingBlobError, StorageError
+from shared.storage.backends.limits import check_blob_name
+from shared.storage.backends.usage import Usage
+
+
+class FolderBlobs:
+    def __init__(self, folder: Path, usage: Usage) -> None:
+        self._folder = folder
+        self.usage = usage
+
+    def get(self, name: str) -> bytes:
+        self.usage.count("GetObject")
+        with self._file(name) as path:
+            try:
+                return path.read_bytes()
+            except FileNotFoundError:
+                raise MissingBlobError(f"There is no blob named {name}.") from None
+
+    def put(self, name: str, content: bytes) -> None:
+        self.usage.count("PutObject")
+        with self._file(name) as path:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            # The file must be whole on disk before a head names it. No name starts with a dot.
+            with NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as draft:
+                draft.write(content)
+                draft.flush()
+                os.fsync(draft.fileno())
+            Path(draft.name).replace(path)
+
+    def delete(self, names: Iterable[str]) -> None:
+        for name in names:
+            self.usage.count("DeleteObject")
+            with self._file(name) as path:
+                path.unlink(missing_ok=True)
+
+    def names(self) -> Iterator[str]:
+        self.usage.count("ListObjectsV2")
+        for path in self._folder.rglob("[!.]*"):
+            if path.is_file():
+                yield path.relative_to(self._folder).as_posix()
+
+    @contextmanager
+    def _file(self, name: str) -> Iterator[Path]:
+        check_blob_name(name)
+        try:
+            yield self._folder / name
+        except OSError as error:
+            raise StorageError(str(error)) from error

@@ -1,0 +1,80 @@
+"""The SQLite file behind the embedded Table and Queue."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from queue import Empty, SimpleQueue
+
+from shared.core.errors import NewerFormatError, StorageError
+
+SCHEMA_VERSION = 1
+_BUSY_SECONDS = 30
+
+_SCHEMA = (
+    """CREATE TABLE IF NOT EXISTS items (
+        pk TEXT NOT NULL, sk TEXT NOT NULL, expires INTEGER, item BLOB NOT NULL)""",
+    "CREATE UNIQUE INDEX IF NOT EXISTS items_by_key ON items (pk, sk)",
+    "CREATE INDEX IF NOT EXISTS items_by_expiry ON items (expires) WHERE expires IS NOT NULL",
+    """CREATE TABLE IF NOT EXISTS messages (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, body TEXT NOT NULL, visible_at INTEGER NOT NULL,
+        deliveries INTEGER NOT NULL DEFAULT 0)""",
+    f"PRAGMA user_version = {SCHEMA_VERSION}",
+)
+
+
+class Database:
+    """Lends connections to any thread. Other processes may use the file at the same time."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._idle: SimpleQueue[sqlite3.Connection] = SimpleQueue()
+        # SQLite makes a waiting writer sleep and poll; a lock hands over at once.
+        self._writer = threading.Lock()
+        with self.reading() as connection:
+            [(version,)] = connection.execute("PRAGMA user_version")
+        if version > SCHEMA_VERSION:
+            raise NewerFormatError(f"{path} was written by a later Newsvane. Upgrade to open it.")
+        if version < SCHEMA_VERSION:
+            self._create()
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        try:
+            connection = self._borrow()
+            try:
+                yield connection
+            finally:
+                self._idle.put(connection)
+        except sqlite3.Error as error:
+            raise StorageError(f"{self._path}: {error}") from error
+
+    @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        """One transaction, rolled back on any exception."""
+        with self._writer, self.reading() as connection, connection:
+            connection.execute("BEGIN IMMEDIATE")
+            yield connection
+
+    def _borrow(self) -> sqlite3.Connection:
+        try:
+            return self._idle.get_nowait()
+        except Empty:
+            connection = sqlite3.connect(
+                self._path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            )
+            # With WAL, a commit then survives kill -9, and a power cut cannot corrupt the file.
+            connection.execute("PRAGMA synchronous = NORMAL")
+            return connection
+
+    def _create(self) -> None:
+        # Entering WAL mode does not wait for locks, so processes that start together take turns.
+        turn = sqlite3.connect(self._path.with_suffix(".lock"), timeout=_BUSY_SECONDS)
+        with closing(turn):
+            turn.execute("BEGIN EXCLUSIVE")
+            with self.reading() as connection:
+                connection.execute("PRAGMA journal_mode = WAL")
+            with self.writing() as connection:
+                for statement in _SCHEMA:
+                    connection.execute(statement)

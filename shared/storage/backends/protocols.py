@@ -1,0 +1,134 @@
+"""The three things that Newsvane needs from a store. Each offers only what AWS does cheaply.
+
+Every read but get_fixed is strongly consistent. Every failure is a StorageError.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple, Protocol
+
+from msgspec import Struct
+
+from shared.storage.backends.usage import Usage
+
+Value = str | int | bytes
+Item = Mapping[str, Value]
+# Attribute values that must hold for a write to happen. None means that the attribute is absent.
+Expected = Mapping[str, Value | None]
+
+
+class Key(NamedTuple):
+    partition: str
+    sort: str
+
+
+class Put(Struct, frozen=True, tag=True):
+    """Replaces the whole item."""
+
+    key: Key
+    item: Item
+    expect: Expected = {}
+
+
+class Update(Struct, frozen=True, tag=True):
+    """Adds to counters and sets attributes. It creates the item, and counters start at zero."""
+
+    key: Key
+    add: Mapping[str, int] = {}
+    set: Item = {}
+    expect: Expected = {}
+
+
+class Delete(Struct, frozen=True, tag=True):
+    key: Key
+    expect: Expected = {}
+
+
+Write = Put | Update | Delete
+
+
+class Table(Protocol):
+    """Items hold their own attributes only; "pk" and "sk" are not theirs to use."""
+
+    usage: Usage
+    # For so long after a transaction is sent, a query may show one of its writes before the others.
+    transaction_seconds: float
+    # What work that is in no hurry keeps to, if there is a limit.
+    writes_a_second_to_a_key: int | None
+
+    def get(self, key: Key) -> Item | None: ...
+
+    def get_many(self, keys: Iterable[Key]) -> dict[Key, Item]:
+        """Any number of keys, repeated or not. Absent items are left out."""
+
+    def get_fixed(self, keys: Iterable[Key]) -> dict[Key, Item]:
+        """The same at half the price, for items that never change once they are written.
+
+        One that was deleted in the last moments may still come.
+        """
+
+    def query(
+        self,
+        partition: str,
+        *,
+        first: str | None = None,
+        last: str | None = None,
+        descending: bool = False,
+        limit: int | None = None,
+    ) -> Iterator[tuple[Key, Item]]:
+        """The items with first <= sort key <= last, in UTF-8 byte order, fetched as needed."""
+
+    def write(self, write: Write) -> Item | None:
+        """Returns the new item after an Update. Raises ConflictError."""
+
+    def write_many(self, writes: Sequence[Write]) -> set[Key]:
+        """Any number of independent writes to distinct keys, in no promised order.
+
+        Returns the keys whose expectations did not hold.
+        """
+
+    def transact(self, writes: Sequence[Write]) -> None:
+        """All of the writes, to distinct keys, or none. Raises ConflictError."""
+
+    def expire(self, now: int) -> None:
+        """Lets go of the items whose "expires", a number, is before now.
+
+        They may linger for days, so whoever reads one must check its time too.
+        """
+
+    def scan(self) -> Iterator[tuple[Key, Item]]:
+        """Every item, in no promised order. For backups only."""
+
+
+class Blobs(Protocol):
+    """Names are paths of ASCII letters, digits, dashes, dots and slashes."""
+
+    usage: Usage
+
+    def get(self, name: str) -> bytes:
+        """Raises MissingBlobError."""
+
+    def put(self, name: str, content: bytes) -> None: ...
+
+    def delete(self, names: Iterable[str]) -> None:
+        """Absent names are ignored."""
+
+    def names(self) -> Iterator[str]:
+        """Every name. For backups only."""
+
+
+class Message(NamedTuple):
+    body: str
+    receipt: str
+
+
+class Queue(Protocol):
+    """Delivers each message at least once, in no promised order."""
+
+    usage: Usage
+
+    def send(self, bodies: Sequence[str]) -> None: ...
+
+    def receive(self, *, hide_for: int) -> list[Message]:
+        """Up to ten messages, which come back after hide_for seconds unless they are deleted."""
+
+    def delete(self, messages: Sequence[Message]) -> None: ...

@@ -1,0 +1,1 @@
+"""Articles, their votes, and the feeds that they came from."""

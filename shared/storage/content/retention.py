@@ -1,0 +1,151 @@
+"""Articles on their way out, and retention's place on the timeline.
+
+Each step is one transaction that also swaps the item that asked for it, so none is taken twice.
+"""
+
+import secrets
+from collections.abc import Iterable, Iterator, Sequence
+from enum import StrEnum
+from itertools import islice
+from typing import NamedTuple
+
+from shared.core.records import Article, Record
+from shared.core.times import sortable
+from shared.storage.backends.codec import Codec
+from shared.storage.backends.protocols import Delete, Item, Key, Put, Table, Write
+from shared.storage.content.articles import (
+    CARD,
+    DELETED,
+    WITHDRAWN,
+    Articles,
+    article_key,
+    as_listed,
+    hidden_key,
+    timeline,
+    timeline_keys,
+)
+from shared.storage.jobs.pending import Entry, Work
+
+RETENTION = "retention"
+_WALK_KEY = Key(RETENTION, "walk")  # sorts after every batch
+# On a timeline's item: retention passes over it until then.
+_SPARED_UNTIL = "spared_until"
+
+# At three writes each, they leave a transaction room for its few others.
+BATCH = 30
+
+
+class Stage(StrEnum):
+    UNLISTING = "unlisting"  # score has yet to take them off the board
+    UNLISTED = "unlisted"  # only a request that was under way can still vote on them
+    DELETED = "deleted"  # their other items have yet to go
+
+
+class Withdrawal(Record, frozen=True):
+    ids: Sequence[str]
+    stage: Stage
+    made_at: int
+
+
+class Walk(Record, frozen=True):
+    began: int = 0
+    after: str | None = None  # a position on the timeline; None once the walk is over
+
+
+class Held(NamedTuple):
+    article: Article  # in the category in which it is listed
+    item: Item  # its card's
+
+
+_WITHDRAWAL = Codec(Withdrawal, version=1)
+_WALK = Codec(Walk, version=1)
+
+
+class Withdrawals:
+    """Methods that write raise ConflictError if another run, or an edit, came first."""
+
+    def __init__(self, table: Table) -> None:
+        self._table = table
+
+    def walk(self) -> Walk:
+        item = self._table.get(_WALK_KEY)
+        return _WALK.from_item(item) if item else Walk()
+
+    def oldest(self, after: str, before: int, now: int) -> dict[str, str]:
+        """The ids and positions of the next batch of the timeline."""
+        places = self._table.query(timeline(None), first=f"{after}!", last=sortable(before))
+        due = (key.sort for key, item in places if int(item.get(_SPARED_UNTIL, 0)) <= now)
+        return {position.partition("#")[2]: position for position in islice(due, BATCH)}
+
+    def due(self, now: int) -> Iterator[tuple[Key, Withdrawal]]:
+        for key, item in self._table.query(RETENTION, last=f"{sortable(now)}#~", limit=1):
+            yield key, _WITHDRAWAL.from_item(item)
+
+    def held(self, ids: Iterable[str]) -> list[Held]:
+        arrivals = Articles(self._table).arrivals(ids)
+        items = self._table.get_many(article_key(one, "card") for one in arrivals).values()
+        cards = ((CARD.from_item(item), item) for item in items if "data" in item)
+        return [Held(as_listed(card, arrivals[card.id]), item) for card, item in cards]
+
+    def withdraw(
+        self,
+        walk: Walk,
+        following: Walk,
+        leaving: Sequence[Held],
+        spared: Sequence[Held],
+        *,
+        now: int,
+        review_at: int,
+        spared_until: int,
+    ) -> None:
+        """Takes articles off every list and the index, and moves the walk on."""
+        unmoved = _WALK.to_item(walk) if walk.began else {"data": None}
+        writes: list[Write] = [Put(_WALK_KEY, _WALK.to_item(following), expect=unmoved)]
+        for article, item in leaving:
+            writes.append(Put(article_key(article.id, "card"), {**item, WITHDRAWN: 1}, expect=item))
+            writes += map(Delete, timeline_keys(article))
+        for article, _ in spared:
+            writes.append(Put(timeline_keys(article)[0], {_SPARED_UNTIL: spared_until}))
+        if ids := [article.id for article, _ in leaving]:
+            writes += [Entry.of(work, ids, now).added() for work in (Work.RELIST, Work.INDEX)]
+            writes.append(_queued(Withdrawal(ids, Stage.UNLISTING, now), review_at))
+        self._table.transact(writes)
+
+    def advance(
+        self,
+        key: Key,
+        stage: Stage,
+        leaving: Sequence[Held],
+        returning: Sequence[Held],
+        *,
+        now: int,
+        review_at: int,
+    ) -> None:
+        """Takes some of a batch to a stage, and lists the others again."""
+        writes: list[Write] = [Delete(key, expect={"waiting": 1})]
+        for article, item in returning:
+            listed = {name: value for name, value in item.items() if name != WITHDRAWN}
+            writes.append(Put(article_key(article.id, "card"), listed, expect=item))
+            writes += [Put(place, {}) for place in timeline_keys(article)]
+        if ids := [article.id for article, _ in returning]:
+            # A rebuild that began meanwhile has passed them over.
+            kinds = Work.RELIST, Work.INDEX, Work.LEARN
+            writes += [Entry.of(work, ids, now).added() for work in kinds]
+        for article, item in leaving if stage is Stage.DELETED else ():
+            writes.append(Put(article_key(article.id, "card"), {DELETED: now}, expect=item))
+            writes += [Delete(hidden_key(article.id))] if article.hidden else []
+        if ids := [article.id for article, _ in leaving]:
+            writes.append(_queued(Withdrawal(ids, stage, now), review_at))
+        self._table.transact(writes)
+
+    def clear_away(self, key: Key, withdrawal: Withdrawal) -> None:
+        """Deletes all but the mark in each card's place. It can be repeated."""
+        cards = {article_key(one, "card") for one in withdrawal.ids}
+        parts = [part for card in cards for part, _ in self._table.query(card.partition)]
+        self._table.write_many([Delete(part) for part in parts if part not in cards])
+        self._table.write(Delete(key))
+
+
+def _queued(withdrawal: Withdrawal, due: int) -> Put:
+    key = Key(RETENTION, f"{sortable(due)}#{secrets.token_hex(8)}")
+    return Put(key, {**_WITHDRAWAL.to_item(withdrawal), "waiting": 1})

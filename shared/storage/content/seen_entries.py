@@ -1,0 +1,88 @@
+"""What each feed has shown before: a snapshot, and a short log of the changes since.
+
+DynamoDB bills a write by the size of the whole item. The snapshot is rewritten only once the log
+has cost as much as that would, so a change costs about two units however long the feed is.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from shared.core.records import Record
+from shared.storage.backends.codec import Codec
+from shared.storage.backends.protocols import Delete, Key, Put, Table
+
+_WRITE_UNIT_BYTES = 1024
+
+
+class Fingerprint(Record, frozen=True, array_like=True):
+    """An article's id, and short hashes of how its entry last looked."""
+
+    id: str
+    guid: bytes
+    link: bytes
+    title: bytes
+    date: bytes
+    text: bytes
+    is_rated: bool = False  # its outside popularity is final
+
+
+class Memory(NamedTuple):
+    revision: int
+    sightings: Sequence[Fingerprint]  # the latest first
+    next_slot: int  # slot 0 is the snapshot's
+    slots: Mapping[int, int]  # the revision in each
+
+
+class _Change(Record, frozen=True):
+    seen: Sequence[Fingerprint] = ()
+    forgotten: Sequence[str] = ()
+
+
+_CHANGE = Codec(_Change, version=1)
+
+
+class SeenEntries:
+    def __init__(self, table: Table) -> None:
+        self._table = table
+
+    def recall(self, feed_id: str) -> Memory:
+        revision, credit, next_slot = 0, 0, 0
+        sightings: Sequence[Fingerprint] = []
+        slots = {}
+        for key, item in self._table.query(_partition(feed_id)):
+            slot, stored, written = int(key.sort), item["data"], item["revision"]
+            assert isinstance(stored, bytes)
+            assert isinstance(written, int)
+            slots[slot] = written
+            if written > revision:  # otherwise it is left from before the snapshot
+                units = len(stored) // _WRITE_UNIT_BYTES + 1
+                credit += -units if slot else units
+                change = _CHANGE.decode(stored)
+                stale = {*change.forgotten, *(one.id for one in change.seen)}
+                sightings = [*change.seen, *(one for one in sightings if one.id not in stale)]
+                revision, next_slot = written, slot + 1
+        return Memory(revision, sightings, next_slot if credit > 1 else 0, slots)
+
+    def remember(self, feed_id: str, before: Memory, sightings: Sequence[Fingerprint]) -> int:
+        """Returns the revision. Raises ConflictError if another poll has written since."""
+        known = {one.id: one for one in before.sightings}
+        seen = [one for one in sightings if known.pop(one.id, None) != one]
+        if not seen and not known:
+            return before.revision
+        revision, slot = before.revision + 1, before.next_slot
+        change = _Change(seen, list(known)) if slot else _Change(sightings)
+        self._table.write(
+            Put(
+                Key(_partition(feed_id), f"{slot:03d}"),
+                {**_CHANGE.to_item(change), "revision": revision},
+                expect={"revision": before.slots.get(slot)},
+            )
+        )
+        return revision
+
+    def forget(self, feed_id: str) -> None:
+        self._table.write_many([Delete(key) for key, _ in self._table.query(_partition(feed_id))])
+
+
+def _partition(feed_id: str) -> str:
+    return f"memory#{feed_id}"

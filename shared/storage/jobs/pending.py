@@ -1,0 +1,119 @@
+"""Work that waits for a job. An entry stays until the job's commit removes it."""
+
+import secrets
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from enum import StrEnum
+from itertools import compress
+from operator import not_
+
+from shared.core.batches import batched
+from shared.core.records import Article, Record
+from shared.core.times import next_midnight, sortable
+from shared.storage.backends.codec import Codec
+from shared.storage.backends.protocols import Delete, Key, Put, Table
+
+_IDS_PER_ENTRY = 1000
+_MOST_PAUSES = 60  # of a second each, which adapt can spare
+_TIME_DIGITS = 16  # with which a nonce starts: nanoseconds, in hexadecimal
+
+
+class Work(StrEnum):
+    SCORE = "score"  # new articles, due on arrival
+    RELIST = "relist"  # articles whose votes or words have changed, for the board
+    LEARN = "learn"  # articles whose first day of votes is over, or whose votes changed later
+    INDEX = "index"  # articles that are new, edited or hidden, for search
+    EVENTS = "events"  # what readers have done
+    SWEEP = "sweep"  # blobs, due once nobody can still be reading them
+
+
+class Entry(Record, frozen=True):
+    work: Work
+    due: int
+    ids: Sequence[str]
+    # An entry is never rewritten, so removing one cannot remove work that was added meanwhile.
+    # Nonces rise, which keeps entries that are due together in the order they were made.
+    nonce: str
+
+    @classmethod
+    def of(cls, work: Work, ids: Sequence[str], due: int) -> "Entry":
+        return cls(work, due, ids, nonce=f"{time.time_ns():x}{secrets.token_hex(4)}")
+
+    def added(self) -> Put:
+        return Put(self.key, _ENTRY.to_item(self))
+
+    def removed(self) -> Delete:
+        return Delete(self.key)
+
+    @property
+    def made_at(self) -> float:
+        return int(self.nonce[:_TIME_DIGITS], 16) / 1e9
+
+    @property
+    def key(self) -> Key:
+        return Key(_partition(self.work), f"{sortable(self.due)}#{self.nonce}")
+
+
+_ENTRY = Codec(Entry, version=1)
+
+
+class Pending:
+    def __init__(self, table: Table) -> None:
+        self._table = table
+
+    def entries(self, work: Work, *, until: int | None = None) -> Iterator[Entry]:
+        """The longest due first."""
+        last = None if until is None else f"{sortable(until)}#~"
+        for _, item in self._table.query(_partition(work), last=last):
+            yield _ENTRY.from_item(item)
+
+    def batch(self, work: Work, *, until: int | None = None, ids: int) -> list[Entry]:
+        """The first entries that together hold so many ids, or all if they hold fewer."""
+        taken = []
+        for entry in self.entries(work, until=until):
+            taken.append(entry)
+            ids -= len(entry.ids)
+            if ids <= 0:
+                break
+        if taken:
+            # An entry may show before the vote or article that was written with it.
+            age = time.time() - max(entry.made_at for entry in taken)
+            if (wait := self._table.transaction_seconds - abs(age)) > 0:
+                time.sleep(wait)
+        return taken
+
+    def apply(self, writes: Sequence[Put | Delete]) -> None:
+        """Any writes. A day's lessons leave one key all together, so their removal is paced."""
+        learned = _partition(Work.LEARN)
+        is_paced = [isinstance(one, Delete) and one.key.partition == learned for one in writes]
+        paced = list(compress(writes, is_paced))
+        step = max(self._table.writes_a_second_to_a_key or len(paced), len(paced) // _MOST_PAUSES)
+        self._table.write_many([*compress(writes, map(not_, is_paced)), *paced[:step]])
+        for part in batched(paced[step:], step or 1):
+            time.sleep(1)
+            self._table.write_many(part)
+
+
+def to_learn(articles: Iterable[Article]) -> list[Entry]:
+    """Entries that fall due when the articles are judged, each within one of adapt's days."""
+    days = defaultdict(list)
+    for article in articles:
+        days[next_midnight(article.judged_at)].append(article)
+    return [
+        Entry.of(Work.LEARN, [one.id for one in part], max(one.judged_at for one in part))
+        for day in days.values()
+        for part in batched(sorted(day, key=lambda one: one.judged_at), _IDS_PER_ENTRY)
+    ]
+
+
+def entries_of(work: Work, ids: Sequence[str], due: int) -> list[Entry]:
+    return [Entry.of(work, part, due) for part in batched(ids, _IDS_PER_ENTRY)]
+
+
+def distinct_ids(entries: Sequence[Entry]) -> list[str]:
+    return list(dict.fromkeys(one for entry in entries for one in entry.ids))
+
+
+def _partition(work: Work) -> str:
+    return f"pending#{work}"

@@ -1,0 +1,28 @@
+"""How far a restore has got. The item exists only until the restore is over."""
+
+from typing import NamedTuple
+
+from shared.storage.backends.protocols import Delete, Key, Put, Table
+
+RESTORE_KEY = Key("restore", "progress")
+
+
+class Progress(NamedTuple):
+    checksum: str  # of the backup
+    frames: int  # how many have been written; -1 until the store has been cleared
+
+    def noted(self, before: "Progress | None" = None) -> Put:
+        """Conditional, so that of two restores at once only one goes on."""
+        return Put(RESTORE_KEY, self._asdict(), expect=before._asdict() if before else {})
+
+    def finished(self) -> Delete:
+        return Delete(RESTORE_KEY, expect=self._asdict())
+
+
+class Restores:
+    def __init__(self, table: Table) -> None:
+        self._table = table
+
+    def unfinished(self) -> Progress | None:
+        item = self._table.get(RESTORE_KEY)
+        return Progress(str(item["checksum"]), int(item["frames"])) if item else None

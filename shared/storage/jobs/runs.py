@@ -1,0 +1,26 @@
+"""How each job's last run went."""
+
+from collections.abc import Mapping
+
+from shared.core.records import Record
+from shared.storage.backends.codec import Codec
+from shared.storage.backends.protocols import Key, Put, Table
+
+
+class LastRun(Record, frozen=True):
+    started_at: int
+    counts: Mapping[str, int] = {}
+
+
+_LAST_RUN = Codec(LastRun, version=1)
+
+
+class Runs:
+    def __init__(self, table: Table) -> None:
+        self._table = table
+
+    def succeeded(self, job: str, run: LastRun) -> None:
+        self._table.write(Put(Key("runs", job), _LAST_RUN.to_item(run)))
+
+    def last_successes(self) -> dict[str, LastRun]:
+        return {key.sort: _LAST_RUN.from_item(item) for key, item in self._table.query("runs")}

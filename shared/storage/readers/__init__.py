@@ -1,0 +1,1 @@
+"""Accounts, their secrets, and what each reader has done and chosen."""

@@ -1,0 +1,78 @@
+"""Readers' accounts."""
+
+import unicodedata
+from collections.abc import Iterator
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from shared.core.errors import AlreadyExistsError, ConflictError, NotFoundError
+from shared.core.records import Reader, clean_name, is_stable_id, stable_id
+from shared.storage.backends.protocols import Delete, Put, Table, Write
+from shared.storage.readers.credentials import Credentials, Kind
+from shared.storage.readers.keys import ACCOUNT, ACCOUNTS, account_key, reader_key
+
+
+def new_reader(name: str, now: int, *, admin: bool = False, on_probation: bool = False) -> Reader:
+    return Reader(id_of(name), clean_name(name, "reader"), now, admin, on_probation)
+
+
+def id_of(name: str) -> str:
+    """Names that differ only in case or width are one reader's."""
+    return stable_id("reader", unicodedata.normalize("NFKC", clean_name(name, "reader")).casefold())
+
+
+class Readers:
+    def __init__(self, table: Table) -> None:
+        self._table = table
+
+    def add(self, name: str, now: int, *, admin: bool = False) -> tuple[Reader, str]:
+        """Returns a trusted reader and their first token."""
+        reader = new_reader(name, now, admin=admin)
+        token, issued = Credentials.made(reader.id, Kind.API, now)
+        self.insert(reader, issued)
+        return reader, token
+
+    def insert(self, reader: Reader, *also: Write) -> None:
+        """Raises ConflictError only if one of the other writes was refused."""
+        account = Put(account_key(reader.id), ACCOUNT.to_item(reader), expect={"data": None})
+        try:
+            self._table.transact([account, *also])
+        except ConflictError:
+            if self.get(reader.id) is None:
+                raise
+            raise AlreadyExistsError(f"There is already a reader named {reader.name}.") from None
+
+    def get(self, reader_id: str) -> Reader | None:
+        item = self._table.get(account_key(reader_id)) if is_stable_id(reader_id) else None
+        return ACCOUNT.from_item(item) if item else None
+
+    def named(self, name: str) -> Reader:
+        if (reader := self.get(id_of(name))) is None:
+            raise NotFoundError(f"There is no reader named {name}.")
+        return reader
+
+    def all(self, *, start: str | None = None, limit: int | None = None) -> Iterator[Reader]:
+        """In the order of their ids."""
+        for _, item in self._table.query(ACCOUNTS, first=start, limit=limit):
+            yield ACCOUNT.from_item(item)
+
+    def change(self, reader_id: str, **fields: object) -> Reader:
+        """Conditional, so that it cannot undo another change, such as a ban or an erasure."""
+        key = account_key(reader_id)
+        while stored := self._table.get(key):
+            changed = replace(ACCOUNT.from_item(stored), **fields)
+            with suppress(ConflictError):
+                self._table.write(Put(key, ACCOUNT.to_item(changed), expect=stored))
+                return changed
+        raise NotFoundError("There is no such reader.")
+
+    def clear(self, reader_id: str, *, keep_tokens: bool) -> None:
+        """Deletes the reader's items, but for votes, which must leave their tallies too."""
+        kept = ("vote#", "token#") if keep_tokens else ("vote#",)
+        keys = [key for key, _ in self._table.query(reader_key(reader_id, "").partition)]
+        self._table.write_many([Delete(key) for key in keys if not key.sort.startswith(kept)])
+
+    def remove(self, reader_id: str, *, also: Put) -> None:
+        """Deletes the account, which ends its tokens, and makes one more write with it."""
+        self._table.transact([Delete(account_key(reader_id)), also])

@@ -1,0 +1,103 @@
+"""The secrets that stand for a reader. Only their hashes are stored."""
+
+import hashlib
+import re
+import secrets
+from collections.abc import Iterator
+from enum import StrEnum
+
+from shared.core.records import Reader, Record
+from shared.core.times import DAY, MINUTE
+from shared.storage.backends.codec import Codec
+from shared.storage.backends.protocols import Delete, Key, Put, Table
+from shared.storage.readers.keys import ACCOUNT, account_key, reader_key
+
+
+class Kind(StrEnum):
+    """Each value is how a secret of the kind begins."""
+
+    API = "nv"
+    FEED = "nvf"  # reads output feeds and nothing else, as it travels in addresses
+    SESSION = "nvs"
+    RESET = "nvr"  # sets the password, once
+
+
+LIFETIMES = {Kind.SESSION: 30 * DAY, Kind.RESET: 2 * DAY}
+
+# Between the machine that made an account and the one that issues its secrets.
+_CLOCK_SKEW = 5 * MINUTE
+
+# A secret names its reader, so that one round trip fetches both.
+_SECRET = re.compile(r"(\w+)_([0-9a-f]{20})_[0-9a-f]{48}")
+
+
+class Credential(Record, frozen=True):
+    id: str  # the secret's hash
+    kind: Kind
+    created: int
+    label: str = ""
+
+
+_CREDENTIAL = Codec(Credential, version=1)
+
+
+def digest(secret: str) -> str:
+    """A secret is 192 random bits, so a fast hash is as safe as a slow one."""
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+class Credentials:
+    def __init__(self, table: Table) -> None:
+        self._table = table
+
+    @staticmethod
+    def made(reader_id: str, kind: Kind, now: int, label: str = "") -> tuple[str, Put]:
+        """A new secret, and the write that makes it valid."""
+        secret = f"{kind}_{reader_id}_{secrets.token_hex(24)}"
+        item = {**_CREDENTIAL.to_item(Credential(digest(secret), kind, now, label)), "valid": 1}
+        if kind in LIFETIMES:
+            item["expires"] = now + LIFETIMES[kind]
+        return secret, Put(_key(reader_id, digest(secret)), item)
+
+    @staticmethod
+    def spent(reader_id: str, credential_id: str) -> Delete:
+        """Conditional, so that of two uses at once only one succeeds."""
+        return Delete(_key(reader_id, credential_id), expect={"valid": 1})
+
+    def issue(self, reader_id: str, kind: Kind, now: int, label: str = "") -> str:
+        secret, put = self.made(reader_id, kind, now, label)
+        self._table.write(put)
+        return secret
+
+    def holder(self, secret: str, kind: Kind, now: int) -> Reader | None:
+        """None if the secret is unknown, expired or of another kind, or its reader is banned."""
+        match = _SECRET.fullmatch(secret)
+        if not match or match[1] != kind:
+            return None
+        account, credential = account_key(match[2]), _key(match[2], digest(secret))
+        items = self._table.get_many([account, credential])
+        # DynamoDB may keep an expired item for days.
+        if len(items) < 2 or int(items[credential].get("expires", now + 1)) <= now:
+            return None
+        reader = ACCOUNT.from_item(items[account])
+        # One that is older than the account was an erased reader's, of the same name.
+        is_own = _CREDENTIAL.from_item(items[credential]).created >= reader.created - _CLOCK_SKEW
+        return reader if is_own and not reader.banned else None
+
+    def of_reader(self, reader_id: str, *kinds: Kind) -> Iterator[Credential]:
+        first = _key(reader_id, "")
+        for _, item in self._table.query(first.partition, first=first.sort, last=f"{first.sort}~"):
+            if (credential := _CREDENTIAL.from_item(item)).kind in kinds:
+                yield credential
+
+    def revoke(self, reader_id: str, credential_id: str) -> bool:
+        """Whether there was such a credential."""
+        return not self._table.write_many([self.spent(reader_id, credential_id)])
+
+    def revoke_all(self, reader_id: str, *kinds: Kind) -> None:
+        held = self.of_reader(reader_id, *kinds)
+        self._table.write_many([Delete(_key(reader_id, one.id)) for one in held])
+
+
+def _key(reader_id: str, credential_id: str) -> Key:
+    return reader_key(reader_id, f"token#{credential_id}")

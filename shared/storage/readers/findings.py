@@ -1,0 +1,55 @@
+"""What each saved query has collected from the search engine. It is that one reader's alone."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from shared.core.errors import ConflictError
+from shared.core.records import Record
+from shared.storage.backends.codec import Codec
+from shared.storage.backends.protocols import Delete, Key, Put, Table
+from shared.storage.readers.keys import reader_key
+
+
+class Finding(Record, frozen=True):
+    url: str
+    title: str
+    summary: str
+    found_at: int
+    published: int | None = None
+
+
+class Collected(Record, frozen=True):
+    findings: Sequence[Finding] = ()  # the latest first
+    asked_at: int = 0
+    failure: str | None = None  # of the last asking
+
+
+_COLLECTED = Codec(Collected, version=1)
+
+
+class Findings:
+    def __init__(self, table: Table) -> None:
+        self._table = table
+
+    def get(self, reader: str, query_id: str) -> Collected:
+        item = self._table.get(_key(reader, query_id))
+        return _COLLECTED.from_item(item) if item else Collected()
+
+    def start(self, reader: str, query_id: str) -> None:
+        with suppress(ConflictError):
+            empty = _COLLECTED.to_item(Collected())
+            self._table.write(Put(_key(reader, query_id), empty, expect={"data": None}))
+
+    def replace(self, reader: str, query_id: str, before: Collected, after: Collected) -> None:
+        """Does nothing if the query has been collected, or deleted, meanwhile."""
+        key = _key(reader, query_id)
+        if (item := self._table.get(key)) and _COLLECTED.from_item(item) == before:
+            with suppress(ConflictError):
+                self._table.write(Put(key, _COLLECTED.to_item(after), expect=item))
+
+    def delete(self, reader: str, query_id: str) -> None:
+        self._table.write(Delete(_key(reader, query_id)))
+
+
+def _key(reader: str, query_id: str) -> Key:
+    return reader_key(reader, f"found#{query_id}")

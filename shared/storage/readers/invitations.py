@@ -1,0 +1,58 @@
+"""Codes that each let one person register. Only their hashes are stored."""
+
+import secrets
+
+from shared.core.records import Record
+from shared.core.times import DAY
+from shared.storage.backends.codec import Codec
+from shared.storage.backends.protocols import Delete, Key, Put, Table
+from shared.storage.readers.credentials import digest
+
+LIFETIME = 7 * DAY
+
+
+class Invitation(Record, frozen=True):
+    id: str  # the code's hash
+    expires: int
+    admin: bool = False
+    note: str = ""
+    founding: bool = False  # the link that a site with no administrator prints
+
+
+_INVITATION = Codec(Invitation, version=1)
+
+
+class Invitations:
+    def __init__(self, table: Table) -> None:
+        self._table = table
+
+    def add(
+        self, now: int, *, admin: bool = False, note: str = "", founding: bool = False
+    ) -> tuple[Invitation, str]:
+        """Returns the invitation and its code."""
+        code = secrets.token_hex(24)
+        invitation = Invitation(digest(code), now + LIFETIME, admin, note, founding)
+        item = {**_INVITATION.to_item(invitation), "expires": invitation.expires}
+        self._table.write(Put(_key(invitation.id), item))
+        return invitation, code
+
+    def with_code(self, code: str, now: int) -> Invitation | None:
+        item = self._table.get(_key(digest(code)))
+        invitation = _INVITATION.from_item(item) if item else None
+        return invitation if invitation and invitation.expires > now else None
+
+    def waiting(self, now: int) -> list[Invitation]:
+        stored = (_INVITATION.from_item(item) for _, item in self._table.query("invitations"))
+        return sorted((one for one in stored if one.expires > now), key=lambda one: one.expires)
+
+    @staticmethod
+    def spent(invitation: Invitation) -> Delete:
+        """Conditional, so that of two uses at once only one succeeds."""
+        return Delete(_key(invitation.id), expect={"expires": invitation.expires})
+
+    def revoke(self, invitation: Invitation) -> None:
+        self._table.write(Delete(_key(invitation.id)))
+
+
+def _key(invitation_id: str) -> Key:
+    return Key("invitations", invitation_id)

@@ -1,0 +1,60 @@
+"""Passwords, stored as salted scrypt hashes."""
+
+import hashlib
+import hmac
+import secrets
+import unicodedata
+
+from shared.core.errors import InvalidInputError
+from shared.core.records import Record
+from shared.storage.backends.codec import Codec
+from shared.storage.backends.protocols import Key, Put, Table
+from shared.storage.readers.keys import reader_key
+
+MIN_LENGTH = 8
+MAX_LENGTH = 256
+
+# Of the settings that OWASP rates as equal, the one that takes 32 MB.
+_COST = 2**15, 8, 3
+_MAX_MEMORY = 256 * 1024 * 1024
+
+
+class _Hash(Record, frozen=True):
+    cost: tuple[int, int, int]
+    salt: bytes
+    digest: bytes
+
+
+_HASH = Codec(_Hash, version=1)
+# Checked when a name has no password, so that the time taken does not tell.
+_NO_PASSWORD = _Hash(_COST, salt=b"", digest=b"")
+
+
+class Passwords:
+    def __init__(self, table: Table) -> None:
+        self._table = table
+
+    @staticmethod
+    def set_to(reader_id: str, password: str) -> Put:
+        if not MIN_LENGTH <= len(password) <= MAX_LENGTH:
+            raise InvalidInputError(f"A password needs {MIN_LENGTH} to {MAX_LENGTH} characters.")
+        salt = secrets.token_bytes(16)
+        return Put(
+            _key(reader_id), _HASH.to_item(_Hash(_COST, salt, _scrypt(password, salt, _COST)))
+        )
+
+    def matches(self, reader_id: str, password: str) -> bool:
+        item = self._table.get(_key(reader_id))
+        stored = _HASH.from_item(item) if item else _NO_PASSWORD
+        return hmac.compare_digest(stored.digest, _scrypt(password, stored.salt, stored.cost))
+
+
+def _scrypt(password: str, salt: bytes, cost: tuple[int, int, int]) -> bytes:
+    # Keyboards differ in how they compose the same letters.
+    typed = unicodedata.normalize("NFKC", password).encode()
+    n, r, p = cost
+    return hashlib.scrypt(typed, salt=salt, n=n, r=r, p=p, maxmem=_MAX_MEMORY, dklen=32)
+
+
+def _key(reader_id: str) -> Key:
+    return reader_key(reader_id, "password")

@@ -1,0 +1,46 @@
+"""Small records of which each reader has one, such as their mutes."""
+
+from collections.abc import Callable, Sequence
+from typing import Generic, TypeVar
+
+from shared.core.errors import ConflictError
+from shared.storage.backends.codec import Codec
+from shared.storage.backends.protocols import Item, Key, Put, Table
+from shared.storage.readers.keys import reader_key
+
+T = TypeVar("T")
+
+
+class Preference(Generic[T]):
+    """Until a reader changes it, it is the record's defaults."""
+
+    def __init__(self, table: Table, name: str, kind: type[T]) -> None:
+        self._table = table
+        self._name = name
+        self._kind = kind
+        self._codec = Codec(kind, version=1)
+
+    def get(self, reader: str) -> T:
+        return self.from_item(self._table.get(self.key(reader)))
+
+    def get_many(self, readers: Sequence[str]) -> dict[str, T]:
+        items = self._table.get_many(map(self.key, readers))
+        return {reader: self.from_item(items.get(self.key(reader))) for reader in readers}
+
+    def change(self, reader: str, changed: Callable[[T], T]) -> T:
+        """Calls `changed` again if another request got there first."""
+        while True:
+            item = self._table.get(self.key(reader))
+            record = changed(self.from_item(item))
+            unchanged = {"data": item["data"] if item else None}
+            try:
+                self._table.write(Put(self.key(reader), self._codec.to_item(record), unchanged))
+            except ConflictError:
+                continue
+            return record
+
+    def key(self, reader: str) -> Key:
+        return reader_key(reader, self._name)
+
+    def from_item(self, item: Item | None) -> T:
+        return self._codec.from_item(item) if item else self._kind()

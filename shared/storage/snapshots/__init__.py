@@ -1,0 +1,1 @@
+"""State that jobs derive and commit as blobs."""

@@ -1,0 +1,73 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from functions.api.pages import charts
+from functions.api.pages.network import term_network
+from functions.api.pages.wording import eve, reading_minutes, relative, varied
+from functions.api.routes.insight import Insight, InterestOut, Link, WeekOut
+from shared.core.times import DAY, HOUR, to_iso
+from tests.support.clock import NOON
+
+
+def week(day=0, spearman=0, votes=()):
+    ended = to_iso(NOON + day * DAY)
+    return WeekOut(ended=ended, articles=10, spearman=spearman, votes_by_fifth=votes)
+
+
+@given(st.lists(st.floats(-1e6, 1e6).map(lambda votes: round(votes, 2)), min_size=5, max_size=5))
+def test_bars_stay_in_the_plot_and_stand_on_zero(votes):
+    bars, zero = charts.votes_by_fifth(week(votes=votes))
+    for bar in bars:
+        assert 0 <= bar.top <= bar.top + bar.height <= charts.PLOT_HEIGHT + 0.2
+        assert bar.top + (bar.height if bar.votes > 0 else 0) == pytest.approx(zero, abs=0.2)
+
+
+@given(st.lists(st.floats(-1, 1), min_size=1, max_size=91))
+def test_the_line_stays_in_the_plot_and_ends_at_its_edge(correlations):
+    points, levels = charts.correlations([week(day, one) for day, one in enumerate(correlations)])
+    assert all(0 <= y <= charts.PLOT_HEIGHT for _, y in points)
+    assert points[-1][0] == charts.PLOT_WIDTH
+    assert {0, 1} <= levels.keys()
+
+
+@given(st.sets(st.frozensets(st.integers(0, 50).map(str), min_size=2, max_size=2), min_size=1))
+def test_each_term_of_the_network_has_a_line_and_a_place_of_its_own(pairs):
+    links = [Link(labels=sorted(pair), weight=1) for pair in sorted(pairs, key=sorted)]
+    liked = [InterestOut(label=link.labels[0], weight=2) for link in links]
+    nodes, edges, width, height = term_network(Insight.model_construct(liked=liked, links=links))
+
+    assert {end for edge in edges for end in edge[:2]} == set(nodes)
+    assert len({(node.x, node.y) for node in nodes}) == len(nodes)
+    assert all(0 < node.x < width and 0 < node.y < height for node in nodes)
+
+
+def test_a_list_of_terms_repeats_no_word():
+    terms = [InterestOut(label=one, weight=1) for one in ("Comet", "comet tail", "tail", "Rio")]
+    assert [term.label for term in varied(terms)] == ["Comet", "tail", "Rio"]
+
+
+def test_a_week_is_named_for_its_last_day():
+    assert eve("2025-07-01T00:00:00Z") == "30 Jun"
+
+
+@pytest.mark.parametrize(
+    "text", ["word " * 700, "北京大学的新闻" * 100], ids=["English", "Chinese"]
+)
+def test_reading_time_needs_no_spaces(text):
+    assert reading_minutes(text) == 3
+
+
+@pytest.mark.parametrize(
+    ("ahead", "worded"),
+    [
+        (-59, "just now"),
+        (-HOUR, "1 hour ago"),
+        (-47 * HOUR, "1 day ago"),
+        (7 * DAY - 5, "in 7 days"),
+        (-15 * DAY, "1 Jun"),
+        (-365 * DAY, "16 Jun 2024"),
+    ],
+)
+def test_times_are_worded(ahead, worded):
+    assert relative(to_iso(NOON + ahead), NOON) == worded

@@ -1,0 +1,189 @@
+"""What people type, on model-written articles."""
+
+import re
+from html import unescape
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from functions.search.query import Order, Ranking
+from shared.core.errors import InvalidInputError
+from tests.support.clock import NOON
+from tests.support.samples import article
+
+MAY_2024 = 1_714_521_600
+TEXTS = {
+    "Compilers": "C++ templates slow the build, say U.S. teams at AT&T.",
+    "Plain C": "A kernel in C needs no templates & no <b>runtime</b>.",
+    "Vaccines": "COVID-19 cases fell. The state of the art in vaccines moves fast.",
+    "Galleries": "Art of the state: 19 paintings hang in the café's gallery.",
+    "Εκλογές": "Οι βουλευτές ψήφισαν για την κυβέρνηση και τους νόμους της χώρας.",
+    "Wohnen": "Die Häuser in der Stadt sind nicht mehr für alle bezahlbar.",
+    "Школы": "Новые учебники для школьников уже в продаже, но не во всех городах.",
+    "北京新闻": "北京大学的学生养了一只猫。",
+    "東京の天気": "今日は東京で雨が降りました。",
+}
+
+
+@pytest.fixture(autouse=True)
+def library(indexed):
+    special = {
+        "Compilers": {
+            "url": "https://www.blog.example.com/2024/slow-builds/",
+            "category": "Dev Tools",
+        },
+        "Plain C": {"url": "https://example.org/watch?v=7", "source": "The Kernel"},
+        "Vaccines": {"published": MAY_2024},
+        "Galleries": {"published": MAY_2024 - 1},
+    }
+    indexed(*(article(one, NOON, text=text, **special.get(one, {})) for one, text in TEXTS.items()))
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("c++", ["Compilers"]),
+        ("U.S.", ["Compilers"]),
+        ("at&t", ["Compilers"]),
+        ("covid-19", ["Vaccines", "Galleries"]),
+        ("+covid19", ["Vaccines"]),
+        ("covid-19 OR kernel", {"Vaccines", "Plain C"}),
+        ('"state of the art"', ["Vaccines"]),
+        ("“art of the state”", ["Galleries"]),
+        ('"vaccines covid"', []),
+        ('"kernel', ["Plain C"]),
+        ('kernel" - + OR', ["Plain C"]),
+        ("what is the kernel?", ["Plain C"]),
+        ("templates -kernel", ["Compilers"]),
+        ('art -"state of the art"', ["Galleries"]),
+        ("+kernel templates", ["Plain C"]),
+        ('"no templates" OR "cases fell"', {"Plain C", "Vaccines"}),
+        ("title:vaccine", ["Vaccines"]),
+        ("title:kernel", []),
+        ('TITLE:"plain c"', ["Plain C"]),
+        ("site:example.com", ["Compilers"]),
+        ("site:https://www.Example.org/ templates", ["Plain C"]),
+        ("site:example.org vaccines", []),
+        ('site:"the kernel"', ["Plain C"]),
+        ("site:example.com site:example.org", {"Compilers", "Plain C"}),
+        ("templates -site:example.com", ["Plain C"]),
+        ('category:"dev tools"', ["Compilers"]),
+        ("art after:2024-05-01", ["Vaccines"]),
+        ("art before:2024/5", ["Galleries"]),
+        ('after:2024 before:"2 May 2024"', ["Vaccines", "Galleries"]),
+        ("before:kernel", ["Plain C"]),
+        ("http://blog.example.com/2024/slow-builds?utm_source=x#top", ["Compilers"]),
+        ("example.org/watch?v=7&t=10", ["Plain C"]),
+        ("https://elsewhere.example/kernel-news", ["Plain C"]),
+        ("example.org", ["Plain C"]),
+        ("building site: kernel", {"Plain C", "Compilers"}),
+        ("site: example.org", ["Plain C"]),
+        ("paintings -19", ["Galleries", "Vaccines"]),
+        ('a 27" kernel or a 32" one', ["Plain C"]),
+        ("CAFE", ["Galleries"]),
+        ("ΚΥΒΕΡΝΗΣΕΙΣ", ["Εκλογές"]),
+        ("νομος", ["Εκλογές"]),
+        ("Haus", ["Wohnen"]),
+        ("städte", ["Wohnen"]),
+        ("учебник", ["Школы"]),
+        ("北京大学", ["北京新闻"]),
+        ('"大学北京"', []),
+        ("猫", ["北京新闻"]),
+        ("title:猫", []),
+        ("東京", ["東京の天気"]),
+        ("", []),
+        ("?!", []),
+    ],
+)
+def test_a_query_finds_what_it_means(titles, query, expected):
+    assert type(expected)(titles(query)) == expected
+
+
+def test_a_stem_counts_only_in_its_own_language(indexed, titles):
+    # German's stem of "corner" is "corn".
+    indexed(article("Harvest", NOON, text="The corn is in."))
+    assert titles("corner") == []
+
+
+@pytest.mark.parametrize("ranking", Ranking)
+def test_articles_with_every_word_lead(indexed, titles, ranking):
+    indexed(
+        article("Comet comet", NOON, text="comet " * 5),
+        article("Diary", NOON, text="comet " + "and so on " * 200 + "templates"),
+    )
+    assert titles("comet templates", ranking=ranking)[:2] == ["Diary", "Comet comet"]
+
+
+@pytest.mark.parametrize("ranking", [Ranking.BM25, Ranking.TF_IDF_PROXIMITY])
+def test_closer_words_rank_higher(indexed, titles, ranking):
+    filler = "and so on " * 4
+    indexed(
+        article("Adjacent", NOON - 2, text=f"solar wind {filler}"),
+        article("Near", NOON - 1, text=f"wind solar {filler}"),
+        article("Apart", NOON, text=f"solar {filler} wind"),
+    )
+    assert titles("solar wind", ranking=ranking) == ["Adjacent", "Near", "Apart"]
+    assert titles("solar wind", ranking=Ranking.TF_IDF) == ["Apart", "Near", "Adjacent"]
+    assert titles("solar wind", order=Order.NEW) == ["Apart", "Near", "Adjacent"]
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("template runtime", "<mark>templates</mark> &amp; no &lt;b&gt;<mark>runtime</mark>&lt;/b"),
+        ("cafe", "the <mark>café&#x27;s</mark> gallery"),
+        ("κυβερνηση", "την <mark>κυβέρνηση</mark> και"),
+        ("北京大学", "<mark>北京大学</mark>的"),
+        ("猫", "一只<mark>猫</mark>。"),
+    ],
+)
+def test_snippets_mark_the_words_and_escape_the_rest(find, query, expected):
+    assert expected in find(query).hits[0].snippet
+
+
+def test_a_snippet_shows_where_the_words_meet(indexed, find):
+    filler = "Nothing happens here. " * 40
+    indexed(article("Long", NOON, text=f"A comet. {filler}Then “comets” hit Jupiter. {filler}"))
+    snippet = find("comet jupiter").hits[0].snippet
+    assert snippet.startswith("…Then “<mark>comets</mark>” hit <mark>Jupiter</mark>. Nothing")
+    assert snippet.endswith("…")
+    assert len(snippet) < 300
+
+
+def test_a_pasted_paragraph_finds_its_article_and_a_longer_one_is_refused(titles):
+    paragraph = TEXTS["Vaccines"] + "".join(f" filler{n}x" for n in range(500))
+    assert titles(paragraph[:4096])[0] == "Vaccines"
+    with pytest.raises(InvalidInputError, match="4,096 characters"):
+        titles(paragraph[:4097])
+
+
+def test_a_paragraph_full_of_quotations_is_no_error_but_endless_operators_are(indexed, titles):
+    speech = " ".join(f"“point{n}x was made, and well made,” she said." for n in range(80))
+    indexed(article("Speech", NOON, text=speech))
+    assert titles(speech) == ["Speech"]
+    with pytest.raises(InvalidInputError, match="128 words"):
+        titles(" ".join(f"-w{n}x" for n in range(129)))
+
+
+PIECES = [
+    *'"+- ',
+    " OR ",
+    "title:",
+    "site:",
+    "after:",
+    "http://",
+    "[",
+    "art",
+    "猫",
+    "2024",
+    "\ud800",
+]
+
+
+@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=4), max_size=12).map("".join))
+def test_no_text_fails_and_snippets_hold_only_the_articles_words(find, text):
+    for hit in find(text).hits:
+        bare = re.sub("</?mark>", "", hit.snippet)
+        assert "<" not in bare
+        assert unescape(bare) == TEXTS[hit.listing.article.title]

@@ -1,0 +1,54 @@
+from newsvane.scheduler import tick
+from shared.core.times import DAY, HOUR
+from tests.support.samples import about, publish
+
+
+def has_learned(run):
+    return bool(run.store.profiles.serving(run.settings.ranker))
+
+
+def test_the_first_lessons_come_at_once_and_later_ones_at_midnight(run, clock, voted_day):
+    def serving_after(seconds):
+        clock.advance(seconds)
+        tick(run)
+        return run.store.profiles.serving(run.settings.ranker)
+
+    assert not serving_after(23 * HOUR)
+    assert (first := serving_after(HOUR))
+
+    run.store.votes.cast("a", voted_day[1][0], 1, clock())
+    assert serving_after(11 * HOUR) == first
+    assert serving_after(HOUR) != first
+
+
+def test_a_midnight_slept_through_is_caught_up_once(run, clock, voted_day):
+    tick(run)
+    clock.advance(3 * DAY)
+    woke_at = clock()
+
+    tick(run)
+    clock.advance(HOUR)
+    tick(run)
+
+    assert has_learned(run)
+    assert run.store.runs.last_successes()["adapt"].started_at == woke_at
+
+
+def test_an_imported_history_is_learned_without_waiting_for_midnight(run, clock):
+    tick(run)
+    last_week = clock() - 7 * DAY
+    publish(run.store, (about("space", n, clock(), published=last_week, votes=n) for n in range(9)))
+
+    tick(run)
+
+    assert has_learned(run)
+
+
+def test_a_failing_job_stops_no_other(run, clock, voted_day, caplog):
+    run.store.blobs.put(run.store.boards.name(), b"damaged")
+    clock.advance(2 * DAY)
+
+    tick(run)
+
+    assert "score failed" in caplog.text
+    assert has_learned(run)

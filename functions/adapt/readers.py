@@ -87,8 +87,8 @@ def _updated(
     """The write that brings one reader's trail up to date, if it needs one."""
     store, now, state = run.store, run.clock(), stored.state
     if tail := store.event_logs.tail(stored) if stored.stamp else []:
-        taste = ReaderProfile(stored.reader, state, choices)
-        review().replay(taste, tail, learns=review().draws(stored.reader, now))
+        reader_profile = ReaderProfile(stored.reader, state, choices)
+        review().replay(reader_profile, tail, learns=review().draws(stored.reader, now))
     weeks = learn_weeks(state, partial(_texts, store), now + WEEK if run.force else now)
     if not (tail or weeks):
         return []

@@ -32,13 +32,13 @@ class Community:
         self._logs, self._window, self._trains = logs, window, trains
         self._listings = [Listing(one, one.id, _NO_PREDICTION) for one in logs.articles.values()]
         self._arrivals = [one.listed_at for one in logs.articles.values()]
-        self._catalogue = lru_cache(1)(self._make_catalogue)
+        self._candidates = lru_cache(1)(self._make_candidates)
         self.states: dict[str, ReaderState] = defaultdict(ReaderState)
         self._settled: dict[str, ReaderState] = defaultdict(ReaderState)  # as of last night
         self._today: dict[str, list[Batch]] = defaultdict(list)
         self._uncounted: deque[tuple[str, Batch]] = deque()
         self._activity, self._blend, self._casebook = InteractionLog(), Blend(), ReplayBuffer()
-        self._ledger, self._midnight = InteractionArrays(self._activity), 0
+        self._interactions, self._midnight = InteractionArrays(self._activity), 0
 
     def rankings(self) -> Iterator[tuple[Request, Ranking]]:
         """In time order. Each knows only of earlier events, and is good until the next is taken."""
@@ -53,12 +53,12 @@ class Community:
 
     def _ranking(self, reader: str, now: int) -> Ranking:
         self._run_jobs(now)
-        catalogue = self._board(now, self._window)
-        taste = ReaderProfile(reader, self.states[reader])
-        candidates = unread(catalogue, taste, now, self._window)
-        self._ledger.catch_up(self._activity)
-        crowd = Trends(catalogue, self._ledger, now - now % MINUTE, only=candidates)
-        return Ranking(crowd, self._blend, taste, candidates, now, self._window)
+        candidates = self._board(now, self._window)
+        reader_profile = ReaderProfile(reader, self.states[reader])
+        eligible = unread(candidates, reader_profile, now, self._window)
+        self._interactions.catch_up(self._activity)
+        trends = Trends(candidates, self._interactions, now - now % MINUTE, only=eligible)
+        return Ranking(trends, self._blend, reader_profile, eligible, now, self._window)
 
     def _take(self, reader: str, event: Event) -> None:
         self._run_jobs(event.time)
@@ -80,14 +80,14 @@ class Community:
             self._midnight = last_midnight(now)
 
     def _adapt(self, now: int) -> None:
-        catalogue = self._board(now, self._window + DAY)
-        self._ledger.catch_up(self._activity)
-        review = Review(catalogue, self._ledger, self._blend, self._casebook, self._window)
+        candidates = self._board(now, self._window + DAY)
+        self._interactions.catch_up(self._activity)
+        review = Review(candidates, self._interactions, self._blend, self._casebook, self._window)
         studying = {reader for reader, state in self._settled.items() if state.studied}
         for reader in sorted(self._today.keys() | studying):
             state = self._settled[reader]
-            taste = ReaderProfile(reader, state)
-            review.replay(taste, self._today.pop(reader, []), learns=self._trains)
+            reader_profile = ReaderProfile(reader, state)
+            review.replay(reader_profile, self._today.pop(reader, []), learns=self._trains)
             learn_weeks(state, self._texts, now)
             state.settle(now)
             self.states[reader] = msgpack.decode(msgpack.encode(state), type=ReaderState)
@@ -99,7 +99,7 @@ class Community:
 
     def _board(self, now: int, window: int) -> Candidates:
         end = bisect_left(self._arrivals, now)
-        return self._catalogue(min(bisect_left(self._arrivals, now - window), end - _NEWEST), end)
+        return self._candidates(min(bisect_left(self._arrivals, now - window), end - _NEWEST), end)
 
-    def _make_catalogue(self, start: int, end: int) -> Candidates:
+    def _make_candidates(self, start: int, end: int) -> Candidates:
         return Candidates(self._listings[max(start, 0) : end][::-1])

@@ -46,7 +46,7 @@ def evaluate(
         for ranker in rankers if request.relevant else rankers[:1]:
             lists[ranker][request] = _top(ranking, ranker)
         if request.relevant and Method.ATTENTION in rankers:
-            places = ranking.crowd.catalogue.place_of
+            places = ranking.trends.candidates.place_of
             for article in request.relevant & places.keys():
                 predictions[request.reader, article] = float(ranking.attention[places[article]])
         progress(1, len(logs.requests) - done)
@@ -83,9 +83,9 @@ def mean_error(pairs: Sequence[tuple[float, float]]) -> float:
 
 
 def _top(ranking: Ranking, ranker: str) -> list[str]:
-    listings, places = ranking.crowd.catalogue.listings, np.flatnonzero(ranking.candidates)
+    listings, places = ranking.trends.candidates.listings, np.flatnonzero(ranking.eligible)
     if ranker == "hot" or (ranker != "newest" and ranking.is_hot(Method(ranker))):
-        up, down = (ranking.crowd.totals[mark] for mark in (Mark.LIKED, Mark.DISLIKED))
+        up, down = (ranking.trends.totals[mark] for mark in (Mark.LIKED, Mark.DISLIKED))
         voted = [
             replace(listings[one], tally=Tally(int(up[one]), int(down[one])))
             for one in places.tolist()

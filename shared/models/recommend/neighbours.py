@@ -37,34 +37,36 @@ def nearest_by_jaccard(shared: Floats, own: int, theirs: Floats, k: int = NEARES
     return similarity
 
 
-def predicted_attention(crowd: Trends, taste: ReaderProfile, k: int = NEAREST) -> Floats:
+def predicted_attention(trends: Trends, reader_profile: ReaderProfile, k: int = NEAREST) -> Floats:
     """Formula 11: the neighbours' attention, weighted by similarity. Breaking news gets 3."""
-    own = [article for article, reading in taste.state.readings.items() if reading.attention]
-    attended, levels = crowd.rows[Mark.ATTENDED], crowd.listed[Mark.ATTENTION]
-    is_own = _by_article(crowd, own, np.ones(len(own)))[attended.article]
-    shared = _by_other_reader(crowd, taste, attended.reader, is_own * attended.amount)
-    similarity = nearest_by_jaccard(shared, len(own), crowd.attended_by_reader, k)
-    weighted = crowd.sum(levels, similarity[levels.reader] * levels.amount)
+    own = [
+        article for article, reading in reader_profile.state.readings.items() if reading.attention
+    ]
+    attended, levels = trends.rows[Mark.ATTENDED], trends.candidate_rows[Mark.ATTENTION]
+    is_own = _by_article(trends, own, np.ones(len(own)))[attended.article]
+    shared = _by_other_reader(trends, reader_profile, attended.reader, is_own * attended.amount)
+    similarity = nearest_by_jaccard(shared, len(own), trends.attended_by_reader, k)
+    weighted = trends.sum_by_article(levels, similarity[levels.reader] * levels.amount)
     predicted = np.maximum(weighted, 0) / (similarity.sum() or 1)
-    return np.where(crowd.catalogue.breaking, BREAKING_ATTENTION, predicted)
+    return np.where(trends.candidates.breaking, BREAKING_ATTENTION, predicted)
 
 
-def kinship(crowd: Trends, taste: ReaderProfile, now: int) -> ReaderSimilarity:
+def reader_similarity(trends: Trends, reader_profile: ReaderProfile, now: int) -> ReaderSimilarity:
     """Goes by what was opened or liked, as few readings reach a level of attention."""
     own = {
         article: reading.time
-        for article, reading in taste.state.readings.items()
+        for article, reading in reader_profile.state.readings.items()
         if reading.marks and reading.marks.isdisjoint((Mark.DISLIKED, Mark.HIDDEN))
     }
-    opens = crowd.rows[Mark.OPENED]
-    read_at = _by_article(crowd, own, np.fromiter(own.values(), np.float64) + 1)
+    opens = trends.rows[Mark.OPENED]
+    read_at = _by_article(trends, own, np.fromiter(own.values(), np.float64) + 1)
     opens = opens.at(np.flatnonzero((read_at > 0)[opens.article]))
-    own_time, rarity = read_at[opens.article], crowd.readers_of_article[opens.article] ** -0.5
+    own_time, rarity = read_at[opens.article], trends.readers_of_article[opens.article] ** -0.5
 
     def summed(weights: Floats) -> Floats:
-        return _by_other_reader(crowd, taste, opens.reader, weights)
+        return _by_other_reader(trends, reader_profile, opens.reader, weights)
 
-    sizes = crowd.opened_by_reader
+    sizes = trends.opened_by_reader
     lately = summed(rarity / (1 + np.maximum(now - own_time, 0) / _LATELY))
     together = summed(rarity / (1 + np.abs(opens.time - own_time) / _TOGETHER))
     return ReaderSimilarity(
@@ -74,17 +76,17 @@ def kinship(crowd: Trends, taste: ReaderProfile, now: int) -> ReaderSimilarity:
     )
 
 
-def _by_article(crowd: Trends, ids: Collection[str], values: Floats) -> Floats:
+def _by_article(trends: Trends, ids: Collection[str], values: Floats) -> Floats:
     """The values under the ledger's numbers for their articles, and 0 under the others."""
-    spread = np.zeros(len(crowd.ledger.articles) + 1)
-    spread[np.fromiter(map(crowd.ledger.articles.get, ids, repeat(-1)), np.intp)] = values
+    spread = np.zeros(len(trends.interactions.articles) + 1)
+    spread[np.fromiter(map(trends.interactions.articles.get, ids, repeat(-1)), np.intp)] = values
     return spread
 
 
 def _by_other_reader(
-    crowd: Trends, taste: ReaderProfile, readers: Places, weights: Floats
+    trends: Trends, reader_profile: ReaderProfile, readers: Places, weights: Floats
 ) -> Floats:
-    totals = sums(readers, weights, len(crowd.ledger.readers))
-    if (own := crowd.ledger.readers.get(taste.reader)) is not None:
+    totals = sums(readers, weights, len(trends.interactions.readers))
+    if (own := trends.interactions.readers.get(reader_profile.reader)) is not None:
         totals[own] = 0
     return totals

@@ -18,50 +18,58 @@ from shared.models.recommend.trends import TRENDING, Trends
 LEAST_COSINE = 0.01
 
 
-def unread(catalogue: Candidates, taste: ReaderProfile, now: int, window: int | None) -> Flags:
+def unread(
+    candidates: Candidates, reader_profile: ReaderProfile, now: int, window: int | None
+) -> Flags:
     """The articles on which the reader has not acted: of the window that ends now, or all."""
-    done = (article for article, reading in taste.state.readings.items() if reading.marks)
+    done = (article for article, reading in reader_profile.state.readings.items() if reading.marks)
     if window is None:
-        return ~catalogue.among(done)
-    in_window = (catalogue.arrived_at <= now) & (catalogue.listed_at >= now - window)
-    return in_window & ~catalogue.among(done)
+        return ~candidates.among(done)
+    in_window = (candidates.arrived_at <= now) & (candidates.listed_at >= now - window)
+    return in_window & ~candidates.among(done)
 
 
 @dataclass(frozen=True)
 class Ranking:
-    crowd: Trends
+    trends: Trends
     blend: Blend
-    taste: ReaderProfile
-    candidates: Flags
+    reader_profile: ReaderProfile
+    eligible: Flags
     now: int
     window: int = OPEN_FOR
 
     @cached_property
     def signals(self) -> Signals:
-        return signals(self.crowd, self.taste, self.candidates, self.now)
+        return signals(self.trends, self.reader_profile, self.eligible, self.now)
 
     @cached_property
     def attention(self) -> Floats:
-        return predicted_attention(self.crowd, self.taste)
+        return predicted_attention(self.trends, self.reader_profile)
 
     def is_hot(self, method: Method) -> bool:
         """Whether `hot` stands in, as the method has nothing to go by."""
-        return self.taste.is_new and method in (Method.BLEND, Method.TWO_STAGE, Method.CONCEPTS)
+        return self.reader_profile.is_new and method in (
+            Method.BLEND,
+            Method.TWO_STAGE,
+            Method.CONCEPTS,
+        )
 
     def order(self, method: Method) -> Places:
         """Places in the catalogue, the best first. Ties keep the catalogue's order."""
         places = np.flatnonzero(self._admitted(method))
         # The blend has learned nothing about older articles, which only fill a short list.
-        is_old = self.crowd.catalogue.listed_at[places] < self.now - self.window
+        is_old = self.trends.candidates.listed_at[places] < self.now - self.window
         return places[np.lexsort((-self._scores(method, places), is_old))]
 
     def _admitted(self, method: Method) -> Flags:
-        admitted, catalogue = self.candidates, self.crowd.catalogue
+        admitted, candidates = self.eligible, self.trends.candidates
         if method is Method.TWO_STAGE:
-            if topics := self.taste.choices.topics:
-                admitted = admitted & catalogue.on_topics(topics)
-            if any(weight > 0 for weight in self.taste.terms.values()):
-                admitted = admitted & (catalogue.cosines(self.taste.terms) >= LEAST_COSINE)
+            if topics := self.reader_profile.choices.topics:
+                admitted = admitted & candidates.on_topics(topics)
+            if any(weight > 0 for weight in self.reader_profile.terms.values()):
+                admitted = admitted & (
+                    candidates.cosines(self.reader_profile.terms) >= LEAST_COSINE
+                )
         return admitted
 
     def _scores(self, method: Method, places: Places) -> Floats:
@@ -71,8 +79,8 @@ class Ranking:
             case Method.ATTENTION:
                 return self.attention[places]
             case Method.TWO_STAGE:
-                return self.crowd.catalogue.cosines(self.taste.terms)[places]
+                return self.trends.candidates.cosines(self.reader_profile.terms)[places]
             case Method.CONCEPTS:
-                return self.crowd.catalogue.cosines(self.taste.concept_terms)[places]
+                return self.trends.candidates.cosines(self.reader_profile.concept_terms)[places]
             case Method.TRENDING:
-                return self.crowd.trends(self.now)[TRENDING][places]
+                return self.trends.decayed_counts(self.now)[TRENDING][places]

@@ -39,13 +39,13 @@ def reasons(ranking: Ranking, place: int, method: Method) -> list[Reason]:
         for effect, reason in sorted(_weighed(ranking, place), reverse=True)
         if effect >= _LEAST_EFFECT and (method is Method.BLEND or reason.kind in _OF_METHOD[method])
     ]
-    is_new = ranking.crowd.catalogue.listed_at[place] > ranking.now - DAY
+    is_new = ranking.trends.candidates.listed_at[place] > ranking.now - DAY
     return found[:_MOST_REASONS] or [Reason("new", "New today" if is_new else "Not read yet")]
 
 
 def _weighed(ranking: Ranking, place: int) -> Iterator[tuple[float, Reason]]:
-    crowd, taste = ranking.crowd, ranking.taste
-    article = crowd.catalogue.listings[place].article
+    trends, reader_profile = ranking.trends, ranking.reader_profile
+    article = trends.candidates.listings[place].article
 
     def effect(*names: str) -> float:
         return sum(PRIOR[name] * float(ranking.signals[name][place]) for name in names)
@@ -55,21 +55,21 @@ def _weighed(ranking: Ranking, place: int) -> Iterator[tuple[float, Reason]]:
         spelling = readable_words(text, detect_language(text))
         return ", ".join(spelling.get(term, term) for term in profile_terms[:_MOST_WORDS])
 
-    if terms := crowd.catalogue.matching_terms(place, taste.terms):
+    if terms := trends.candidates.matching_terms(place, reader_profile.terms):
         yield (
             effect("terms", "terms alone"),
             Reason("terms", f"Like what you have read or chosen: {words(terms)}"),
         )
-    if terms := crowd.catalogue.matching_terms(place, taste.concept_terms):
+    if terms := trends.candidates.matching_terms(place, reader_profile.concept_terms):
         yield effect("concepts"), Reason("concepts", f"Among your interests: {words(terms)}")
-    if taste.choices.topics and not effect("off topic"):
+    if reader_profile.choices.topics and not effect("off topic"):
         yield _LEAST_EFFECT, Reason("topic", "In a topic that you chose")
-    elif len(taste.state.categories) > 1:
+    elif len(reader_profile.state.categories) > 1:
         yield effect("category"), Reason("topic", f"You have been reading {article.category}")
     yield effect("source"), Reason("source", f"You have been reading {article.source}")
     yield effect("breaking"), Reason("breaking", "Breaking news")
     yield effect("predicted"), Reason("predicted", "The community is likely to vote for it")
-    if _CROWD <= crowd.totals[Mark.OPENED][place] < len(crowd.ledger.readers) - _CROWD:
+    if _CROWD <= trends.totals[Mark.OPENED][place] < len(trends.interactions.readers) - _CROWD:
         yield effect("trend 15", "trend 360"), Reason("trending", "Widely read just now")
         alike = effect("together", "lately share", "attention")
         yield alike, Reason("neighbours", "Popular with readers like you")

@@ -10,8 +10,12 @@ from shared.core.times import DAY, HOUR, MINUTE
 from shared.models.reader.choices import ReaderProfile
 from shared.models.reader.events import Mark
 from shared.models.recommend.candidates import Flags, Floats
-from shared.models.recommend.neighbours import ReaderSimilarity, kinship, predicted_attention
-from shared.models.recommend.trends import Trends, faded
+from shared.models.recommend.neighbours import (
+    ReaderSimilarity,
+    predicted_attention,
+    reader_similarity,
+)
+from shared.models.recommend.trends import Trends, decay
 
 Signals = dict[str, Floats]
 # Some signals are of the reader or the moment, and so the same for every article.
@@ -25,16 +29,16 @@ _DOUBT = 6
 _SMALL_COMMUNITY = 20
 
 
-def signals(crowd: Trends, taste: ReaderProfile, candidates: Flags, now: int) -> Signals:
+def signals(trends: Trends, reader_profile: ReaderProfile, eligible: Flags, now: int) -> Signals:
     """Shares are taken among the candidates, so that no other article has any effect."""
     found = {
-        **_of_time(crowd, taste, now),
-        **_of_community(crowd, candidates, now),
-        **_of_neighbours(crowd, taste, candidates, now),
-        **_of_content(crowd, taste, candidates),
+        **_of_time(trends, reader_profile, now),
+        **_of_community(trends, eligible, now),
+        **_of_neighbours(trends, reader_profile, eligible, now),
+        **_of_content(trends, reader_profile, eligible),
     }
     return {
-        name: values if isinstance(values, np.ndarray) else np.full(len(candidates), values)
+        name: values if isinstance(values, np.ndarray) else np.full(len(eligible), values)
         for name, values in found.items()
     }
 
@@ -44,16 +48,16 @@ def as_table(found: Signals, places: NDArray[np.intp]) -> NDArray[np.float32]:
     return np.array([values[places] for values in found.values()], np.float32).T
 
 
-def _of_time(crowd: Trends, taste: ReaderProfile, now: int) -> _Found:
-    state, listed_at = taste.state, crowd.catalogue.listed_at
+def _of_time(trends: Trends, reader_profile: ReaderProfile, now: int) -> _Found:
+    state, listed_at = reader_profile.state, trends.candidates.listed_at
     age, left_at = np.maximum(now - listed_at, 0), state.left_at(now)
     return {
         "age": np.log1p(age / HOUR) / 2,
         "minutes old": 1 / (1 + age / (5 * MINUTE)),
-        "idle": np.log1p(np.maximum(now - crowd.last_opened, 0) / (5 * MINUTE)) / 3,
+        "idle": np.log1p(np.maximum(now - trends.last_opened, 0) / (5 * MINUTE)) / 3,
         "since last visit": (listed_at > left_at).astype(np.float64),
-        "unopened since last visit": (crowd.last_opened < left_at).astype(np.float64),
-        "passed over": crowd.catalogue.among(
+        "unopened since last visit": (trends.last_opened < left_at).astype(np.float64),
+        "passed over": trends.candidates.among(
             article for article, time in state.seen.items() if time <= left_at
         ).astype(np.float64),
         "absence": math.log1p(min(max(now - left_at, 0), 100 * DAY) / HOUR) / 3 - 1,
@@ -63,55 +67,61 @@ def _of_time(crowd: Trends, taste: ReaderProfile, now: int) -> _Found:
     }
 
 
-def _of_community(crowd: Trends, candidates: Flags, now: int) -> _Found:
+def _of_community(trends: Trends, eligible: Flags, now: int) -> _Found:
     found: _Found = {}
-    for name, trend in crowd.trends(now).items():
-        total = float(trend[candidates].sum())
+    for name, trend in trends.decayed_counts(now).items():
+        total = float(trend[eligible].sum())
         found[name] = np.log1p(trend / _FEW) / 3
         found[f"{name} share"] = 2 * np.sqrt(trend / (total + _FEW))
         if name.startswith("trend"):
             found[f"{name} bustle"] = math.log1p(total) / 3
-    totals = [np.log1p(np.maximum(total, 0)) for total in crowd.totals]
+    totals = [np.log1p(np.maximum(total, 0)) for total in trends.totals]
     return found | {
         "opens": totals[Mark.OPENED] / 2,
         "likes": totals[Mark.LIKED],
         "dislikes": totals[Mark.DISLIKED],
         "bookmarks": totals[Mark.BOOKMARKED],
         "shares": totals[Mark.SHARED],
-        "predicted": crowd.catalogue.predicted / 50 - 1,
-        "breaking": crowd.catalogue.breaking.astype(np.float64),
+        "predicted": trends.candidates.predicted / 50 - 1,
+        "breaking": trends.candidates.breaking.astype(np.float64),
     }
 
 
-def _of_neighbours(crowd: Trends, taste: ReaderProfile, candidates: Flags, now: int) -> _Found:
+def _of_neighbours(
+    trends: Trends, reader_profile: ReaderProfile, eligible: Flags, now: int
+) -> _Found:
     found: _Found = {}
-    kin, opens = kinship(crowd, taste, now), crowd.listed[Mark.OPENED]
+    kin, opens = reader_similarity(trends, reader_profile, now), trends.candidate_rows[Mark.OPENED]
     opens = opens.at(np.flatnonzero((kin.lately > 0)[opens.reader]))
-    fresh, today = (faded(opens, life, now) for life in (HOUR, DAY))
+    fresh, today = (decay(opens, life, now) for life in (HOUR, DAY))
     for name, closeness in zip(ReaderSimilarity._fields, kin, strict=True):
         weights = closeness[opens.reader] / (closeness.max(initial=0) or 1)
-        overall = crowd.sum(opens, weights)
+        overall = trends.sum_by_article(opens, weights)
         found[name] = np.log1p(3 * overall) / 2
-        found[f"{name} mean"] = 3 * overall / (1 + crowd.totals[Mark.OPENED])
-        found[f"{name} this hour"] = np.sqrt(crowd.sum(opens, weights * fresh))
-        by_day = crowd.sum(opens, weights**2 * today)
-        found[f"{name} share"] = 2 * np.sqrt(by_day / (by_day[candidates].sum() + _FEW))
-    return found | {"attention": np.sqrt(predicted_attention(crowd, taste))}
+        found[f"{name} mean"] = 3 * overall / (1 + trends.totals[Mark.OPENED])
+        found[f"{name} this hour"] = np.sqrt(trends.sum_by_article(opens, weights * fresh))
+        by_day = trends.sum_by_article(opens, weights**2 * today)
+        found[f"{name} share"] = 2 * np.sqrt(by_day / (by_day[eligible].sum() + _FEW))
+    return found | {"attention": np.sqrt(predicted_attention(trends, reader_profile))}
 
 
-def _of_content(crowd: Trends, taste: ReaderProfile, candidates: Flags) -> _Found:
-    catalogue, state, topics = crowd.catalogue, taste.state, taste.choices.topics
-    cosines = catalogue.cosines(taste.terms)
+def _of_content(trends: Trends, reader_profile: ReaderProfile, eligible: Flags) -> _Found:
+    candidates, state, topics = (
+        trends.candidates,
+        reader_profile.state,
+        reader_profile.choices.topics,
+    )
+    cosines = candidates.cosines(reader_profile.terms)
     # The fewer readers there are to follow, the more a reader's own taste has to do.
-    solitude = _SMALL_COMMUNITY / (_SMALL_COMMUNITY + np.count_nonzero(crowd.opened_by_reader))
-    best = np.abs(cosines[candidates]).max(initial=0) + _FEW
+    solitude = _SMALL_COMMUNITY / (_SMALL_COMMUNITY + np.count_nonzero(trends.opened_by_reader))
+    best = np.abs(cosines[eligible]).max(initial=0) + _FEW
     return {
         "terms": 2 * np.sign(cosines) * np.sqrt(np.abs(cosines)),
         "terms alone": solitude * cosines / best,
-        "concepts": 2 * np.sqrt(np.maximum(catalogue.cosines(taste.concept_terms), 0)),
-        "off topic": (~catalogue.on_topics(topics)).astype(np.float64) if topics else 0.0,
-        "source": catalogue.sources.look_up(_shares(state.sources)),
-        "category": catalogue.categories.look_up(_shares(state.categories)),
+        "concepts": 2 * np.sqrt(np.maximum(candidates.cosines(reader_profile.concept_terms), 0)),
+        "off topic": (~candidates.on_topics(topics)).astype(np.float64) if topics else 0.0,
+        "source": candidates.sources.look_up(_shares(state.sources)),
+        "category": candidates.categories.look_up(_shares(state.categories)),
     }
 
 

@@ -45,7 +45,7 @@ def sums(groups: Places, weights: Floats | Places, size: int) -> Floats:
     return np.bincount(groups, weights, size).astype(np.float64, copy=False)
 
 
-def faded(rows: Rows, half_life: int, now: int) -> Floats:
+def decay(rows: Rows, half_life: int, now: int) -> Floats:
     left: Floats = np.exp2(np.minimum(rows.time - now, 0) / half_life)
     return left
 
@@ -81,52 +81,55 @@ class Trends:
 
     def __init__(
         self,
-        catalogue: Candidates,
-        ledger: InteractionArrays,
+        candidates: Candidates,
+        interactions: InteractionArrays,
         until: int,
         only: Flags | None = None,
     ) -> None:
-        self.catalogue, self.ledger, self.until = catalogue, ledger, until
-        places = np.arange(len(catalogue)) if only is None else np.flatnonzero(only)
-        numbers = map(ledger.articles.get, catalogue.ids[places], repeat(-1))
-        self._place_of = np.full(len(ledger.articles) + 1, -1)
+        self.candidates, self.interactions, self.until = candidates, interactions, until
+        places = np.arange(len(candidates)) if only is None else np.flatnonzero(only)
+        numbers = map(interactions.articles.get, candidates.ids[places], repeat(-1))
+        self._place_of = np.full(len(interactions.articles) + 1, -1)
         self._place_of[np.fromiter(numbers, np.intp)] = places
-        self.rows = [rows.at(slice(rows.after(until))) for rows in ledger.rows]
+        self.rows = [rows.at(slice(rows.after(until))) for rows in interactions.rows]
         # The same rows for those articles alone, each numbered by its place in the catalogue.
-        earliest = int(catalogue.listed_at[places].min(initial=until))
-        self.listed = [
-            self._listed(rows.at(slice(rows.after(earliest - 1), None))) for rows in self.rows
+        earliest = int(candidates.listed_at[places].min(initial=until))
+        self.candidate_rows = [
+            self._of_candidates(rows.at(slice(rows.after(earliest - 1), None)))
+            for rows in self.rows
         ]
-        self.totals = [self.sum(rows, rows.amount) for rows in self.listed]
+        self.totals = [self.sum_by_article(rows, rows.amount) for rows in self.candidate_rows]
 
-    def sum(self, listed: Rows, weights: Floats | Places) -> Floats:
+    def sum_by_article(self, candidate_rows: Rows, weights: Floats | Places) -> Floats:
         """For each article, the sum of its rows' weights."""
-        return sums(listed.article, weights, len(self.catalogue))
+        return sums(candidate_rows.article, weights, len(self.candidates))
 
-    def trends(self, now: int) -> dict[str, Floats]:
+    def decayed_counts(self, now: int) -> dict[str, Floats]:
         """Fading counts of each article's readers, named by kind and half-life in minutes."""
         return {
             f"{kind} {life // MINUTE}": trend * 0.5 ** (max(now - self.until, 0) / life)
-            for (kind, life), trend in self._trends.items()
+            for (kind, life), trend in self._decayed_counts.items()
         }
 
     @cached_property
-    def _trends(self) -> dict[tuple[str, int], Floats]:
+    def _decayed_counts(self) -> dict[tuple[str, int], Floats]:
         # An article that brings readers in, and rare ones above all, is a link that is going round.
-        opens, entries = self.listed[Mark.OPENED], self.listed[Mark.ENTERED]
+        opens, entries = self.candidate_rows[Mark.OPENED], self.candidate_rows[Mark.ENTERED]
         rarity = 1 / np.sqrt(np.maximum(self.opened_by_reader, 1))[opens.reader]
-        trends = {}
+        decayed_counts = {}
         for life in _HALF_LIVES:
-            left = faded(opens, life, self.until)
-            trends["trend", life] = self.sum(opens, left)
-            trends["rare readers", life] = self.sum(opens, left * rarity)
+            left = decay(opens, life, self.until)
+            decayed_counts["trend", life] = self.sum_by_article(opens, left)
+            decayed_counts["rare readers", life] = self.sum_by_article(opens, left * rarity)
         for life in _ENTRY_HALF_LIVES:
-            trends["entries", life] = self.sum(entries, faded(entries, life, self.until))
-        return trends
+            decayed_counts["entries", life] = self.sum_by_article(
+                entries, decay(entries, life, self.until)
+            )
+        return decayed_counts
 
     @cached_property
     def last_opened(self) -> Places:
-        latest, opens = self.catalogue.listed_at.astype(np.intp), self.listed[Mark.OPENED]
+        latest, opens = self.candidates.listed_at.astype(np.intp), self.candidate_rows[Mark.OPENED]
         np.maximum.at(latest, opens.article, opens.time)
         return latest
 
@@ -140,13 +143,15 @@ class Trends:
 
     @cached_property
     def readers_of_article(self) -> Places:
-        return np.bincount(self.rows[Mark.OPENED].article, minlength=len(self.ledger.articles))
+        return np.bincount(
+            self.rows[Mark.OPENED].article, minlength=len(self.interactions.articles)
+        )
 
     def _by_reader(self, mark: Mark) -> Floats:
         rows = self.rows[mark]
-        return sums(rows.reader, rows.amount, len(self.ledger.readers))
+        return sums(rows.reader, rows.amount, len(self.interactions.readers))
 
-    def _listed(self, rows: Rows) -> Rows:
+    def _of_candidates(self, rows: Rows) -> Rows:
         if not len(rows.article):
             return rows
         places = self._place_of[rows.article]

@@ -26,21 +26,23 @@ _READERS_A_DAY = 600
 
 @dataclass
 class Review:
-    catalogue: Candidates
-    ledger: InteractionArrays
+    candidates: Candidates
+    interactions: InteractionArrays
     blend: Blend
     casebook: ReplayBuffer
     window: int = OPEN_FOR
 
-    def replay(self, taste: ReaderProfile, batches: Sequence[Batch], *, learns: bool) -> None:
+    def replay(
+        self, reader_profile: ReaderProfile, batches: Sequence[Batch], *, learns: bool
+    ) -> None:
         """Brings the reader's trail up to date, noting cases on the way if it learns."""
         cases = _CASES_OF_A_READER if learns else 0
         for visit in _visits(batches):
             # A Taste caches what it works out from its trail, so each visit needs a new one.
-            if cases and not (before := replace(taste)).is_new:
+            if cases and not (before := replace(reader_profile)).is_new:
                 cases -= self._note_case(before, visit)
             for batch in visit:
-                taste.state.replay(batch)
+                reader_profile.state.replay(batch)
 
     def draws(self, reader: str, now: int) -> bool:
         """Whether the blend learns from this reader today: from all, unless there are many."""
@@ -49,30 +51,30 @@ class Review:
 
     @cached_property
     def _active_readers(self) -> int:
-        opens = self.ledger.rows[Mark.OPENED]
-        return len(np.unique(opens.reader[opens.counted > self.ledger.counted_at - DAY]))
+        opens = self.interactions.rows[Mark.OPENED]
+        return len(np.unique(opens.reader[opens.counted > self.interactions.counted_at - DAY]))
 
     def train(self, now: int) -> None:
         """Ends the day."""
         self.blend = self.blend.trained(self.casebook, seed=now // DAY)
         self.casebook = replace(self.casebook, unlearned=0)
 
-    def _note_case(self, taste: ReaderProfile, visit: Sequence[Batch]) -> bool:
+    def _note_case(self, reader_profile: ReaderProfile, visit: Sequence[Batch]) -> bool:
         actions = [action for batch in visit for action in batch.actions]
         verdicts: dict[str, float] = {}
         for action in actions:
             article = action.event.article
             verdicts[article] = verdicts.get(article, 0) + action_weight(action.changes)
-        read = self.catalogue.among(article for article, weight in verdicts.items() if weight > 0)
+        read = self.candidates.among(article for article, weight in verdicts.items() if weight > 0)
         # The list was asked for before the first thing that was done with it.
         began = min([visit[0].received, *(action.event.time for action in actions)]) - 1
-        candidates = unread(self.catalogue, taste, began, self.window)
-        is_on_record = self.ledger.begins_at <= began
-        if not (is_on_record and (read & candidates).any()) or read[candidates].all():
+        eligible = unread(self.candidates, reader_profile, began, self.window)
+        is_on_record = self.interactions.begins_at <= began
+        if not (is_on_record and (read & eligible).any()) or read[eligible].all():
             return False
-        crowd = Trends(self.catalogue, self.ledger, began - began % MINUTE, only=candidates)
-        found = Ranking(crowd, self.blend, taste, candidates, began).signals
-        case = self.blend.case(found, np.flatnonzero(candidates), read[candidates], seed=began)
+        trends = Trends(self.candidates, self.interactions, began - began % MINUTE, only=eligible)
+        found = Ranking(trends, self.blend, reader_profile, eligible, began).signals
+        case = self.blend.case(found, np.flatnonzero(eligible), read[eligible], seed=began)
         self.casebook = self.casebook.with_cases(list(found), [case])
         return True
 

@@ -84,23 +84,25 @@ def for_you(
     choices, mutes = store.choices.from_item(chosen), store.mutes.from_item(muted)
     latest = current(store, stored, through=place.through if place else None)
     snapshot, blend = board.result(), reviewing.result().blobs.get(BLEND)
-    ledger = _ledger(store, counting.result().blobs.get(ACTIVITY))
+    interactions = _interactions(store, counting.result().blobs.get(ACTIVITY))
 
     edition = stable_id(repr((blend, stored.through, stored.state.concepts, choices, mutes)))[:8]
     place = place or _Place(
-        list_id, edition, snapshot.name or "", now, ledger.counted_at, latest.through
+        list_id, edition, snapshot.name or "", now, interactions.counted_at, latest.through
     )
     if place.edition != edition:
         raise ExpiredCursorError(
             "The cursor has expired, as your interests have changed. Start from the first page."
         )
 
-    crowd = _crowd(_catalogue(snapshot), ledger, min(place.counted_at, ledger.counted_at))
-    taste = ReaderProfile(reader, latest.state, choices)
-    candidates = unread(crowd.catalogue, taste, window=None, now=place.now)
+    trends = _trends(
+        _candidates(snapshot), interactions, min(place.counted_at, interactions.counted_at)
+    )
+    reader_profile = ReaderProfile(reader, latest.state, choices)
+    eligible = unread(trends.candidates, reader_profile, window=None, now=place.now)
     if category:
-        candidates &= crowd.catalogue.categories.look_up({category: 1}) > 0
-    ranking = Ranking(crowd, _blend(store, blend), taste, candidates, place.now)
+        eligible &= trends.candidates.categories.look_up({category: 1}) > 0
+    ranking = Ranking(trends, _blend(store, blend), reader_profile, eligible, place.now)
 
     end = place.offset + limit
     found = list(islice(_order(ranking, method, snapshot, category, mutes), place.offset, end + 1))
@@ -108,7 +110,7 @@ def for_you(
     # A vote of the reader's that the board lacks is in their trail, and so off a first page.
     maybe_voted = [one.article.id for one in shown if cursor or one.tally != Tally()]
     shown, votes = store.votes.counted(shown, reader, maybe_voted)
-    places = crowd.catalogue.place_of
+    places = trends.candidates.place_of
     picks = [
         Pick(one, votes.get(one.article.id, 0), reasons(ranking, places[one.article.id], method))
         for one in shown
@@ -127,23 +129,23 @@ def _order(
         return
     stories = {
         snapshot.by_id[article].story
-        for article, reading in ranking.taste.state.readings.items()
+        for article, reading in ranking.reader_profile.state.readings.items()
         if Mark.HIDDEN in reading.marks and article in snapshot.by_id
     }
     for place in ranking.order(method).tolist():
-        listing = ranking.crowd.catalogue.listings[place]
+        listing = ranking.trends.candidates.listings[place]
         if listing.story not in stories and not mutes.cover(listing.article):
             stories.add(listing.story)
             yield listing
 
 
 @lru_cache(_CACHED)
-def _catalogue(snapshot: Snapshot) -> Candidates:
+def _candidates(snapshot: Snapshot) -> Candidates:
     return Candidates(snapshot.board.listings)
 
 
 @lru_cache(1)
-def _ledger(store: Store, name: str | None) -> InteractionArrays:
+def _interactions(store: Store, name: str | None) -> InteractionArrays:
     return InteractionArrays(store.interactions.load(name))
 
 
@@ -152,4 +154,4 @@ def _blend(store: Store, name: str | None) -> Blend:
     return Blend.from_bytes(store.blobs.get(name)) if name else Blend()
 
 
-_crowd = lru_cache(_CACHED)(Trends)
+_trends = lru_cache(_CACHED)(Trends)

@@ -35,14 +35,14 @@ class Interests(NamedTuple):
 
 
 def interests_of(store: Store, reader: str) -> Interests:
-    taste = reader_profile_of(store, reader)
-    state, choices = taste.state, taste.choices
+    reader_profile = reader_profile_of(store, reader)
+    state, choices = reader_profile.state, reader_profile.choices
     articles = store.articles.get_many(list(state.readings)[-_SPELLED_FROM:]).values()
     texts = [f"{article.title}. {article.summary}" for article in articles]
     spelling: dict[str, str] = {}
     for text in (*texts, *choices.examples, *(query.text for query in choices.queries)):
         spelling |= readable_words(text, detect_language(text))
-    terms = heaviest(taste.terms, _SHOWN)
+    terms = heaviest(reader_profile.terms, _SHOWN)
     return Interests(
         choices,
         shown(state.concepts),

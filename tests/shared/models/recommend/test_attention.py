@@ -76,12 +76,12 @@ def test_predicted_attention_is_the_neighbours_weighted_mean_and_3_for_breaking_
         events = [Event(one, kind, 1) for one in given for kind in KINDS_OF_LEVEL[given[one]]]
         activity.count(reader, trails[reader].take(events, ARTICLES, {}, 1), 1)
     listings = [Listing(ARTICLES[one], one, 50, breaking=one == "f") for one in "cdef"]
-    crowd, me = (
+    trends, me = (
         Trends(Candidates(listings), InteractionArrays(activity), 1),
         ReaderProfile("me", trails["me"]),
     )
 
     whole = 2 / 3 + 1 / 4
     expected = [(2 / 3 * 3 + 1 / 4 * 1) / whole, 1 / 4 * 2 / whole, 0, 3]
-    assert predicted_attention(crowd, me) == pytest.approx(expected)
-    assert predicted_attention(crowd, me, k=1) == pytest.approx([3, 0, 0, 3])
+    assert predicted_attention(trends, me) == pytest.approx(expected)
+    assert predicted_attention(trends, me, k=1) == pytest.approx([3, 0, 0, 3])

@@ -1,4 +1,4 @@
-"""Gathers what is known of articles that are ready to be learned."""
+"""Builds the training examples for the articles that are due to be learned."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,38 +11,35 @@ from shared.storage.snapshots.profiles import Learned, ModelVersion
 from shared.storage.store import Store
 
 
-class Case(NamedTuple):
+class DueArticle(NamedTuple):
     id: str
-    lesson: TrainingExample
-    verdict: Verdict
-    before: Learned | None  # by any lineage
+    example: TrainingExample
+    prediction: Verdict
+    before: Learned | None  # what any model version last learned of it
 
 
-def cases_to_learn(
-    store: Store, ids: Sequence[str], lineage: ModelVersion, audience: Audience
-) -> list[Case]:
-    """In order of arrival, for the articles whose outcome the lineage does not know yet."""
+def due_articles(
+    store: Store, ids: Sequence[str], model: ModelVersion, audience: Audience
+) -> list[DueArticle]:
+    """The articles whose current outcome the model has not learned, in order of arrival."""
     arrivals, tallies = store.articles.arrivals(ids), store.votes.tallies(ids)
     known, outside = store.profiles.learned(ids), store.outside.of(ids)
     articles = store.articles.get_many(arrivals).values()
-    cases = []
-    for article in sorted(articles, key=lambda one: one.arrival_order):
+    due = []
+    for article in sorted(articles, key=lambda article: article.arrival_order):
         arrival, before = arrivals[article.id], known.get(article.id)
         tally = tallies.get(article.id, Tally())
         seen = before.outcome.seen if before else None
         outcome = Outcome(tally, article.history, seen, outside.get(article.id))
-        learned = before.outcome if before and before.lineage == lineage.name else None
+        learned = before.outcome if before and before.lineage == model.name else None
         if outcome != learned:
-            # Views alone are no correction, but a lesson that is due anyway takes them along.
-            if (
-                not article.history
-                and (count := audience.of(article.id, article.arrived_at)) is not None
-            ):
-                outcome = outcome._replace(seen=count)
+            # New views alone do not cause a correction, but any example gets the latest count.
+            views = None if article.history else audience.of(article.id, article.arrived_at)
+            if views is not None:
+                outcome = outcome._replace(seen=views)
             votes = Listing(article, arrival.story, arrival.predicted, tally).weighted_votes
             category = category_key(arrival.category or article.category)
-            lesson = TrainingExample(arrival.features, outcome, learned)
-            cases.append(
-                Case(article.id, lesson, Verdict(category, arrival.predicted, votes), before)
-            )
-    return cases
+            example = TrainingExample(arrival.features, outcome, learned)
+            prediction = Verdict(category, arrival.predicted, votes)
+            due.append(DueArticle(article.id, example, prediction, before))
+    return due

@@ -1,4 +1,4 @@
-"""Each day: reviews the readers, teaches the profiles and applies retention."""
+"""Each day: reviews the readers, trains the profiles and applies retention."""
 
 import time
 from dataclasses import replace
@@ -16,10 +16,10 @@ from shared.storage.snapshots.profiles import JOB
 
 def adapt(run: Run) -> Counts:
     started = run.clock()
-    # No vote is judged more than a day after it is cast.
+    # A forced run also learns what is not yet due, which is never more than a day ahead.
     until = started + DAY if run.force else started
     # Readers go first, while the board still holds the predictions that they were shown. They get
-    # half of the time, and whatever becomes of them the profiles learn.
+    # half of the time, and the profiles learn even if the review fails.
     try:
         counts = review_readers(replace(run, deadline=(time.monotonic() + run.deadline) / 2))
     finally:
@@ -38,7 +38,7 @@ def is_due(run: Run) -> bool:
     store, midnight = run.store, last_midnight(run.clock())
     last, head = store.runs.last_successes().get(JOB), store.heads.read(JOB)
     serving = store.profiles.serving(run.settings.ranker, head)
-    # A site that knows nothing yet does not wait for midnight to learn what its feeds tell it.
+    # A site with no profiles yet learns as soon as anything is due, without waiting for midnight.
     overdue = midnight if serving else run.clock()
     return (
         last is None

@@ -1,11 +1,11 @@
-"""Teaches the profiles the votes that are a day old, and those that have changed since."""
+"""Trains the profiles on the votes of day-old articles, and on votes that have changed since."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from functions.adapt.examples import cases_to_learn
+from functions.adapt.examples import due_articles
 from functions.adapt.rebuild import continue_rebuild, needs_rebuild, start_rebuild
-from functions.adapt.versions import keep_version
+from functions.adapt.versions import kept_version_parts
 from shared.core.times import last_midnight, next_midnight
 from shared.runtime.jobs import Counts, Run
 from shared.storage.backends.protocols import Delete, Put
@@ -18,12 +18,12 @@ from shared.storage.store import Store
 
 # A batch ends with the first whole day that takes it past this many articles.
 _BATCH = 10_000
-# A day with more is learned in parts, to bound memory.
+# A day with more articles than this is learned in parts, to bound memory.
 _LARGEST_DAY = 50_000
 
 
 def learn_batch(run: Run, until: int) -> Counts | None:
-    """One commit's worth of the lessons due by then, or of a rebuild. None if there is none."""
+    """Commits one batch of the learning due by `until`, or of a rebuild. None if idle."""
     store, ranker = run.store, run.settings.ranker
     head = store.heads.resume(JOB)
     serving, learning = store.profiles.serving(ranker, head), store.profiles.learning(ranker, head)
@@ -37,11 +37,11 @@ def learn_batch(run: Run, until: int) -> Counts | None:
     if (unscored := unscored_history_from(store)) is not None:
         until = min(until, last_midnight(unscored))
     if days := list(_days_due(store, until)):
-        # Score's journal may have listed these articles and not yet stored their features.
+        # Finish score's last commit, which may have queued articles whose features are unwritten.
         store.heads.resume(SCORE_JOB)
         return _learn_days(run, head, days, learning, serving)
     if serving.name != learning.name:
-        retired = dict.fromkeys(map(serving.part, serving)) | keep_version(run, head, serving)
+        retired = dict.fromkeys(map(serving.part, serving)) | kept_version_parts(run, head, serving)
         store.heads.commit(head, run.clock(), parts=retired, notes={"serving": learning.name})
         return Counts({"profiles rebuilt": len(learning)})
     return None
@@ -78,24 +78,24 @@ def _learn_days(
     audience = store.interactions.audience(store.heads.read(COUNTING))
     track_record = store.profiles.track_record(head)
     writes: list[Put | Delete] = []
-    taught: set[str] = set()
+    done: set[str] = set()
     counts = Counts()
     for midnight, entries in days:
-        ids = [one for one in distinct_ids(entries) if one not in taught]
-        taught.update(ids)
-        if cases := cases_to_learn(store, ids, learning, audience):
-            ranker.learn([case.lesson for case in cases], midnight)
-        if verdicts := [case.verdict for case in cases if case.before is None]:
-            track_record = track_record.extended(midnight, verdicts)
-        for case in cases:
-            learned = Learned(case.lesson.outcome, learning.name, head.generation + 1)
-            writes.append(store.profiles.note_learned(case.id, learned, case.before))
-            counts["articles corrected" if case.lesson.learned else "articles learned"] += 1
+        ids = [article_id for article_id in distinct_ids(entries) if article_id not in done]
+        done.update(ids)
+        if due := due_articles(store, ids, learning, audience):
+            ranker.learn([article.example for article in due], midnight)
+        if predictions := [article.prediction for article in due if article.before is None]:
+            track_record = track_record.extended(midnight, predictions)
+        for article in due:
+            learned = Learned(article.example.outcome, learning.name, head.generation + 1)
+            writes.append(store.profiles.learned_write(article.id, learned, article.before))
+            counts["articles corrected" if article.example.learned else "articles learned"] += 1
         writes += [entry.removed() for entry in entries]
         run.progress(len(ids), None)
 
     changed = {learning.part(name): saved for name, saved in ranker.changed_profiles().items()}
-    versions = keep_version(run, head, serving) if changed and learning == serving else {}
+    versions = kept_version_parts(run, head, serving) if changed and learning == serving else {}
     store.heads.commit(
         head,
         run.clock(),

@@ -1,4 +1,4 @@
-"""Starts a new lineage of profiles, and queues the whole archive for it, a batch at a time."""
+"""Starts a new model version, and queues the whole archive for it, a batch at a time."""
 
 from shared.core.records import Article
 from shared.core.times import DAY
@@ -7,10 +7,10 @@ from shared.storage.jobs.heads import Head
 from shared.storage.jobs.pending import to_learn
 
 _BATCH = 20_000
-# The note that says where in the archive the queueing has got to; empty once it is done.
+# The head's note of the archive position that queueing has reached; empty once it is done.
 _QUEUE_FROM = "queue from"
-_NEWEST = "~"
-_ANSWERED = "answered"  # the note of the last request that a rebuild was started for
+_NEWEST = "~"  # sorts after every position in the archive
+_ANSWERED = "answered"  # the head's note of the last request that started a rebuild
 
 
 def needs_rebuild(run: Run, head: Head) -> bool:
@@ -37,11 +37,11 @@ def start_rebuild(run: Run, head: Head) -> None:
 
 
 def continue_rebuild(run: Run, head: Head) -> Counts | None:
-    """None if no rebuild has articles left to queue."""
+    """Queues the next batch. None if no rebuild has articles left to queue."""
     if not (start := str(head.notes.get(_QUEUE_FROM, ""))):
         return None
     found = list(run.store.articles.newest(None, start=start, limit=_BATCH + 1))
-    stored = run.store.articles.get_many(one for _, one in found[:_BATCH])
+    stored = run.store.articles.get_many(article_id for _, article_id in found[:_BATCH])
     articles = [article for article in stored.values() if _is_fair_sample(run, article)]
     run.store.heads.commit(
         head,
@@ -54,6 +54,6 @@ def continue_rebuild(run: Run, head: Head) -> Counts | None:
 
 
 def _is_fair_sample(run: Run, article: Article) -> bool:
-    """Retention spares only voted articles, which alone would teach that everything is liked."""
+    """False past retention: only voted articles survive it, and would teach that all are liked."""
     days = run.settings.retention_days
     return days is None or bool(article.history) or article.first_seen > run.clock() - days * DAY

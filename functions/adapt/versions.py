@@ -3,24 +3,26 @@
 from shared.core.errors import InvalidInputError, NotFoundError
 from shared.runtime.jobs import Run
 from shared.storage.jobs.heads import Head
-from shared.storage.snapshots.profiles import JOB, ModelVersion, Version
+from shared.storage.snapshots.profiles import JOB, KeptVersion, ModelVersion
 
 # A week of daily runs.
 _KEPT = 7
 
 
-def keep_version(run: Run, head: Head, serving: ModelVersion) -> dict[str, str | None]:
-    """The parts that keep the serving profiles as a version, and drop the oldest."""
+def kept_version_parts(run: Run, head: Head, serving: ModelVersion) -> dict[str, str | None]:
+    """The changes to the head that keep the serving profiles as a version, and drop the oldest."""
     profiles = run.store.profiles
-    kept = profiles.lineage(Version.name(serving.ranker, head.generation, run.clock()), head)
+    kept = profiles.model_version(
+        KeptVersion.name(serving.ranker, head.generation, run.clock()), head
+    )
     parts: dict[str, str | None] = {kept.part(name): blob for name, blob in serving.blobs.items()}
     for version in profiles.versions(head)[_KEPT - 1 :]:
         parts |= dict.fromkeys(map(version.profiles.part, version.profiles))
     return parts
 
 
-def roll_back(run: Run, number: int | None, profile: str | None) -> Version:
-    """Puts back one profile, or all. By default it goes one version further back than it is."""
+def roll_back(run: Run, number: int | None, profile: str | None) -> KeptVersion:
+    """Restores one profile, or all. With no number, each call goes one version further back."""
     store, ranker = run.store, run.settings.ranker
     head = store.heads.resume(JOB)
     serving = store.profiles.serving(ranker, head)
@@ -31,13 +33,13 @@ def roll_back(run: Run, number: int | None, profile: str | None) -> Version:
         return {name: blob for name, blob in profiles.blobs.items() if profile in (None, name)}
 
     versions = [
-        one for one in store.profiles.versions(head) if one.profiles.ranker == serving.ranker
+        kept for kept in store.profiles.versions(head) if kept.profiles.ranker == serving.ranker
     ]
     if number is None:
-        states = [blobs_of(one.profiles) for one in versions]
+        states = [blobs_of(kept.profiles) for kept in versions]
         current = (at for at, state in enumerate(states, 1) if state == blobs_of(serving))
         versions = versions[max(current, default=0) :]
-    target = next((one for one in versions if number in (None, one.number)), None)
+    target = next((kept for kept in versions if number in (None, kept.number)), None)
     if target is None:
         raise NotFoundError("No such earlier version is kept. See `newsvane profiles versions`.")
 

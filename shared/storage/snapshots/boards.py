@@ -6,7 +6,7 @@ from shared.storage.backends.protocols import Blobs
 from shared.storage.jobs.heads import Head, Heads, could_hold
 
 JOB = "score"
-CONTEXT = "context"  # the head's other main part
+CONTEXT = "context"  # the name of the score head's part that holds the feature context
 _PART = "board"
 _BOARD = Codec(Board, version=1)
 

@@ -1,7 +1,7 @@
-"""The profiles, named by the adapt job's head, and what they have learned of each article.
+"""Stores the profiles, which the adapt job's head names, and what they learned of each article.
 
-Profiles descend from one another in a lineage, such as "nootropia.2". A rebuild, or a change of
-ranker, starts a new lineage, while the old one goes on serving until the new one has caught up.
+Profiles belong to a model version, such as "nootropia.2". A rebuild, or a change of ranker, starts
+a new one, and the old one goes on serving until the new one has caught up.
 """
 
 import re
@@ -27,7 +27,7 @@ _VERSION = re.compile(r"([\w-]+\.version-(\d+)-(\d+))/")
 
 
 class ModelVersion(Mapping[str, bytes]):
-    """One generation of a lineage's profiles, by name. Each is read when it is asked for."""
+    """The profiles of one model version, by name. Each blob is read only when asked for."""
 
     def __init__(self, name: str, head: Head, blobs: Blobs) -> None:
         self.name = name
@@ -62,8 +62,8 @@ class ModelVersion(Mapping[str, bytes]):
         return hash(self.version)
 
 
-class Version(NamedTuple):
-    """The profiles as they were before a run of adapt replaced them."""
+class KeptVersion(NamedTuple):
+    """The profiles as they were before a run of adapt replaced them, kept for rolling back."""
 
     number: int
     replaced_at: int
@@ -76,8 +76,8 @@ class Version(NamedTuple):
 
 class Learned(NamedTuple):
     outcome: Outcome
-    lineage: str
-    generation: int
+    lineage: str  # the name of the model version that learned the outcome
+    generation: int  # of the adapt head, at that commit
 
 
 class Profiles:
@@ -87,21 +87,24 @@ class Profiles:
         self._blobs = blobs
 
     def serving(self, ranker: str, head: Head | None = None) -> ModelVersion:
-        """The profiles that predictions come from. Before there are any, the ranker's first."""
+        """The profiles that predictions come from. Empty until something is learned."""
         head = head or self._heads.read(JOB)
-        return self.lineage(str(head.notes.get("serving", f"{ranker}.0")), head)
+        return self.model_version(str(head.notes.get("serving", f"{ranker}.0")), head)
 
     def learning(self, ranker: str, head: Head) -> ModelVersion:
-        """The profiles that adapt teaches: the serving ones, except during a rebuild."""
-        return self.lineage(str(head.notes.get("learning", f"{ranker}.0")), head)
+        """The profiles that adapt trains: the serving ones, except during a rebuild."""
+        return self.model_version(str(head.notes.get("learning", f"{ranker}.0")), head)
 
-    def lineage(self, name: str, head: Head) -> ModelVersion:
+    def model_version(self, name: str, head: Head) -> ModelVersion:
         return ModelVersion(name, head, self._blobs)
 
-    def versions(self, head: Head) -> list[Version]:
+    def versions(self, head: Head) -> list[KeptVersion]:
         """The latest first."""
         names = {match.groups() for part in head.blobs if (match := _VERSION.match(part))}
-        versions = (Version(int(n), int(at), self.lineage(name, head)) for name, n, at in names)
+        versions = (
+            KeptVersion(int(number), int(replaced_at), self.model_version(name, head))
+            for name, number, replaced_at in names
+        )
         return sorted(versions, key=lambda version: version.number, reverse=True)
 
     def track_record(self, head: Head | None = None) -> TrackRecord:
@@ -116,19 +119,19 @@ class Profiles:
         self._table.write(Put(_REBUILD_REQUEST, {"nonce": secrets.token_hex(8)}))
 
     def rebuild_request(self) -> str:
-        """It changes with every request, and is empty before the first."""
+        """A nonce that changes with every request for a rebuild. Empty before the first."""
         return str((self._table.get(_REBUILD_REQUEST) or {}).get("nonce", ""))
 
     def learned(self, ids: Iterable[str]) -> dict[str, Learned]:
-        keys = {article_key(one, "learned"): one for one in ids}
+        keys = {article_key(article_id, "learned"): article_id for article_id in ids}
         return {
             keys[key]: Learned(_OUTCOME.from_item(item), str(item["lineage"]), int(item["at"]))
             for key, item in self._table.get_many(keys).items()
         }
 
     @staticmethod
-    def note_learned(article_id: str, learned: Learned, before: Learned | None) -> Put:
-        """Conditional, so that a journal applied late cannot undo a later lesson."""
+    def learned_write(article_id: str, learned: Learned, before: Learned | None) -> Put:
+        """Conditional, so that a journal applied late cannot overwrite a newer outcome."""
         item = {
             **_OUTCOME.to_item(learned.outcome),
             "lineage": learned.lineage,

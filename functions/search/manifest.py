@@ -1,7 +1,6 @@
-"""The one item that names the index's segments, and how it changes without losing anything.
+"""The manifest, which names the index's segments, and the table items that hold them.
 
-A segment is listed as litter before its items are written. One transaction then swaps the
-manifest, takes the new segments off that list and puts the replaced ones on it.
+It changes as shared/storage/jobs/commits.py describes, with segments as the immutable parts.
 """
 
 import secrets
@@ -11,24 +10,25 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from shared.core.errors import ConflictError, StorageError
+from shared.core.errors import StorageError
 from shared.core.records import Record
 from shared.core.times import HOUR, MINUTE, sortable
 from shared.storage.backends.codec import Codec
 from shared.storage.backends.protocols import Delete, Item, Key, Put, Table
+from shared.storage.jobs.commits import Draft, commit, swap_write, sweep
 
 # Longer than any request lasts, so that a query can finish on the manifest it began with.
 KEEP_REPLACED = 5 * MINUTE
-# Longer than any Lambda lives.
+# Longer than any Lambda runs, so that a sweep spares the segments of a commit in progress.
 KEEP_UNCOMMITTED = HOUR
 
-# The block that lists a segment's articles. Those of its postings are numbered from zero.
+# The number of the block that lists a segment's articles. Blocks of postings count from zero.
 CATALOGUE = -1
-# Each part has a partition key of its own, and none takes 100 write units at once.
+# A larger block is split into items, each with its own partition key and under 100 write units.
 MAX_PART_BYTES = 90 * 1024
 
 _MANIFEST_KEY = Key("job#search", "manifest")
-_LITTER = "litter#search"
+_GARBAGE = "litter#search"
 
 
 class Segment(Struct, frozen=True, array_like=True):
@@ -36,7 +36,7 @@ class Segment(Struct, frozen=True, array_like=True):
     articles: int
     words: int
     blocks: int
-    # A block's number for each further item that it needs, as the commonest terms' do.
+    # A block's number, once for each item that it needs beyond the first.
     overflow: tuple[int, ...] = ()
 
 
@@ -53,7 +53,7 @@ class Manifest(Record, frozen=True):
     # The oldest first. An article's last appearance overrides the others.
     segments: tuple[Segment, ...] = ()
     languages: frozenset[str] = frozenset()
-    # While a rebuild lasts: its place on the timeline, and how many segments it will replace.
+    # During a rebuild: its next position on the timeline, and how many segments it will replace.
     rebuild_from: str | None = None
     outdated: int = 0
     rebuilt: int = 0  # the generation at which the last rebuild ended
@@ -63,7 +63,7 @@ class Manifest(Record, frozen=True):
 Address = tuple[str, int]
 
 _MANIFEST = Codec(Manifest, version=1)
-_LITTER_CODEC = Codec(list[Segment], version=1)
+_SEGMENTS = Codec(list[Segment], version=1)
 
 
 def new_name() -> str:
@@ -71,7 +71,7 @@ def new_name() -> str:
 
 
 def overflow_of(blocks: Mapping[int, bytes]) -> tuple[int, ...]:
-    return tuple(number for number, content in blocks.items() for _ in _cut(content)[1:])
+    return tuple(number for number, content in blocks.items() for _ in _split(content)[1:])
 
 
 class IndexStore:
@@ -88,7 +88,7 @@ class IndexStore:
         keys = {(name, block): keys_of_block(by_name[name], block) for name, block in wanted}
         items = self._table.get_fixed(key for parts in keys.values() for key in parts)
         try:
-            return {one: b"".join([_data(items[key]) for key in keys[one]]) for one in keys}
+            return {block: b"".join([_data(items[key]) for key in keys[block]]) for block in keys}
         except KeyError:
             raise StorageError(
                 "Part of the search index is missing. If this lasts, run `newsvane reindex`."
@@ -102,44 +102,39 @@ class IndexStore:
         dropped: Sequence[Segment] = (),
     ) -> None:
         """Swaps in a changed copy of the current manifest. Raises ConflictError."""
-        added = [one.segment for one in built]
-        following = replace(changed, generation=changed.generation + 1)
-        item = {**_MANIFEST.to_item(following), "generation": following.generation}
-        swap: list[Put | Delete] = [
-            Put(_MANIFEST_KEY, item, expect={"generation": changed.generation or None})
-        ]
+        generation = changed.generation + 1
+        item = _MANIFEST.to_item(replace(changed, generation=generation))
+        swap = [swap_write(_MANIFEST_KEY, item, generation, expected=changed.generation)]
         if dropped:
-            swap.append(_litter(dropped, now + KEEP_REPLACED))
-        if added:
-            draft = _litter(added, now + KEEP_UNCOMMITTED)
-            swap.append(Delete(draft.key, expect={**draft.item, "claimed": None}))
-            self._table.write(draft)
-            self._table.write_many([put for one in built for put in _puts(one)])
-        try:
-            self._table.transact(swap)
-        except ConflictError:
-            # Listed again, in case the sweep came before the items were written.
-            if added:
-                self._table.write(_litter(added, now + KEEP_REPLACED))
-            raise
+            swap.append(_garbage_write(dropped, now + KEEP_REPLACED))
+        added = [new.segment for new in built]
+        draft = Draft(
+            _garbage_write(added, now + KEEP_UNCOMMITTED),
+            lambda: self._table.write_many([put for new in built for put in _part_writes(new)]),
+            lambda: _garbage_write(added, now + KEEP_REPLACED),
+        )
+        commit(self._table, swap, draft if added else None)
 
     def sweep(self, now: int) -> None:
         """Deletes the segments that have been out of use long enough."""
-        for key, item in list(self._table.query(_LITTER, last=f"{sortable(now)}#~")):
-            # A run may have slept between its items and its swap. The claim makes that swap fail.
-            if self._table.write_many([Put(key, {**item, "claimed": 1}, expect=item)]):
-                continue
+        due = dict(self._table.query(_GARBAGE, last=f"{sortable(now)}#~"))
+
+        def delete_segments(claimed: set[Key]) -> None:
+            listed = {segment for key in claimed for segment in _SEGMENTS.from_item(due[key])}
             # A swap that was sent twice conflicts with itself, and lists segments that are in use.
-            unused = set(_LITTER_CODEC.from_item(item)).difference(self.manifest().segments)
-            blocks = [(one, block) for one in unused for block in range(CATALOGUE, one.blocks)]
-            self._table.write_many(
-                [Delete(part) for block in blocks for part in keys_of_block(*block)]
-            )
-            self._table.write(Delete(key))
+            for segment in listed.difference(self.manifest().segments):
+                self._table.write_many([Delete(key) for key in keys_of_segment(segment)])
+
+        sweep(self._table, due, delete_segments)
 
 
-def _litter(segments: Sequence[Segment], due: int) -> Put:
-    return Put(Key(_LITTER, f"{sortable(due)}#{new_name()}"), _LITTER_CODEC.to_item([*segments]))
+def _garbage_write(segments: Sequence[Segment], due: int) -> Put:
+    return Put(Key(_GARBAGE, f"{sortable(due)}#{new_name()}"), _SEGMENTS.to_item([*segments]))
+
+
+def keys_of_segment(segment: Segment) -> Iterator[Key]:
+    for block in range(CATALOGUE, segment.blocks):
+        yield from keys_of_block(segment, block)
 
 
 def keys_of_block(segment: Segment, block: int) -> list[Key]:
@@ -147,13 +142,13 @@ def keys_of_block(segment: Segment, block: int) -> list[Key]:
     return [Key(f"segment#{segment.name}#{block}#{part}", "0") for part in parts]
 
 
-def _cut(content: bytes) -> list[bytes]:
+def _split(content: bytes) -> list[bytes]:
     return [content[at : at + MAX_PART_BYTES] for at in range(0, len(content), MAX_PART_BYTES)]
 
 
-def _puts(built: Built) -> Iterator[Put]:
+def _part_writes(built: Built) -> Iterator[Put]:
     for block, content in built.blocks.items():
-        for key, part in zip(keys_of_block(built.segment, block), _cut(content), strict=True):
+        for key, part in zip(keys_of_block(built.segment, block), _split(content), strict=True):
             yield Put(key, {"data": part})
 
 

@@ -21,8 +21,8 @@ pytestmark = pytest.mark.xdist_group("faults")
 
 
 def a_head_is_swapped_unconditionally(patch):
-    swap = heads._swap
-    patch.setattr(heads, "_swap", lambda *head, **at: replace(swap(*head, **at), expect={}))
+    swap = heads.swap_write
+    patch.setattr(heads, "swap_write", lambda *head, **at: replace(swap(*head, **at), expect={}))
 
 
 def a_journal_is_never_resumed(patch):

@@ -1,9 +1,7 @@
-"""How a job commits, so that it may run twice, overlap itself or die at any line.
+"""A job's head: the item that names the blobs of its state. It changes as commits.py describes.
 
-A job's state is a set of immutable blobs, named by one head item. To commit, the job writes new
-blobs and a journal of the table writes that go with them, then swaps the head if nobody else has.
-The swap is the only moment that matters. The journal is applied after it, by this run or the next,
-and perhaps late or twice: it may hold only writes for which that does no harm.
+A commit also stores a journal of the table writes that go with the new state. The journal is
+applied after the swap, by this run or the next, so its writes must be harmless if late or repeated.
 """
 
 import re
@@ -19,13 +17,14 @@ from shared.core.records import Record, stable_id
 from shared.core.times import HOUR
 from shared.storage.backends.codec import Codec
 from shared.storage.backends.protocols import Blobs, Delete, Key, Put, Table
+from shared.storage.jobs.commits import Draft, commit, swap_write, sweep
 from shared.storage.jobs.pending import Entry, Pending, Work, distinct_ids
 
-# Cursors and warm processes may go on reading a replaced blob for so long.
+# How long a replaced blob is kept, for cursors and warm processes that still read it.
 KEEP_REPLACED = HOUR
 
-_SWEEP_BATCH = 500
-# A journal up to this size rides in the head, as a blob costs as much as eight write units.
+_SWEEP_BATCH = 500  # blobs
+# A journal up to this size is stored in the head: a blob costs as much as eight write units.
 _SHORT_JOURNAL_BYTES = 2000
 
 
@@ -60,7 +59,7 @@ class Heads:
         return _HEAD.from_item(item) if item else Head(job)
 
     def resume(self, job: str) -> Head:
-        """The head to build on, with whatever the last run left unfinished done."""
+        """Reads the head, and applies its journal if the last run did not."""
         head = self.read(job)
         if head.journal or head.short_journal:
             # If the journal is gone, another run has applied it since the head was read.
@@ -68,7 +67,7 @@ class Heads:
                 stored = self._blobs.get(head.journal) if head.journal else head.short_journal
                 journal = _JOURNAL.decode(stored)
                 puts = [Put(*fields) for fields in journal.puts]
-                self._settle(head, [*puts, *(Delete(*fields) for fields in journal.deletes)])
+                self._apply_journal(head, [*puts, *(Delete(*fields) for fields in journal.deletes)])
         return head
 
     def commit(
@@ -94,60 +93,46 @@ class Heads:
         new = {named[part]: content for part, content in contents.items()}
         replaced = sorted({*base.blobs.values()} - {*kept.values()})
 
-        def journal_that_sweeps(names: list[str]) -> list[Put | Delete]:
-            sweep = Entry.of(Work.SWEEP, names, now + KEEP_REPLACED)
-            return [*writes, sweep.added()] if names else [*writes]
-
         head = Head(base.job, base.generation + 1, now, kept | named, {**base.notes, **notes})
-        to_apply = journal_that_sweeps(replaced)
+        to_apply = [*writes, _garbage_write(replaced, now)] if replaced else writes
         if len(short := _encode_journal(to_apply)) <= _SHORT_JOURNAL_BYTES:
             head = replace(head, short_journal=short)
         else:
-            to_apply = journal_that_sweeps([*replaced, journal])
+            to_apply = [*writes, _garbage_write([*replaced, journal], now)]
             head, new[journal] = replace(head, journal=journal), _encode_journal(to_apply)
 
-        # Should this run die or lose the race, its blobs are swept. The swap calls that off.
-        abandoned = Entry.of(Work.SWEEP, [*new], now + KEEP_REPLACED).added()
-        self._table.write(abandoned)
-        for name, content in new.items():
-            self._blobs.put(name, content)
-        unclaimed = Delete(abandoned.key, expect={**abandoned.item, "claimed": None})
-        try:
-            self._table.transact([_swap(head, expected=base.generation or None), unclaimed])
-        except ConflictError:
-            self._abandon(base.job, {*new}, now)
-            raise
-        self._settle(head, to_apply)
+        def write_blobs() -> None:
+            for name, content in new.items():
+                self._blobs.put(name, content)
+
+        def unused_write() -> Put:
+            # A swap that was sent twice conflicts with itself, and then the blobs are in use.
+            current = self.read(base.job)
+            unused = new.keys() - {*current.blobs.values(), current.journal}
+            return _garbage_write(sorted(unused), now)
+
+        draft = Draft(_garbage_write([*new], now), write_blobs, unused_write)
+        commit(self._table, [_head_write(head, expected=base.generation)], draft)
+        self._apply_journal(head, to_apply)
         return head
 
     def sweep(self, now: int) -> None:
-        """Deletes the blobs that have been out of use long enough."""
+        """Deletes the blobs that have been out of use for KEEP_REPLACED."""
         entries = Pending(self._table).batch(Work.SWEEP, until=now, ids=_SWEEP_BATCH)
-        if not entries:
-            return
-        # A journal must be applied before it goes.
+        # A journal must be applied before it is deleted.
         for job in sorted({name.partition("/")[0] for name in distinct_ids(entries)}):
             self.resume(job)
-        # A run may have slept between its blobs and its swap. The claim makes that swap fail.
-        listed = [entry.added() for entry in entries]
-        claims = [Put(put.key, {**put.item, "claimed": 1}, expect=put.item) for put in listed]
-        in_use = self._table.write_many(claims)
-        claimed = [entry for entry in entries if entry.key not in in_use]
-        self._blobs.delete(distinct_ids(claimed))
-        self._table.write_many([entry.removed() for entry in claimed])
 
-    def _abandon(self, job: str, names: set[str], now: int) -> None:
-        """Lists a lost commit's blobs again, in case the sweep came before they were written."""
-        # A swap that was sent twice conflicts with itself, and then the blobs are in use.
-        current = self.read(job)
-        unused = names - {*current.blobs.values(), current.journal}
-        self._table.write(Entry.of(Work.SWEEP, sorted(unused), now + KEEP_REPLACED).added())
+        def delete_blobs(claimed: set[Key]) -> None:
+            self._blobs.delete(distinct_ids([entry for entry in entries if entry.key in claimed]))
 
-    def _settle(self, head: Head, writes: Sequence[Put | Delete]) -> None:
+        sweep(self._table, {entry.key: entry.added().item for entry in entries}, delete_blobs)
+
+    def _apply_journal(self, head: Head, writes: Sequence[Put | Delete]) -> None:
         Pending(self._table).apply(writes)
         settled = replace(head, journal=None, short_journal=b"")
         with suppress(ConflictError):
-            self._table.write(_swap(settled, expected=head.generation))
+            self._table.write(_head_write(settled, expected=head.generation))
 
 
 def could_hold(blob: str, job: str, part: str) -> bool:
@@ -155,14 +140,17 @@ def could_hold(blob: str, job: str, part: str) -> bool:
     return bool(re.fullmatch(rf"{job}/[0-9]{{1,12}}-[0-9a-f]{{8}}-{stable_id(part)}", blob))
 
 
-def _swap(head: Head, *, expected: int | None) -> Put:
-    item = {**_HEAD.to_item(head), "generation": head.generation}
-    return Put(_key(head.job), item, expect={"generation": expected})
+def _head_write(head: Head, *, expected: int) -> Put:
+    return swap_write(_key(head.job), _HEAD.to_item(head), head.generation, expected=expected)
+
+
+def _garbage_write(names: list[str], now: int) -> Put:
+    return Entry.of(Work.SWEEP, names, now + KEEP_REPLACED).added()
 
 
 def _encode_journal(writes: Sequence[Put | Delete]) -> bytes:
     puts = [(put.key, put.item, put.expect) for put in writes if isinstance(put, Put)]
-    deletes = [(gone.key, gone.expect) for gone in writes if isinstance(gone, Delete)]
+    deletes = [(write.key, write.expect) for write in writes if isinstance(write, Delete)]
     return _JOURNAL.encode(_Journal(puts, deletes))
 
 

@@ -8,9 +8,9 @@ from typing import Annotated, NamedTuple
 from msgspec import Meta
 from msgspec.structs import replace
 
-from shared.core.cursors import NOT_THIS_LIST, from_cursor, to_cursor
+from shared.core.cursors import NOT_THIS_LIST, Cursors, short_id
 from shared.core.errors import ExpiredCursorError, InvalidInputError, MissingBlobError
-from shared.core.records import Listing, Tally, category_key, stable_id
+from shared.core.records import Listing, Tally, category_key
 from shared.models.lists.board import Board, is_open
 from shared.models.lists.coverage import with_coverage
 from shared.models.lists.orders import ordered
@@ -21,7 +21,7 @@ from shared.storage.store import Store
 # The current board, and the few before it that readers may still be paging through.
 _CACHED_BOARDS = 3
 _CACHED_ORDERS = 256
-# For one page, the archive is searched so far for what is not muted. The cursor goes on from there.
+# To fill a page with unmuted articles, the archive is read in at most 20 steps of 50 articles.
 _MUTED_STEP, _MUTED_STEPS = 50, 20
 
 
@@ -31,16 +31,15 @@ class Page(NamedTuple):
     learned: bool
 
 
-class _Place(NamedTuple):
-    """Where a page starts: so far into a board, or at a position in the archive."""
+class _Position(NamedTuple):
+    """Where a page starts: a board's name and an offset into it, or a position in the archive."""
 
-    list_id: str
     anchor: Annotated[str, Meta(pattern=r"\A[\w/#-]{1,80}\Z")]
     offset: Annotated[int, Meta(ge=0)] = 0
 
 
 class Snapshot:
-    """One board, with the orders worked out from it so far."""
+    """One board, with a cache of the orders that have been computed from it."""
 
     def __init__(self, name: str | None, board: Board) -> None:
         self.name = name
@@ -57,7 +56,7 @@ class Snapshot:
     def ranked(
         self, category: str | None, sort: Sort, mutes: Mutes, now: int, start: int
     ) -> Iterator[tuple[int, Listing]]:
-        """What a reader is shown of an order, each with its offset in it."""
+        """The listings of an order that these mutes let through, each with its offset."""
         order = self.order(category, sort)
         for offset in range(start, len(order)):
             # A board can sit unchanged for days, while its articles go on ageing.
@@ -69,7 +68,7 @@ class Snapshot:
     def _order(self, category: str | None, sort: Sort) -> list[Listing]:
         members = self.board.listings
         if category is not None:
-            members = [one for one in members if category_key(one.article.category) == category]
+            members = [item for item in members if category_key(item.article.category) == category]
         return ordered(replace(self.board, listings=members), sort)
 
 
@@ -103,49 +102,47 @@ class Lists:
         now: int,
         reader: str | None = None,
     ) -> Page:
-        """Without what the reader, if there is one, has muted."""
+        """A page of a list, without the articles that the reader, if given, has muted."""
         category = category and category_key(category)
-        list_id = stable_id(sort, category or "")[:8]
-        place = from_cursor(cursor, _Place) if cursor else None
-        if place and place.list_id != list_id:
-            raise InvalidInputError(NOT_THIS_LIST)
+        cursors = Cursors(_Position, short_id(sort, category or ""))
+        position = cursors.decode(cursor)
         mutes = self._store.mutes.get(reader) if reader else Mutes()
 
         if sort is Sort.NEW:
             snapshot = self.current()
-            start = place.anchor if place else None
-            listings, position = self._newest(snapshot, category, start, limit, mutes)
-            following = _Place(list_id, position) if position else None
+            start = position.anchor if position else None
+            listings, anchor = self._newest(snapshot, category, start, limit, mutes)
+            following = _Position(anchor) if anchor else None
         else:
-            snapshot = self.paged(place.anchor) if place else self.current()
-            ranked = snapshot.ranked(category, sort, mutes, now, place.offset if place else 0)
+            snapshot = self.paged(position.anchor) if position else self.current()
+            ranked = snapshot.ranked(category, sort, mutes, now, position.offset if position else 0)
             listings = [listing for _, listing in islice(ranked, limit)]
-            following = next((_Place(list_id, snapshot.name or "", at) for at, _ in ranked), None)
-            if place:
+            following = next((_Position(snapshot.name or "", at) for at, _ in ranked), None)
+            if position:
                 listings = self.still_listed(listings)
-        listings = self._counted([mutes.cleaned(listing) for listing in listings])
-        return Page(listings, following and to_cursor(following), snapshot.board.learned)
+        listings = self._with_votes([mutes.cleaned(listing) for listing in listings])
+        return Page(listings, following and cursors.encode(following), snapshot.board.learned)
 
     def listings(self, ids: Iterable[str], snapshot: Snapshot | None = None) -> list[Listing]:
-        """With their votes as of now. Unknown and unscored articles are left out."""
-        return self._counted(self.uncounted(ids, snapshot))
+        """Listings with current votes. Unknown and unscored articles are left out."""
+        return self._with_votes(self.uncounted(ids, snapshot))
 
     def uncounted(self, ids: Iterable[str], snapshot: Snapshot | None = None) -> list[Listing]:
-        """The same, for a caller that has no use for their votes."""
+        """Like listings(), but saves the read of current votes."""
         ids = list(ids)
         on_board = (snapshot or self.current()).by_id
-        archived = self._store.articles.listings([one for one in ids if one not in on_board])
-        return [listing for one in ids if (listing := on_board.get(one) or archived.get(one))]
+        archived = self._store.articles.listings([id_ for id_ in ids if id_ not in on_board])
+        return [listing for id_ in ids if (listing := on_board.get(id_) or archived.get(id_))]
 
     def still_listed(self, listings: Sequence[Listing]) -> list[Listing]:
         """For a page of an earlier board: without the articles that have been hidden since."""
-        named = {one.article.id for one in listings}
-        named |= {other.id for one in listings for other in one.also}
+        named = {listing.article.id for listing in listings}
+        named |= {other.id for listing in listings for other in listing.also}
         listed = {listing.article.id for listing in self.uncounted(named)}
         return [
-            replace(one, also=tuple(other for other in one.also if other.id in listed))
-            for one in listings
-            if one.article.id in listed
+            replace(listing, also=tuple(other for other in listing.also if other.id in listed))
+            for listing in listings
+            if listing.article.id in listed
         ]
 
     def _newest(
@@ -156,7 +153,7 @@ class Lists:
         step = max(limit, _MUTED_STEP) if mutes else limit
         for _ in range(_MUTED_STEPS if mutes else 1):
             found = list(self._store.articles.newest(category, start=start, limit=step + 1))
-            positions = {one: position for position, one in found[:step]}
+            positions = {article: position for position, article in found[:step]}
             for listing in self.uncounted(positions, snapshot):
                 if not mutes.cover(listing.article):
                     if len(listings) == limit:
@@ -167,9 +164,9 @@ class Lists:
                 break
         return listings, start
 
-    def _counted(self, listings: Sequence[Listing]) -> list[Listing]:
+    def _with_votes(self, listings: Sequence[Listing]) -> list[Listing]:
         tallies = self._store.votes.tallies(listing.article.id for listing in listings)
-        return [replace(one, tally=tallies.get(one.article.id, Tally())) for one in listings]
+        return [replace(item, tally=tallies.get(item.article.id, Tally())) for item in listings]
 
     def _load(self, name: str | None) -> Snapshot:
         return Snapshot(name, self._store.boards.load(name))

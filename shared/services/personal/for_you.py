@@ -8,9 +8,9 @@ from typing import Annotated, NamedTuple
 
 from msgspec import Meta
 
-from shared.core.cursors import NOT_THIS_LIST, from_cursor, to_cursor
-from shared.core.errors import ExpiredCursorError, InvalidInputError
-from shared.core.records import Listing, Tally, category_key, stable_id
+from shared.core.cursors import Cursors, Unsigned, short_id
+from shared.core.errors import ExpiredCursorError
+from shared.core.records import Listing, Tally, category_key
 from shared.models.lists.sorts import Sort
 from shared.models.reader.choices import ReaderProfile
 from shared.models.reader.events import Mark
@@ -31,8 +31,6 @@ _CACHED = 2
 
 _beside = ThreadPoolExecutor(thread_name_prefix="for-you")
 
-_Number = Annotated[int, Meta(ge=0, lt=2**32)]
-
 
 class Pick(NamedTuple):
     listing: Listing  # with its votes as of now
@@ -49,13 +47,12 @@ class PersonalPage(NamedTuple):
 class _Place(NamedTuple):
     """Later pages are ranked as of the first, so that reading it moves nothing across pages."""
 
-    list_id: str
     edition: str  # of the things that cannot be had as they were
     board: Annotated[str, Meta(max_length=80)]
-    now: _Number
-    counted_at: _Number
-    through: _Number  # the reader's log
-    offset: _Number = 0
+    now: Unsigned
+    counted_at: Unsigned
+    through: Unsigned  # the reader's log
+    offset: Unsigned = 0
 
 
 def for_you(
@@ -70,10 +67,8 @@ def for_you(
     cursor: str | None = None,
 ) -> PersonalPage:
     category = category and category_key(category)
-    list_id = stable_id(reader, method, category or "")[:8]
-    place = from_cursor(cursor, _Place) if cursor else None
-    if place and place.list_id != list_id:
-        raise InvalidInputError(NOT_THIS_LIST)
+    cursors = Cursors(_Place, short_id(reader, method, category or ""))
+    place = cursors.decode(cursor)
 
     # On AWS each read is a round trip, so the community's go beside the reader's own.
     board = _beside.submit(lists.paged, place.board) if place else _beside.submit(lists.current)
@@ -86,9 +81,9 @@ def for_you(
     snapshot, blend = board.result(), reviewing.result().blobs.get(BLEND)
     interactions = _interactions(store, counting.result().blobs.get(ACTIVITY))
 
-    edition = stable_id(repr((blend, stored.through, stored.state.concepts, choices, mutes)))[:8]
+    edition = short_id(repr((blend, stored.through, stored.state.concepts, choices, mutes)))
     place = place or _Place(
-        list_id, edition, snapshot.name or "", now, interactions.counted_at, latest.through
+        edition, snapshot.name or "", now, interactions.counted_at, latest.through
     )
     if place.edition != edition:
         raise ExpiredCursorError(
@@ -115,7 +110,7 @@ def for_you(
         Pick(one, votes.get(one.article.id, 0), reasons(ranking, places[one.article.id], method))
         for one in shown
     ]
-    following = to_cursor(place._replace(offset=end)) if len(found) > limit else None
+    following = cursors.encode(place._replace(offset=end)) if len(found) > limit else None
     return PersonalPage(picks, following, not ranking.is_hot(method))
 
 

@@ -20,8 +20,8 @@ from schemathesis.specs.openapi import checks
 from functions.api.app import ROUTES
 from functions.api.http.routing import API_ROOT
 from functions.api.reference.examples import example
-from shared.core.cursors import from_cursor, to_cursor
 from tests.support.community import community
+from tests.support.cursors import from_cursor, to_cursor
 from tests.support.reading import events, report, send
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 12))
@@ -170,7 +170,7 @@ def test_awkward_values_get_documented_answers(site, caller, method, path):
 )
 def test_a_cursor_that_was_tampered_with_is_no_server_error(site, caller, path):
     report(caller, events("open", *site.articles[:3]) + events("bookmark", *site.articles[:3]))
-    place = from_cursor(send(caller, "GET", f"{path}&limit=1")["next_cursor"], object)
+    place = from_cursor(send(caller, "GET", f"{path}&limit=1")["next_cursor"])
 
     for value in ["", "a\0b", "../x", "é" * 70, -1, 0, 2**31, 2**64 - 1, float("nan"), None, []]:
         for changed in with_one_value_replaced(place, value):

@@ -4,12 +4,12 @@ from hypothesis import strategies as st
 
 from functions.api.http.calls import Site
 from functions.score.job import score
-from shared.core.cursors import to_cursor
 from shared.core.errors import InvalidInputError
 from shared.core.records import stable_id
 from shared.core.times import DAY, HOUR
 from shared.models.lists.sorts import Sort
 from shared.services.lists import Lists
+from tests.support.cursors import to_cursor
 from tests.support.http import problem, serving
 from tests.support.samples import about, article
 

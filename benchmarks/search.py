@@ -36,7 +36,7 @@ START = 1_700_000_000
 
 
 def publish(store: Store, texts: Sequence[tuple[int, Text]], now: int) -> None:
-    """Leaves articles as score would, without the time that scoring takes."""
+    """Stores articles as the score job would, but without scoring them."""
     cards = [
         Article(
             stable_id(str(n)), title, "general", START + n, url=f"https://s{n % 99}.example/{n}"
@@ -47,7 +47,9 @@ def publish(store: Store, texts: Sequence[tuple[int, Text]], now: int) -> None:
     writes: list[Write] = [entry.removed() for entry in store.pending.entries(Work.SCORE)]
     for card in cards:
         writes += store.articles.arrived(card, Arrival(card.id, 50, bytes(600)))
-    store.table.write_many([*writes, Entry.of(Work.INDEX, [one.id for one in cards], now).added()])
+    store.table.write_many(
+        [*writes, Entry.of(Work.INDEX, [card.id for card in cards], now).added()]
+    )
 
 
 def run_in(folder: Path, clock: Callable[[], int] = lambda: START) -> Run:
@@ -77,7 +79,7 @@ def speed(texts: Sequence[Text], articles: int, batch_size: int, folder: Path) -
         ask = Connection(site.origin).search
         ask(texts[0][0])
         time.sleep(2)  # for the scheduler beside it to start
-        # By turns, so that both meet the same machine.
+        # Alternating, so that both see the same load on the machine.
         times = [
             (milliseconds(ask, ours), milliseconds(ask_peer, theirs))
             for ours, theirs in queries(texts[:articles])
@@ -92,7 +94,7 @@ def speed(texts: Sequence[Text], articles: int, batch_size: int, folder: Path) -
 
 
 def cost(texts: Sequence[Text], batch_size: int, folder: Path) -> None:
-    """A tick a minute, with every write of the job counted, its sweeping too."""
+    """Runs the job once a simulated minute, and counts all its writes, including sweeps."""
     now, spent = START, Counter[str]()
     run = run_in(folder, lambda: now)
     table = run.store.table
@@ -102,7 +104,7 @@ def cost(texts: Sequence[Text], batch_size: int, folder: Path) -> None:
             publish(run.store, batch, now)
         with counting(run.store, spent):
             perform("search", index, run)
-    stored = sum(item_size(*one) for one in table.scan() if one[0].partition.startswith("segment"))
+    stored = sum(item_size(key, item) for key, item in table.scan() if "segment#" in key.partition)
     size = len(texts)
     units, cpu = (spent[column] / size for column in ("Write units", "CPU"))
     print(f"An article: {units:.2f} write units, {cpu:.2f} ms of CPU, {stored // size:,} bytes.")
@@ -111,22 +113,22 @@ def cost(texts: Sequence[Text], batch_size: int, folder: Path) -> None:
 
 
 def round_trips(store: Store, query: str) -> float:
-    """How many reads a new process waits for in turn, told by making each take a second."""
+    """Counts the sequential reads of a cold query, by making each read take a second."""
 
-    class Distant:
-        def __init__(self, near: object) -> None:
-            self._near = near
+    class Delayed:
+        def __init__(self, backend: object) -> None:
+            self._backend = backend
 
         def __getattr__(self, name: str) -> Callable[..., object]:
             def call(asked: object) -> object:
                 asked = list(asked) if name == "get_many" else asked  # type: ignore[call-overload]
                 time.sleep(bool(asked))
-                return getattr(self._near, name)(asked)
+                return getattr(self._backend, name)(asked)
 
             return call
 
-    distant = Store(Distant(store.table), Distant(store.blobs), store.queue)  # type: ignore[arg-type]
-    return milliseconds(lambda text: search(distant, Lists(distant), text), query) // 1000
+    delayed = Store(Delayed(store.table), Delayed(store.blobs), store.queue)  # type: ignore[arg-type]
+    return milliseconds(lambda text: search(delayed, Lists(delayed), text), query) // 1000
 
 
 def main() -> None:

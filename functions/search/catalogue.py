@@ -1,4 +1,4 @@
-"""A segment's articles, one row each, with what ranking needs to know of them."""
+"""A segment's articles, one row each, with the lengths, times and languages that ranking needs."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from functions.search.documents import Document
 from functions.search.postings import Integers, Mask
 from shared.storage.backends.codec import Codec
 
-# Little-endian, in the order of Catalogue's fields. Snowball's longest name has ten letters.
+# Little-endian, in the order of Catalogue's fields. S12 fits every language's name.
 _TYPES = ("V10", "?", "<u4", "<u2", "<u2", "<i8", "S12")
 _ID_PARTS = np.dtype([("prefix", "<u8"), ("rest", "<u2")])
 _COLUMNS = Codec(list[bytes], version=1)
@@ -20,6 +20,7 @@ class Catalogue(NamedTuple):
     ids: NDArray[np.void]
     present: Mask  # false marks a removal
     generations: Integers  # of the manifest that first had the row
+    # The rest are Document's last four fields, in the same order.
     title_words: Integers
     words: Integers
     listed_at: Integers
@@ -28,16 +29,7 @@ class Catalogue(NamedTuple):
     @classmethod
     def of(cls, documents: Sequence[Document], generation: int) -> "Catalogue":
         rows = [
-            (
-                bytes.fromhex(one.id),
-                bool(one.terms),
-                generation,
-                one.title_words,
-                one.words,
-                one.listed_at,
-                one.language,
-            )
-            for one in documents
+            (bytes.fromhex(id_), bool(terms), generation, *rest) for id_, terms, *rest in documents
         ]
         columns = zip(*rows, strict=True) if rows else [()] * len(_TYPES)
         return cls._make(map(np.array, columns, _TYPES))
@@ -60,11 +52,11 @@ class Catalogue(NamedTuple):
         return bytes(self.ids[row]).hex()
 
     def latest(self, generation: int | None = None) -> Mask:
-        """Each article's last row, as of a generation."""
+        """Marks each article's last row, ignoring rows that were added after the generation."""
         latest = np.ones(len(self.ids), bool)
         if generation is not None:
             latest &= self.generations <= generation
-        # Ids are hashes, so 64 of their bits tell them apart, and few appear twice.
+        # Ids are hashes, so their first 64 bits are distinct. Only repeated ids need more work.
         prefixes = self.ids.view(_ID_PARTS)["prefix"]
         in_order = np.sort(prefixes[latest])
         repeated = in_order[1:][in_order[1:] == in_order[:-1]]

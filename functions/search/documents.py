@@ -1,4 +1,7 @@
-"""An article as the index sees it: a row of hashed terms, and tags for what is not a word."""
+"""An article as the index sees it: a row of hashed terms, and tags for what is not a word.
+
+Every tag has a colon and no word does, so the two cannot collide.
+"""
 
 import re
 from functools import lru_cache, partial
@@ -12,7 +15,7 @@ from shared.text.memo import Memo
 from shared.text.terms import stem
 from shared.text.words import chunks, unspaced_characters, words_of_chunk
 
-# Among a million terms, a query's word then has one chance in a million of meeting another's.
+# With 40 bits and a million terms, a query word's chance of a collision is one in a million.
 HASH_BYTES = 5
 # Hashes are padded to numpy's 64 bits.
 TERM_BYTES = 8
@@ -26,7 +29,7 @@ _URL = re.compile(
 
 
 class Document(NamedTuple):
-    """With no terms, it marks its article as removed."""
+    """An article, ready to index. One with no terms is a tombstone: it marks a removal."""
 
     id: str
     terms: bytes = b""
@@ -44,11 +47,11 @@ def document(article: Article, text: str) -> Document:
     host, address = host_and_address(article.url or "")
     tags = [url_tag(address)] if address else []
     in_title = unspaced_characters(article.title)
-    tags += [character_tag(one, in_title=True) for one in sorted(in_title)]
+    tags += [character_tag(character, in_title=True) for character in sorted(in_title)]
     tags += map(character_tag, sorted(in_title | unspaced_characters(text)))
-    # The origin stands between the title and the text, so that no phrase runs across them.
-    origin = _origin(article.category, host, article.source)
-    terms = b"".join([title, origin, body, *map(hashed, tags)])
+    # The category and site tags go between title and text, so that no phrase spans the two.
+    separator = _category_and_site_tags(article.category, host, article.source)
+    terms = b"".join([title, separator, body, *map(hashed, tags)])
     return Document(
         article.id,
         terms[: _MAX_TERMS * TERM_BYTES],
@@ -65,14 +68,11 @@ def hashed(term: str) -> bytes:
 
 
 def host_and_address(url: str) -> tuple[str, str]:
-    """Without what people add or leave out: the scheme, www, a last slash and the fragment."""
+    """Both normalised: without the scheme, www, a trailing slash or the fragment."""
     parts = _URL.match(url)
     assert parts  # every part is optional
     host = parts["host"].lower()
     return host, unquote(f"{host}{parts['path'].rstrip('/')}{parts['query'].rstrip('?')}")
-
-
-# No word holds a colon, so no word is taken for a tag.
 
 
 def url_tag(address: str) -> str:
@@ -88,12 +88,12 @@ def category_tag(category: str) -> str:
 
 
 def character_tag(character: str, *, in_title: bool = False) -> str:
-    """Chinese and Japanese words are pairs of characters, which one alone would not find."""
+    """Chinese and Japanese are indexed as character pairs. This tag finds a single character."""
     return f"{'title' if in_title else 'character'}:{character}"
 
 
 @lru_cache(4096)
-def _origin(category: str, host: str, source: str | None) -> bytes:
+def _category_and_site_tags(category: str, host: str, source: str | None) -> bytes:
     labels = host.split(".")
     sites = {".".join(labels[first:]) for first in range(len(labels))} | {source or ""}
     tags = {category_tag(category), *map(site_tag, sites - {""})}

@@ -14,7 +14,7 @@ from shared.runtime.jobs import Counts, Run
 from shared.storage.jobs.pending import Work, distinct_ids
 from shared.storage.snapshots.boards import JOB as SCORE_JOB
 
-# Some 2 million words of full texts, and under a second's work.
+# Articles per step: about 2 million words of full text, and under a second's work.
 _BATCH = 2000
 # Sorts after every position on the timeline.
 _NEWEST = "~"
@@ -38,20 +38,20 @@ def reindex(run: Run) -> Counts:
         begun = replace(manifest, rebuild_from=_NEWEST, outdated=len(manifest.segments))
         stored.commit(begun, run.clock())
 
-    Run(run.store, run.settings).in_batches(begin)  # with no deadline, until it has no conflict
+    Run(run.store, run.settings).in_batches(begin)  # retries conflicts, with no deadline
     return index(run)
 
 
 def _step(run: Run, stored: IndexStore, until: int) -> Counts | None:
-    # Read before the articles: a run that saw older words than another then fails to commit.
+    # Read before the articles, so that a run holding stale text loses the race to commit.
     manifest = stored.manifest()
     if chosen := next_merge(manifest.segments, manifest.outdated):
         return _merge(run, stored, manifest, chosen)
     if entries := run.store.pending.batch(Work.INDEX, until=until, ids=_BATCH):
-        # Score's journal may have added these entries before the arrivals that they are about.
+        # Score's journal may be half applied, with these entries written but not their arrivals.
         run.store.heads.resume(SCORE_JOB)
         counts = _add(run, stored, manifest, distinct_ids(entries))
-        # Should the run die here, the articles are indexed again, and override themselves.
+        # If the run dies here, the articles are indexed again and the newer rows win.
         run.store.table.write_many([entry.removed() for entry in entries])
         return counts
     return _rebuild(run, stored, manifest) if manifest.rebuild_from else None
@@ -63,8 +63,8 @@ def _add(run: Run, stored: IndexStore, manifest: Manifest, ids: Sequence[str]) -
     built = list(build(run.store.articles, ids, manifest.generation + 1))
     changed = replace(
         manifest,
-        segments=(*manifest.segments, *(one.segment for one in built)),
-        languages=manifest.languages.union(*(one.languages for one in built)),
+        segments=(*manifest.segments, *(new.segment for new in built)),
+        languages=manifest.languages.union(*(new.languages for new in built)),
     )
     stored.commit(changed, run.clock(), built)
     run.progress(len(ids), None)
@@ -90,9 +90,9 @@ def _merge(run: Run, stored: IndexStore, manifest: Manifest, chosen: slice) -> C
 def _rebuild(run: Run, stored: IndexStore, manifest: Manifest) -> Counts:
     found = list(run.store.articles.newest(None, start=manifest.rebuild_from, limit=_BATCH))
     if found:
-        # A position ends in a hash, so with a digit less it sorts just before itself.
+        # Dropping the last digit of its hash gives a position just past the last article.
         following = replace(manifest, rebuild_from=found[-1][0][:-1])
-        return _add(run, stored, following, [one for _, one in found])
+        return _add(run, stored, following, [article for _, article in found])
     current = manifest.segments[manifest.outdated :]
     finished = Manifest(
         manifest.generation, current, manifest.languages, rebuilt=manifest.generation + 1

@@ -21,8 +21,8 @@ Integers = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 
 HASH_BITS = 8 * HASH_BYTES
-# A hash and its place among all the words share 64 bits, and so need only a plain sort.
-_PLACE_BITS = 64 - HASH_BITS
+# A word's hash and its index among all words share one 64-bit key, so a plain sort inverts them.
+_INDEX_BITS = 64 - HASH_BITS
 # The numbers of terms, postings and positions in a block.
 _HEADER = struct.Struct("<III")
 
@@ -33,43 +33,45 @@ class Postings(NamedTuple):
     terms: Integers  # hashes
     bounds: Integers  # where each term's postings start, and the last one's end
     rows: Integers  # for each posting, the article's row in the catalogue
-    counts: Integers  # how often it has the term
+    counts: Integers  # how often the article has the term
     in_title: Integers  # how often its title does
     gap_bounds: Integers  # where each term's gaps start, and the last one's end
-    gaps: Integers  # for each posting, its first position and the steps to the others
+    gaps: Integers  # for each posting, its first position, then deltas to the others
 
     def between(self, first: int, last: int) -> "Postings":
-        """Those of the terms in a range of indexes."""
+        """The postings of terms[first:last]."""
         bounds, gap_bounds = self.bounds[first : last + 1], self.gap_bounds[first : last + 1]
-        held = slice(bounds[0], bounds[-1])
+        span = slice(bounds[0], bounds[-1])
         return Postings(
             self.terms[first:last],
             bounds - bounds[0],
-            self.rows[held],
-            self.counts[held],
-            self.in_title[held],
+            self.rows[span],
+            self.counts[span],
+            self.in_title[span],
             gap_bounds - gap_bounds[0],
             self.gaps[gap_bounds[0] : gap_bounds[-1]],
         )
 
 
 def invert(documents: Sequence[Document]) -> Postings:
-    lengths = np.array([len(one.terms) // TERM_BYTES for one in documents])
-    keys = np.frombuffer(b"".join([one.terms for one in documents]), "<u8") << _PLACE_BITS
-    assert len(keys) <= 1 << _PLACE_BITS
+    lengths = np.array([len(document.terms) // TERM_BYTES for document in documents])
+    keys = np.frombuffer(b"".join([document.terms for document in documents]), "<u8") << _INDEX_BITS
+    assert len(keys) <= 1 << _INDEX_BITS
     keys |= np.arange(len(keys), dtype=np.uint32)
     keys.sort()
-    places = (keys & ((1 << _PLACE_BITS) - 1)).view(np.int64)
-    rows = np.repeat(np.arange(len(documents), dtype=np.uint16), lengths).take(places)
+    indexes = (keys & ((1 << _INDEX_BITS) - 1)).view(np.int64)
+    rows = np.repeat(np.arange(len(documents), dtype=np.uint16), lengths).take(indexes)
     # Positions fit in 16 bits, so what overflows here cancels out.
-    positions = places.astype(np.uint16) - bounds_of(lengths).astype(np.uint16).take(rows)
-    keys >>= _PLACE_BITS
+    positions = indexes.astype(np.uint16) - bounds_of(lengths).astype(np.uint16).take(rows)
+    keys >>= _INDEX_BITS
 
     new_term = _changes(keys)
     starts = np.flatnonzero(new_term | _changes(rows))
-    gaps = _steps(positions)
+    gaps = _deltas(positions)
     gaps[starts] = positions[starts]
-    titled = positions < np.array([one.title_words for one in documents], np.uint16).take(rows)
+    titled = positions < np.array([document.title_words for document in documents], np.uint16).take(
+        rows
+    )
     of_title = starts.searchsorted(np.flatnonzero(titled), "right") - 1
     firsts = np.flatnonzero(new_term[starts])
     return Postings(
@@ -84,7 +86,7 @@ def invert(documents: Sequence[Document]) -> Postings:
 
 
 def joined(parts: Sequence[Postings]) -> Postings:
-    """One after another. Their terms are in order only if their ranges are."""
+    """Concatenates the parts. Terms stay sorted only if the parts' hash ranges are in order."""
     terms, bounds, rows, counts, in_title, gap_bounds, gaps = zip(*parts, strict=True)
     return Postings(
         np.concatenate(terms),
@@ -98,7 +100,7 @@ def joined(parts: Sequence[Postings]) -> Postings:
 
 
 def merged(parts: Sequence[Postings]) -> Postings:
-    """Each part's rows must come after those of the part before."""
+    """Combines each term's postings. Each part's rows must follow those of the part before."""
     whole = joined(parts)
     order = whole.terms.argsort(kind="stable")
     terms = whole.terms[order]
@@ -117,21 +119,21 @@ def merged(parts: Sequence[Postings]) -> Postings:
 
 
 def renumbered(postings: Postings, kept: Mask, first_row: int) -> Postings:
-    """Only those of the kept rows, which are numbered afresh."""
+    """The postings of the kept rows only, with those rows renumbered from first_row."""
     if kept.all():
         return postings._replace(rows=postings.rows + np.uint16(first_row))
-    staying = kept[postings.rows]
+    is_kept = kept[postings.rows]
     # A term that is left with no postings shares its bound with the next.
-    bounds, sharing = np.unique(bounds_of(staying)[postings.bounds], return_counts=True)
-    counts = postings.counts[staying]
+    bounds, sharing = np.unique(bounds_of(is_kept)[postings.bounds], return_counts=True)
+    counts = postings.counts[is_kept]
     return Postings(
         postings.terms[sharing.cumsum()[:-1] - 1],
         bounds,
-        (bounds_of(kept) + first_row).astype(np.uint16)[postings.rows[staying]],
+        (bounds_of(kept) + first_row).astype(np.uint16)[postings.rows[is_kept]],
         counts,
-        postings.in_title[staying],
+        postings.in_title[is_kept],
         bounds_of(counts)[bounds],
-        postings.gaps[np.repeat(staying, postings.counts)],
+        postings.gaps[np.repeat(is_kept, postings.counts)],
     )
 
 
@@ -139,9 +141,9 @@ def block_of(term: int, blocks: int) -> int:
     return term * blocks >> HASH_BITS
 
 
-def split(postings: Postings, blocks: int, wanted: Sequence[int]) -> Iterator[Postings]:
-    """The postings from each of the wanted block numbers to the next."""
-    lowest = [-((-block << HASH_BITS) // blocks) for block in wanted]
+def split(postings: Postings, blocks: int, edges: Sequence[int]) -> Iterator[Postings]:
+    """Of a segment with this many blocks, the postings between each pair of edge block numbers."""
+    lowest = [-((-block << HASH_BITS) // blocks) for block in edges]
     for first, last in pairwise(postings.terms.searchsorted(lowest).tolist()):
         yield postings.between(first, last)
 
@@ -150,20 +152,15 @@ def pack(block: Postings) -> bytes:
     """Each column's low bytes and high bytes are coded apart, as their statistics differ."""
     hashes = block.terms.astype("<i8").view(np.uint8).reshape(-1, TERM_BYTES)[:, :HASH_BYTES]
     sizes = block.bounds[1:] - block.bounds[:-1]
-    columns = [sizes, _steps(block.rows), block.counts, block.in_title, block.gaps]
+    columns = [sizes, _deltas(block.rows), block.counts, block.in_title, block.gaps]
     values = np.concatenate(columns, dtype="<u2", casting="unsafe").tobytes()
     pairs = np.frombuffer(values, np.uint8)
     low, high = pairs[0::2].tobytes(), pairs[1::2].tobytes()
     rows_end = len(sizes) + len(block.rows)
     gaps_start = len(low) - len(block.gaps)
-    header = _HEADER.pack(len(block.terms), len(block.rows), len(block.gaps))
+    header = _HEADER.pack(len(block.terms), len(block.rows), len(block.gaps)) + hashes.tobytes()
     compressor = zstd.ZstdCompressor(1)
-    sections = [
-        header + hashes.tobytes(),
-        low[:rows_end],
-        low[rows_end:gaps_start],
-        low[gaps_start:],
-    ]
+    sections = [header, low[:rows_end], low[rows_end:gaps_start], low[gaps_start:]]
     compressor.set_pledged_input_size(sum(map(len, sections)) + len(high))
     packed = [compressor.compress(section, compressor.FLUSH_BLOCK) for section in sections]
     return b"".join([*packed, compressor.compress(high, compressor.FLUSH_FRAME)])
@@ -177,18 +174,17 @@ def unpack(packed: bytes) -> Postings:
     terms, postings, positions = _HEADER.unpack_from(content)
     # Each hash is read with the bytes that follow it, which the mask takes off.
     overlapping: Integers = np.ndarray(terms, "<i8", content, _HEADER.size, (HASH_BYTES,))
-    low, high = np.frombuffer(content, np.uint8, offset=_HEADER.size + terms * HASH_BYTES).reshape(
-        2, -1
-    )
+    planes = np.frombuffer(content, np.uint8, offset=_HEADER.size + terms * HASH_BYTES)
+    low, high = planes.reshape(2, -1)
     values = high.astype(np.uint16)
     values <<= 8
     values |= low
-    steps, counts, in_title = values[terms : terms + 3 * postings].reshape(3, -1)
+    deltas, counts, in_title = values[terms : terms + 3 * postings].reshape(3, -1)
     bounds = bounds_of(values[:terms])
     return Postings(
         overlapping & ((1 << HASH_BITS) - 1),
         bounds,
-        np.add.accumulate(steps, dtype=np.uint16, out=steps),
+        np.add.accumulate(deltas, dtype=np.uint16, out=deltas),
         counts,
         in_title,
         bounds_of(counts)[bounds],
@@ -197,7 +193,7 @@ def unpack(packed: bytes) -> Postings:
 
 
 def bounds_of(sizes: Integers | Mask | Sequence[int]) -> Integers:
-    """Where each of so many runs starts, and the last one ends."""
+    """The start of each run, given the runs' sizes, followed by the end of the last."""
     bounds = np.zeros(len(sizes) + 1, np.int64)
     bounds[1:] = sizes
     return np.add.accumulate(bounds, out=bounds)
@@ -221,8 +217,8 @@ def _changes(values: Integers) -> Mask:
     return changes
 
 
-def _steps(values: Integers) -> Integers:
-    """Differences, which wrap around below zero as their running sum wraps back."""
-    steps = values.copy()
-    steps[1:] -= values[:-1]
-    return steps
+def _deltas(values: Integers) -> Integers:
+    """Delta encoding. A negative difference wraps around, and the running sum wraps back."""
+    deltas = values.copy()
+    deltas[1:] -= values[:-1]
+    return deltas

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from functions.search.postings import Integers, Mask
-from functions.search.reading import POSITION_BITS, Found, View
+from functions.search.reading import POSITION_BITS, Occurrences, View
 from functions.search.syntax import Option, Phrase, Query, Role
 
 Scores = NDArray[np.float64]
@@ -18,14 +18,14 @@ Scores = NDArray[np.float64]
 # BM25's usual constants.
 K1 = 1.2
 B = 0.75
-# A word in the title counts as so many in the text.
+# One use of a word in the title counts as this many uses in the text.
 TITLE_WEIGHT = 3
-# Two neighbours in the query score as a term of their own where they are adjacent, and where they
-# share a window. After Metzler and Croft's sequential dependence model.
+# Metzler and Croft's sequential dependence model: each pair of consecutive query words also scores
+# as a term, once where they are adjacent and once where they are within a window of words.
 ADJACENT_WEIGHT = 0.2
 NEAR_WEIGHT = 0.1
 WINDOW = 8
-# Proximity only adds to a score, and is worked out for so many of the best.
+# Proximity is computed for this many top matches. It only adds, so they stay on top.
 PROXIMITY_DEPTH = 100
 
 
@@ -47,35 +47,40 @@ class Ranked(NamedTuple):
 
 
 class _Formula(NamedTuple):
-    rarity: Callable[[int, int], float]  # of a term that so many articles have, of so many
-    strength: Callable[[Integers, Scores], Scores]  # of its counts, at these relative lengths
+    idf: Callable[[int, int], float]  # from a term's document frequency and the index's size
+    tf: Callable[[Integers, Scores], Scores]  # from its counts and the articles' relative lengths
 
 
 _BM25 = _Formula(
-    lambda having, size: math.log(1 + (size - having + 0.5) / (having + 0.5)),
+    lambda df, size: math.log(1 + (size - df + 0.5) / (df + 0.5)),
     lambda counts, lengths: (K1 + 1) * counts / (counts + (K1 * B * lengths + K1 * (1 - B))),
 )
-# The root of an article's length stands in for the length of its vector.
+# The square root of an article's length approximates the norm of its vector.
 _TF_IDF = _Formula(
-    lambda having, size: math.log((size + 1) / max(having, 1)),
+    lambda df, size: math.log((size + 1) / max(df, 1)),
     lambda counts, lengths: counts / np.sqrt(lengths),
 )
 
 
 def rank(
-    view: View, query: Query, found: Mapping[str, Found], ranking: Ranking, order: Order, depth: int
+    view: View,
+    query: Query,
+    found: Mapping[str, Occurrences],
+    ranking: Ranking,
+    order: Order,
+    depth: int,
 ) -> Ranked:
-    """The first so many matches. Their order does not depend on how many are asked for."""
+    """The top `depth` matches. Their order does not depend on the depth."""
     formula = _BM25 if ranking == Ranking.BM25 else _TF_IDF
     matches = {option: _matches(view, option, found) for option in query.options}
     matching, complete = _matching(view, query, matches)
     scores = np.zeros(len(matching))
-    scoring = (one for one in query.clauses if one.scores)
-    for option in dict.fromkeys(option for clause in scoring for option in clause.options):
+    scoring = (option for clause in query.clauses if clause.scores for option in clause.options)
+    for option in dict.fromkeys(scoring):
         rows, counts, in_title = matches[option][:3]
         weighted = counts + (TITLE_WEIGHT - 1.0) * in_title
-        strength = formula.strength(weighted, view.relative_lengths.take(rows))
-        np.add.at(scores, rows, formula.rarity(len(rows), view.size) * strength)
+        tf = formula.tf(weighted, view.relative_lengths.take(rows))
+        np.add.at(scores, rows, formula.idf(len(rows), view.size) * tf)
 
     rows = np.flatnonzero(matching)
     total, scores, leading = len(rows), scores.take(rows), complete.take(rows)
@@ -84,7 +89,7 @@ def rank(
         best = _best(times.take(rows), rows, times, depth)
         return Ranked(rows[best].tolist(), scores[best].tolist(), total)
 
-    lift = scores.max()  # puts the leading articles above all others
+    lift = scores.max()  # puts articles with every plain word above all others
     best = _best(scores + lift * leading, rows, times, max(depth, PROXIMITY_DEPTH))
     rows, scores, leading = rows[best], scores[best], leading[best]
     if ranking != Ranking.TF_IDF:
@@ -95,22 +100,22 @@ def rank(
     return Ranked(rows[best].tolist(), scores[best].tolist(), total)
 
 
-def _matching(view: View, query: Query, matches: Mapping[Option, Found]) -> tuple[Mask, Mask]:
+def _matching(view: View, query: Query, matches: Mapping[Option, Occurrences]) -> tuple[Mask, Mask]:
     """The articles that match, and those that have every plain word."""
     allowed, complete = view.current.copy(), np.ones_like(view.current)
     wanted = np.zeros_like(allowed)
     for role, options in query.clauses:
-        having = np.zeros_like(allowed)
+        has_option = np.zeros_like(allowed)
         for option in options:
-            having[matches[option].rows] = True
+            has_option[matches[option].rows] = True
         if role is Role.NOT:
-            allowed &= ~having
+            allowed &= ~has_option
         elif role in (Role.MUST, Role.FILTER):
-            allowed &= having
+            allowed &= has_option
         elif role is Role.PLAIN:
-            complete &= having
+            complete &= has_option
         if role not in (Role.NOT, Role.FILTER):
-            wanted |= having
+            wanted |= has_option
     if query.after is not None:
         allowed &= view.catalogue.listed_at >= query.after
     if query.before is not None:
@@ -119,50 +124,52 @@ def _matching(view: View, query: Query, matches: Mapping[Option, Found]) -> tupl
     return (allowed if only_limits and query != Query() else allowed & wanted), complete
 
 
-def _matches(view: View, option: Option, found: Mapping[str, Found]) -> Found:
+def _matches(view: View, option: Option, found: Mapping[str, Occurrences]) -> Occurrences:
     if not isinstance(option, Phrase):
         return found[option]
     matches = found[option.words[0]] if len(option.words) == 1 else _phrase(view, option, found)
     if not option.in_title:
         return matches
     titled = matches.in_title > 0
-    return Found(matches.rows[titled], matches.in_title[titled], matches.in_title[titled])
+    return Occurrences(matches.rows[titled], matches.in_title[titled], matches.in_title[titled])
 
 
-def _phrase(view: View, phrase: Phrase, found: Mapping[str, Found]) -> Found:
-    """Starts from the rarest word, so that a common one is unpacked for few articles."""
+def _phrase(view: View, phrase: Phrase, found: Mapping[str, Occurrences]) -> Occurrences:
+    """Starts from the rarest word, so that common words' positions are decoded for few rows."""
     steps = sorted(enumerate(phrase.words), key=lambda step: len(found[step[1]].gaps))
     rows = found[steps[0][1]].rows
     for _, word in steps[1:]:
         rows = rows[_among(rows, found[word].rows)]
-    starts = found[steps[0][1]].places(rows) - steps[0][0]
+    starts = found[steps[0][1]].locations(rows) - steps[0][0]
     for offset, word in steps[1:]:
-        starts = starts[_among(starts + offset, found[word].places(rows))]
+        starts = starts[_among(starts + offset, found[word].locations(rows))]
         rows, counts = np.unique(starts >> POSITION_BITS, return_counts=True)
     of_start = np.arange(len(rows)).repeat(counts)
     titled = starts - (rows << POSITION_BITS)[of_start] < view.catalogue.title_words[rows][of_start]
-    return Found(rows, counts, np.bincount(of_start[titled], minlength=len(rows)))
+    return Occurrences(rows, counts, np.bincount(of_start[titled], minlength=len(rows)))
 
 
 def _proximity(
-    view: View, query: Query, found: Mapping[str, Found], formula: _Formula, rows: Integers
+    view: View, query: Query, found: Mapping[str, Occurrences], formula: _Formula, rows: Integers
 ) -> Scores:
     scores, lengths = np.zeros(len(rows)), view.relative_lengths[rows]
     pairs = [pair for pair in dict.fromkeys(pairwise(query.words)) if pair[0] != pair[1]]
-    places = {word: found[word].places(rows) for word in {word for pair in pairs for word in pair}}
+    locations = {
+        word: found[word].locations(rows) for word in {word for pair in pairs for word in pair}
+    }
     for first, second in pairs:
-        left, right = places[first], places[second]
+        left, right = locations[first], locations[second]
         if not (len(left) and len(right)):
             continue
         following = right.searchsorted(left, "right")
         ahead = right.take(following, mode="clip") - left
         behind = left - right.take(following - 1, mode="clip")
         near = np.minimum(abs(ahead), abs(behind)) < WINDOW
-        of_place = rows.searchsorted(left >> POSITION_BITS)
-        having = min(len(found[first].rows), len(found[second].rows))
+        row_indexes = rows.searchsorted(left >> POSITION_BITS)
+        df = min(len(found[first].rows), len(found[second].rows))
         for weight, chosen in ((ADJACENT_WEIGHT, ahead == 1), (NEAR_WEIGHT, near)):
-            counts = np.bincount(of_place[chosen], minlength=len(rows))
-            scores += weight * formula.rarity(having, view.size) * formula.strength(counts, lengths)
+            counts = np.bincount(row_indexes[chosen], minlength=len(rows))
+            scores += weight * formula.idf(df, view.size) * formula.tf(counts, lengths)
     return scores
 
 
@@ -174,8 +181,9 @@ def _best(keys: Scores | Integers, rows: Integers, times: Integers, depth: int) 
     return chosen[np.lexsort((rows[chosen], times[rows[chosen]], keys[chosen]))[::-1][:depth]]
 
 
-def _among(values: Integers, rising: Integers) -> Mask:
-    if not len(rising):
+def _among(values: Integers, ascending: Integers) -> Mask:
+    """Like np.isin, but quicker, as the second array is sorted."""
+    if not len(ascending):
         return np.zeros(len(values), bool)
-    among: Mask = rising.take(rising.searchsorted(values), mode="clip") == values
+    among: Mask = ascending.take(ascending.searchsorted(values), mode="clip") == values
     return among

@@ -4,6 +4,7 @@ import threading
 from collections import OrderedDict, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -18,26 +19,26 @@ from shared.text.terms import stem
 _CACHE_BYTES = 100 * 1024 * 1024
 # What Python and numpy add to a block's arrays.
 _BLOCK_OVERHEAD_BYTES = 1200
-# Twice a position's 16 bits, so that no step or window reaches into another article.
+# Twice a position's 16 bits, so that no phrase or window reaches into the next article.
 POSITION_BITS = 32
 
-_NOTHING: Integers = np.zeros(0, np.uint16)
+_EMPTY: Integers = np.zeros(0, np.uint16)
 
 
-class Found(NamedTuple):
+class Occurrences(NamedTuple):
     """The current articles that have a word, a phrase or a tag, in order of row."""
 
     rows: Integers
     counts: Integers
     in_title: Integers
-    starts: Integers = _NOTHING  # where each article's gaps are
-    gaps: Integers = _NOTHING
+    starts: Integers = _EMPTY  # where each article's gaps start
+    gaps: Integers = _EMPTY
 
-    def only(self, chosen: Mask | Integers) -> "Found":
-        return Found._make([*(column[chosen] for column in self[:-1]), self.gaps])
+    def only(self, chosen: Mask | Integers) -> "Occurrences":
+        return Occurrences._make([*(column[chosen] for column in self[:-1]), self.gaps])
 
-    def places(self, rows: Integers) -> Integers:
-        """The row and position, as one rising number, of each use in these rising rows."""
+    def locations(self, rows: Integers) -> Integers:
+        """Each use in these sorted rows, as row << POSITION_BITS | position, ascending."""
         if not len(self.rows):
             return self.rows
         at = self.rows.searchsorted(rows)
@@ -45,8 +46,8 @@ class Found(NamedTuple):
         counts = self.counts[at]
         sums = bounds_of(self.gaps.take(ranges(self.starts[at], counts)))
         origins = (self.rows[at] << POSITION_BITS) - sums[bounds_of(counts)[:-1]]
-        places: Integers = sums[1:] + origins.repeat(counts)
-        return places
+        locations: Integers = sums[1:] + origins.repeat(counts)
+        return locations
 
 
 class View:
@@ -81,22 +82,22 @@ class IndexReader:
 
     def look_up(
         self, manifest: Manifest, generation: int, words: Collection[str], tags: Collection[str]
-    ) -> tuple[View, dict[str, Found]]:
-        """Fetches all that is not cached in one round trip."""
-        spellings = {word: _stems(word, manifest.languages) for word in words}
-        terms = {term: _hash(term) for each in (tags, *spellings.values()) for term in each}
-        homes = {
-            term: [(one.name, block_of(key, one.blocks)) for one in manifest.segments]
+    ) -> tuple[View, dict[str, Occurrences]]:
+        """Where each word and tag occurs. Uncached blocks are fetched in one round trip."""
+        stems = {word: _stems(word, manifest.languages) for word in words}
+        terms = {term: _hash(term) for term in chain(tags, *stems.values())}
+        addresses = {
+            term: [(segment.name, block_of(key, segment.blocks)) for segment in manifest.segments]
             for term, key in terms.items()
         }
-        view, blocks = self._fetch(manifest, {one for each in homes.values() for one in each})
+        view, blocks = self._fetch(manifest, set().union(*addresses.values()))
         if generation != view.generation:
             view = View(manifest, view.catalogue, generation)
         by_term = {
-            term: _gather(view, key, [blocks[one] for one in homes[term]])
+            term: _gather(view, key, [blocks[address] for address in addresses[term]])
             for term, key in terms.items()
         }
-        found = {word: _in_own_language(view, spellings[word], by_term) for word in words}
+        found = {word: _in_own_language(view, stems[word], by_term) for word in words}
         return view, found | {tag: by_term[tag] for tag in tags}
 
     def _fetch(
@@ -104,25 +105,26 @@ class IndexReader:
     ) -> tuple[View, dict[Address, Postings]]:
         with self._lock:
             view = self._view
-            blocks = {one: self._blocks[one] for one in wanted if one in self._blocks}
+            blocks = {address: self._blocks[address] for address in wanted & self._blocks.keys()}
             for address in blocks:
                 self._blocks.move_to_end(address)
         missing = [address for address in wanted if address not in blocks]
         is_new = manifest != view.manifest
+        names = [segment.name for segment in manifest.segments] if is_new else []
         catalogues = _catalogues(view) if is_new else {}
-        unseen = [one.name for one in manifest.segments if is_new and one.name not in catalogues]
+        unseen = [name for name in names if name not in catalogues]
         stored = self.stored.read(
             manifest.segments, [*missing, *((name, CATALOGUE) for name in unseen)]
         )
         if is_new:
             catalogues |= {name: Catalogue.unpack(stored[name, CATALOGUE]) for name in unseen}
-            catalogue = Catalogue.joined([catalogues[one.name] for one in manifest.segments])
+            catalogue = Catalogue.joined([catalogues[name] for name in names])
             view = self._view = View(manifest, catalogue, manifest.generation)
         fetched = {address: unpack(stored[address]) for address in missing}
-        self._remember(fetched)
+        self._cache(fetched)
         return view, blocks | fetched
 
-    def _remember(self, blocks: dict[Address, Postings]) -> None:
+    def _cache(self, blocks: dict[Address, Postings]) -> None:
         with self._lock:
             for address in blocks.keys() - self._blocks.keys():
                 self._blocks[address] = blocks[address]
@@ -132,7 +134,7 @@ class IndexReader:
 
 
 def _stems(word: str, languages: Iterable[str]) -> dict[str, list[str]]:
-    """A short query does not show its language, so each of the index's has its say."""
+    """Each stem, with the languages that give it. A query is too short to show its language."""
     stems = defaultdict(list)
     for language in languages:
         stems[stem(word, language)].append(language)
@@ -154,25 +156,27 @@ def _catalogues(view: View) -> dict[str, Catalogue]:
     }
 
 
-def _gather(view: View, term: int, blocks: Sequence[Postings]) -> Found:
-    pieces, sizes = [(_NOTHING,) * 4], []
+def _gather(view: View, term: int, blocks: Sequence[Postings]) -> Occurrences:
+    pieces, sizes = [(_EMPTY,) * 4], []
     for terms, bounds, rows, counts, in_title, gap_bounds, gaps in blocks:
         at = int(terms.searchsorted(term))
         if at < len(terms) and terms[at] == term:
             first, last = bounds[at : at + 2].tolist()
-            held = slice(first, last)
+            span = slice(first, last)
             own_gaps = gaps[gap_bounds[at] : gap_bounds[at + 1]]
-            pieces.append((rows[held], counts[held], in_title[held], own_gaps))
+            pieces.append((rows[span], counts[span], in_title[span], own_gaps))
             sizes.append(last - first)
         else:
             sizes.append(0)
     rows, counts, in_title, gaps = map(np.concatenate, zip(*pieces, strict=True))
     rows = view.first_rows.repeat(sizes) + rows
-    found = Found(rows, counts, in_title, bounds_of(counts)[:-1], gaps)
+    found = Occurrences(rows, counts, in_title, bounds_of(counts)[:-1], gaps)
     return found if view.size == len(view.current) else found.only(view.current[rows])
 
 
-def _in_own_language(view: View, stems: dict[str, list[str]], by_term: dict[str, Found]) -> Found:
+def _in_own_language(
+    view: View, stems: dict[str, list[str]], by_term: dict[str, Occurrences]
+) -> Occurrences:
     """Each stem counts only in the articles of the languages that give it."""
     if len(stems) == 1:
         return by_term[next(iter(stems))]
@@ -184,5 +188,5 @@ def _in_own_language(view: View, stems: dict[str, list[str]], by_term: dict[str,
         part = found.only(gives_it[of_row[found.rows]])
         parts.append(part._replace(starts=part.starts + first_gap))
         first_gap += len(part.gaps)
-    whole = Found._make(map(np.concatenate, zip(*parts, strict=True)))
+    whole = Occurrences._make(map(np.concatenate, zip(*parts, strict=True)))
     return whole.only(whole.rows.argsort(kind="stable"))

@@ -1,5 +1,6 @@
 """The passage of a text that best shows why it was found, as HTML that holds only <mark>."""
 
+from bisect import bisect
 from collections.abc import Collection, Iterator
 from html import escape
 
@@ -7,12 +8,12 @@ from shared.text.terms import stem, terms_of_chunks
 from shared.text.words import blanked, spans, unspaced_characters
 
 SNIPPET_LENGTH = 220
-# In bytes: what is shown before the first match, and how far from it the others may be.
+# In bytes: the context before the first match, and the span in which further matches count.
 _LEAD = 50
 _REACH = 150
 # Later uses of a word seldom make a better passage.
 _USES_TRIED = 5
-# The punctuation outside ASCII that most often touches a word's start.
+# The non-ASCII punctuation that most often comes straight before a word.
 _BEFORE_WORDS = [mark.encode() for mark in "“‘—"]
 
 
@@ -25,8 +26,8 @@ class Highlighter:
         stems = {word: stem(word, language) for word in words}
         self._terms = frozenset(stems.values())
         self._unspaced = [word for word in stems if unspaced_characters(word)]
-        # Most uses of a word start as it and its stem both do, and bytes.find is quick.
-        self._openings = {_opening(*pair) for pair in stems.items() if pair[0].isascii()}
+        # Most forms of a word begin with the prefix it shares with its stem, and find() is quick.
+        self._prefixes = {_shared_prefix(*pair) for pair in stems.items() if pair[0].isascii()}
         self._all_ascii = all(map(str.isascii, stems))
         self._marked: dict[bytes, str] = {}
 
@@ -39,20 +40,21 @@ class Highlighter:
         start = _passage_start(encoded, match)
         end = start + 4 * SNIPPET_LENGTH  # a character has four bytes at most
         passage = encoded[start:end].decode(errors="ignore").strip()
-        goes_on = len(passage) > SNIPPET_LENGTH or end < len(encoded)
-        if goes_on:
+        is_cut = len(passage) > SNIPPET_LENGTH or end < len(encoded)
+        if is_cut:
             cut = passage.rfind(" ", SNIPPET_LENGTH * 3 // 4, SNIPPET_LENGTH)
             passage = passage[: cut if cut > 0 else SNIPPET_LENGTH]
-        return "…" * (start > 1) + self._highlighted(" ".join(passage.split())) + "…" * goes_on
+        return "…" * (start > 1) + self._highlighted(" ".join(passage.split())) + "…" * is_cut
 
     def _uses(self, plain: bytes) -> list[tuple[int, str]]:
+        """The byte offset and term of the first few uses of each query word."""
         uses = [(at, word) for word in self._unspaced for at in _find(plain, word.encode())]
-        for opening in self._openings:
-            for at in _find(plain, opening):
+        for prefix in self._prefixes:
+            for at in _find(plain, prefix):
                 chunk = plain[at + 1 : plain.index(b" ", at + 1)]
                 uses += [(at + 1, term) for term in self._terms_of(chunk) if term in self._terms]
         if not uses or not (self._all_ascii or self._unspaced):
-            # Accents, capitals outside ASCII and punctuation can all hide a word's opening.
+            # Accents, capitals outside ASCII and punctuation can all hide a word's prefix.
             for chunk in set(plain.split()):
                 if not self._terms.isdisjoint(terms := self._terms_of(chunk)):
                     term = min(self._terms.intersection(terms))
@@ -74,8 +76,10 @@ class Highlighter:
 
     def _mark(self, chunk: str) -> str:
         pieces, done = [], 0
-        marks = [one[1:] for one in spans(chunk) if stem(one.word, self._language) in self._terms]
-        marks += [(at, at + 1) for at, one in enumerate(chunk) if one in self._unspaced]
+        marks = [
+            span[1:] for span in spans(chunk) if stem(span.word, self._language) in self._terms
+        ]
+        marks += [(at, at + 1) for at, character in enumerate(chunk) if character in self._unspaced]
         for start, end in sorted(marks):
             if end > done:
                 start = max(start, done)  # pairs of characters overlap
@@ -84,7 +88,7 @@ class Highlighter:
         return "".join([*pieces, escape(chunk[done:])]).replace("</mark><mark>", "")
 
 
-def _opening(word: str, term: str) -> bytes:
+def _shared_prefix(word: str, term: str) -> bytes:
     while not word.startswith(term):
         term = term[:-1]
     return f" {term}".encode()
@@ -99,14 +103,10 @@ def _find(text: bytes, needle: bytes) -> Iterator[int]:
 
 
 def _best_start(uses: list[tuple[int, str]]) -> int:
-    """The first use that has the most different terms within reach."""
+    """The offset of the first use that has the most distinct terms within _REACH after it."""
     best, most = 0, 0
     for index, (start, _) in enumerate(uses):
-        within = set()
-        for at, term in uses[index:]:
-            if at > start + _REACH:
-                break
-            within.add(term)
+        within = {term for _, term in uses[index : bisect(uses, (start + _REACH + 1,))]}
         if len(within) > most:
             best, most = start, len(within)
     return best

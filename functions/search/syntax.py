@@ -10,13 +10,7 @@ from enum import Enum, auto
 from itertools import accumulate, compress
 from typing import NamedTuple
 
-from functions.search.documents import (
-    category_tag,
-    character_tag,
-    host_and_address,
-    site_tag,
-    url_tag,
-)
+from functions.search import documents
 from shared.core.errors import InvalidInputError
 from shared.text.dates import parse_date
 from shared.text.languages import detect_language
@@ -24,7 +18,7 @@ from shared.text.terms import is_stop_word
 from shared.text.words import unspaced_characters, words
 
 MAX_QUERY_LENGTH = 4096
-# Each word costs a read in every segment. So many tell one pasted paragraph from any other.
+# Each word costs a read in every segment. This many are enough to identify a pasted paragraph.
 MAX_PLAIN_WORDS = 64
 MAX_PHRASE_WORDS = 32
 MAX_QUOTED_WORDS = 64
@@ -46,8 +40,8 @@ _DATE = re.compile(r"([0-9]{4})(?:[-/.]([0-9]{1,2})(?:[-/.]([0-9]{1,2}))?)?")
 
 
 class Role(Enum):
-    PLAIN = auto()  # need not match, but articles that match every plain clause lead
-    HINT = auto()  # finds and scores, but does not decide who leads
+    PLAIN = auto()  # optional, but articles that match every plain clause rank first
+    HINT = auto()  # optional and scored, but not needed to rank first
     MUST = auto()
     FILTER = auto()  # must match, and does not score
     NOT = auto()
@@ -70,14 +64,16 @@ class Clause(NamedTuple):
 
     @property
     def words(self) -> list[str]:
-        return [word for one in self.options if isinstance(one, Phrase) for word in one.words]
+        return [
+            word for option in self.options if isinstance(option, Phrase) for word in option.words
+        ]
 
     @property
     def scores(self) -> bool:
         return self.role not in (Role.FILTER, Role.NOT)
 
     @property
-    def is_loose(self) -> bool:
+    def is_free_word(self) -> bool:
         return self.role in (Role.PLAIN, Role.HINT) and len(self.options) == 1
 
     @property
@@ -101,7 +97,7 @@ class Query:
     def characters(self) -> list[str]:
         """The Chinese and Japanese characters that were asked for alone."""
         tags = [option for option in self.options if isinstance(option, str)]
-        return [tag[-1] for tag in tags if tag == character_tag(tag[-1])]
+        return [tag[-1] for tag in tags if tag == documents.character_tag(tag[-1])]
 
 
 def parse(text: str) -> Query:
@@ -117,7 +113,7 @@ def parse(text: str) -> Query:
             either = True
         elif not _limit_dates(query, token) and (clauses := list(_clauses(token))):
             if either and Role.NOT not in (groups[-1][0].role, clauses[0].role):
-                groups[-1] = [_either(_as_one(groups[-1]), _as_one(clauses))]
+                groups[-1] = [_either(_as_phrase(groups[-1]), _as_phrase(clauses))]
             else:
                 groups.append(clauses)
             either = False
@@ -134,10 +130,10 @@ def _clauses(token: re.Match[str]) -> Iterator[Clause]:
     name, value = (token["field"] or "").lower(), token["quoted"] or token["bare"] or ""
     role = Role.NOT if token["sign"] == "-" else None
     if name == "site":
-        sites = {value, host_and_address(value.lstrip("*."))[0]}
-        yield Clause(role or Role.FILTER, tuple(map(site_tag, sorted(sites))))
+        sites = {value, documents.host_and_address(value.lstrip("*."))[0]}
+        yield Clause(role or Role.FILTER, tuple(map(documents.site_tag, sorted(sites))))
     elif name == "category":
-        yield Clause(role or Role.FILTER, (category_tag(" ".join(value.split())),))
+        yield Clause(role or Role.FILTER, (documents.category_tag(" ".join(value.split())),))
     elif not name and _URL.match(value):
         yield from _url_clauses(value, role or (Role.MUST if token["sign"] else Role.PLAIN))
     elif name == "title" or token["sign"] or token["quoted"]:
@@ -147,32 +143,32 @@ def _clauses(token: re.Match[str]) -> Iterator[Clause]:
         for word in words(token[0]):
             yield Clause(Role.PLAIN, (_option([word]),))
         if _DOMAIN.fullmatch(value):
-            yield Clause(Role.HINT, (site_tag(value),))
+            yield Clause(Role.HINT, (documents.site_tag(value),))
 
 
 def _url_clauses(url: str, role: Role) -> Iterator[Clause]:
     """The article at that address, and then those that share the words of its path."""
-    host, address = host_and_address(url)
-    # Trackers come last in an address, so it is also tried with fewer parameters.
+    host, address = documents.host_and_address(url)
+    # Tracking parameters come last, so the address is also tried with fewer parameters.
     cuts = [found.start() for found in re.finditer("[?&]", address)][:8]
-    yield Clause(role, tuple(url_tag(address[:cut]) for cut in (len(address), *cuts)))
+    yield Clause(role, tuple(documents.url_tag(address[:cut]) for cut in (len(address), *cuts)))
     if role is Role.PLAIN:
         path = address.removeprefix(host).partition("?")[0]
         if not path:
-            yield Clause(Role.HINT, (site_tag(host),))
+            yield Clause(Role.HINT, (documents.site_tag(host),))
         for word in words(path):
             yield Clause(Role.HINT, (_option([word]),))
 
 
 def _option(found: list[str], *, in_title: bool = False) -> Option:
     if len(found) == len(found[0]) == 1 and unspaced_characters(found[0]):
-        return character_tag(found[0], in_title=in_title)
+        return documents.character_tag(found[0], in_title=in_title)
     return Phrase(tuple(found), in_title)
 
 
-def _as_one(clauses: list[Clause]) -> Clause:
+def _as_phrase(clauses: list[Clause]) -> Clause:
     """Beside OR, the words of covid-19 stay together."""
-    found = [word for one in clauses if one.role is Role.PLAIN for word in one.words]
+    found = [word for clause in clauses if clause.role is Role.PLAIN for word in clause.words]
     if len(found) < 2:
         return clauses[0]
     return Clause(Role.PLAIN, (Phrase(tuple(found[:MAX_PHRASE_WORDS])),))
@@ -195,43 +191,46 @@ def _with_filters_joined(clauses: list[Clause]) -> list[Clause]:
 
 
 def _without_stop_words(clauses: list[Clause], language: str) -> list[Clause]:
-    """Unless nothing else is asked for."""
+    """Drops stop words, unless the query has nothing else that scores."""
     kept = [
         clause
         for clause in clauses
-        if not (clause.is_loose and any(is_stop_word(word, language) for word in clause.words))
+        if not (clause.is_free_word and any(is_stop_word(word, language) for word in clause.words))
     ]
     return kept if any(clause.scores for clause in kept) else clauses
 
 
 def _within_limits(clauses: list[Clause]) -> list[Clause]:
-    """Long prose is cut short, as its opening finds it. Operators cannot be, and are refused."""
+    """Truncates long prose, whose opening is enough to find it. Refuses too many operators."""
     distinct = list(dict.fromkeys(clauses))
-    loose = [clause for clause in distinct if clause.is_loose][:MAX_PLAIN_WORDS]
+    free = [clause for clause in distinct if clause.is_free_word][:MAX_PLAIN_WORDS]
     quotations = [clause for clause in distinct if clause.is_quotation]
     sizes = accumulate(len(clause.words) for clause in quotations)
-    operators = [clause for clause in distinct if not (clause.is_loose or clause.is_quotation)]
-    if sum(max(len(one.words), len(one.options)) for one in operators) > MAX_OPERATOR_WORDS:
+    operators = [clause for clause in distinct if not (clause.is_free_word or clause.is_quotation)]
+    if (
+        sum(max(len(clause.words), len(clause.options)) for clause in operators)
+        > MAX_OPERATOR_WORDS
+    ):
         raise InvalidInputError(f"A query's operators may have {MAX_OPERATOR_WORDS} words in all.")
-    kept = {*loose, *compress(quotations, (size <= MAX_QUOTED_WORDS for size in sizes)), *operators}
+    kept = {*free, *compress(quotations, (size <= MAX_QUOTED_WORDS for size in sizes)), *operators}
     return [clause for clause in clauses if clause in kept]
 
 
 def _limit_dates(query: Query, token: re.Match[str]) -> bool:
-    """Whether the token was a date's limit."""
+    """Applies an after: or before: token to the query, and returns whether it was one."""
     name = (token["field"] or "").lower()
     if name not in ("after", "before"):
         return False
-    if (moment := _moment(token["quoted"] or token["bare"] or "")) is None:
+    if (time := _timestamp(token["quoted"] or token["bare"] or "")) is None:
         return False
     if (name == "after") != (token["sign"] == "-"):
-        query.after = moment if query.after is None else max(moment, query.after)
+        query.after = time if query.after is None else max(time, query.after)
     else:
-        query.before = moment if query.before is None else min(moment, query.before)
+        query.before = time if query.before is None else min(time, query.before)
     return True
 
 
-def _moment(text: str) -> int | None:
+def _timestamp(text: str) -> int | None:
     if found := _DATE.fullmatch(text):
         year, month, day = (int(part or 1) for part in found.groups())
         with suppress(ValueError):

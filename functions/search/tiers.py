@@ -5,10 +5,11 @@ from itertools import accumulate, groupby
 
 from functions.search.manifest import Segment
 
-# At 5,000 a day, articles are then written three times: 17 together, 544, and a full segment.
+# Segments per merge. At 5,000 articles a day, each is written three times: in segments of about 17
+# and 544 articles, and in a full one.
 FAN_IN = 32
-# A segment with either is never merged again. They bound a merge's memory and time, and keep a
-# segment's articles within the 16 bits that number them.
+# A segment that reaches either is never merged again. They bound a merge's memory and time,
+# and keep row numbers within 16 bits.
 FULL_WORDS = 8_000_000
 FULL_ARTICLES = 16_384
 
@@ -16,7 +17,7 @@ FULL_ARTICLES = 16_384
 def next_merge(segments: Sequence[Segment], first: int) -> slice | None:
     """Neighbours only, from `first` on, since the segments' order says which copy is current."""
     start = first
-    # A small segment takes the tier of a larger one after it, or nothing would ever collect it.
+    # A small segment takes the tier of a larger one after it, or it would never be merged.
     tiers = list(accumulate(map(_tier, reversed(segments[first:])), _inherited))[::-1]
     for tier, group in groupby(tiers):
         end = start + len(list(group))

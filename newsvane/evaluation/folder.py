@@ -1,4 +1,4 @@
-"""A folder of articles, with files of what was done with them or asked of them."""
+"""A folder of articles, with a file of readers' events or of judged queries."""
 
 import json
 import re
@@ -33,7 +33,7 @@ class Folder:
     @contextmanager
     def articles(self, now: int) -> Iterator[ArticleFile]:
         with (
-            self._opening("articles") as (path, spelling),
+            self._file("articles") as (path, spelling),
             read_articles(path, now, spelling, needs_links=False) as file,
         ):
             self.sheets.append(file.sheet)
@@ -41,12 +41,12 @@ class Folder:
 
     @contextmanager
     def sheet(self, name: str, columns: Collection[str]) -> Iterator[Sheet]:
-        with self._opening(name) as (path, spelling):
+        with self._file(name) as (path, spelling):
             self.sheets.append(Sheet(path, columns, spelling))
             yield self.sheets[-1]
 
     @contextmanager
-    def _opening(self, name: str) -> Iterator[tuple[Path, Spelling]]:
+    def _file(self, name: str) -> Iterator[tuple[Path, Spelling]]:
         columns = {
             column.removeprefix(f"{name}."): heading
             for column, heading in self._spelling.columns.items()
@@ -60,18 +60,18 @@ class Folder:
 
 
 def read_grades(value: object) -> dict[str, float]:
-    """Of the relevant articles, from ids with grades or from ids alone, which have grade 1."""
+    """The grade of each relevant article's id. Ids given without grades have grade 1."""
     with suppress(ValueError, RecursionError):
         if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
             value = json.loads(value.replace("'", '"'))  # pandas writes them as Python does
         elif not isinstance(value, list | dict):
             value = re.findall(r"[^\s,;|]+", one_line(value, "id"))
-        pairs = value.items() if isinstance(value, dict) else ((one, 1) for one in value)
+        pairs = value.items() if isinstance(value, dict) else ((article, 1) for article in value)
         grades = {
-            one_line(one, "id"): float(read_number(grade, DecimalMark.POINT))
-            for one, grade in pairs
+            one_line(article, "id"): float(read_number(grade, DecimalMark.POINT))
+            for article, grade in pairs
         }
-        return {one: grade for one, grade in grades.items() if grade > 0}
+        return {article: grade for article, grade in grades.items() if grade > 0}
     raise ValueError('is neither ids, as in ["a", "b"], nor ids with grades, as in {"a": 2}.')
 
 
@@ -82,7 +82,7 @@ def _find(folder: Path, name: str) -> Path:
         for stem, _, ending in [path.name.lower().removesuffix(".gz").partition(".")]
         if stem == name and ending in _FORMATS
     ]
-    # A file and the archive that it came from are the same.
+    # A file and its gzipped copy count as one.
     found = [path for path in found if not (path.suffix == ".gz" and path.with_suffix("") in found)]
     if len(found) != 1:
         raise InvalidInputError(

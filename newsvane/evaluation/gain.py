@@ -1,4 +1,4 @@
-"""The measure that popularity, search and personal lists share."""
+"""nDCG, the measure that the evaluations of popularity, search and personal lists share."""
 
 import math
 from collections.abc import Iterable
@@ -7,7 +7,7 @@ TOP = 10
 
 
 def ndcg(gains: Iterable[float], possible: Iterable[float]) -> float:
-    """Of a list's top ten, with linear gain, against the best order of all that could be there."""
+    """nDCG@10 with linear gain. The ideal list is the best order of the `possible` gains."""
     return _discounted(gains) / _discounted(sorted(possible, reverse=True))
 
 

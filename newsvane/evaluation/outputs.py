@@ -8,7 +8,7 @@ from shared.core.errors import InvalidInputError
 
 
 def check_outputs(inputs: Collection[Path], *outputs: Path | None) -> None:
-    """Before the work, which may be long, and without touching what an earlier run wrote."""
+    """Refuses unusable output paths before a long run starts, without touching the files."""
     paths = [path for path in outputs if path]
     if len({path.resolve() for path in paths}) < len(paths):
         raise InvalidInputError("--out and --report must be different files.")
@@ -17,7 +17,7 @@ def check_outputs(inputs: Collection[Path], *outputs: Path | None) -> None:
             raise InvalidInputError(f"Cannot write {path}: it is a folder.")
         if not path.parent.is_dir():
             raise InvalidInputError(f"Cannot write {path}: there is no folder {path.parent}.")
-        if path.is_file() and any(one.exists() and one.samefile(path) for one in inputs):
+        if path.is_file() and any(read.exists() and read.samefile(path) for read in inputs):
             raise InvalidInputError(f"Cannot write {path}: it is being read.")
 
 

@@ -1,4 +1,4 @@
-"""Scores each ranking on a test collection, through the jobs and the query code that serve."""
+"""Scores each ranking on a test collection, with the same jobs and query code as a live site."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
@@ -48,7 +48,7 @@ def evaluate(folder: Folder, progress: Callable[[int, int | None], None]) -> Rep
         run, lists = Run(store, Settings(data_dir=Path(scratch))), Lists(store)
         with folder.articles(run.clock()) as articles:
             added = store.articles.add(articles)
-            row_ids = {ours: str(theirs) for ours, theirs in articles.row_ids().items()}
+            row_ids = {article: str(row_id) for article, row_id in articles.row_ids().items()}
         queries = _read_queries(folder, set(row_ids.values()))
         score(run)
         index(run)
@@ -69,8 +69,8 @@ def evaluate(folder: Folder, progress: Callable[[int, int | None], None]) -> Rep
 
 
 def quality(ids: Sequence[str], grades: Mapping[str, float]) -> Quality:
-    unfound = dict(grades)  # rows may share an id, whose grade is earned once
-    gains = [unfound.pop(one, 0) for one in ids]
+    unfound = dict(grades)  # rows may share an id, but its grade counts once
+    gains = [unfound.pop(article, 0) for article in ids]
     return Quality(
         ndcg(gains, grades.values()),
         next((1 / place for place, gain in enumerate(gains[:TOP], 1) if gain), 0),
@@ -81,8 +81,8 @@ def quality(ids: Sequence[str], grades: Mapping[str, float]) -> Quality:
 def _read_queries(folder: Folder, articles: Collection[str]) -> list[JudgedQuery]:
     with folder.sheet("queries", ("text", "id", "relevant")) as sheet:
         queries = [query for query in sheet.interpret(sheet.rows(), _query) if query.grades]
-    relevant = [one for query in queries for one in query.grades]
-    missing = sum(one not in articles for one in relevant)
+    relevant = [article for query in queries for article in query.grades]
+    missing = sum(article not in articles for article in relevant)
     if missing == len(relevant):
         raise InvalidInputError("No query names the id of an article, in a column named relevant.")
     if missing:
@@ -92,8 +92,5 @@ def _read_queries(folder: Folder, articles: Collection[str]) -> list[JudgedQuery
 
 def _query(row: Row) -> JudgedQuery:
     text = needed_words(row, "text")
-    try:
-        parse(text)
-    except InvalidInputError as error:
-        raise ValueError(str(error)) from None
+    parse(text)  # refuses a query that is past the limits
     return JudgedQuery(text, optional(row, "relevant", read_grades) or {})

@@ -12,16 +12,16 @@ from shared.net.links import article_link
 
 T = TypeVar("T")
 
-# An id as the file has it: JSON's 7 is not "7" to the program that wrote it.
+# An id in the file's own type, so that output gives back 7 as 7 and "7" as "7".
 RowId = str | int
 
 # How databases, R, pandas and spreadsheets write that a date, a number or a link is missing.
 _MISSING = frozenset({"", "-", "–", "—", "\\n", "#n/a", "n/a", "na", "nan", "nat", "none", "null"})
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-# Browsers forgive both of these.
+# Two slips in links that browsers accept: extra slashes, and no scheme.
 _EXTRA_SLASHES = re.compile(r"(?:(?<=^http)|(?<=^https)):/{3,}", re.IGNORECASE)
 _BARE_HOST = re.compile(r"(?:[\w-]+\.)+[a-z]{2,}/|www\.", re.IGNORECASE)
-_QUOTED_LENGTH = 60
+_QUOTED_LENGTH = 60  # characters of a bad value that its error shows
 
 
 def words(row: Row, column: str) -> str:

@@ -28,7 +28,7 @@ _parse = lru_cache(_CACHED_DAYS)(parse_date)
 
 
 def date_order_of(values: Iterable[object]) -> DateOrder | None:
-    """The order that the values show, if they all show the same."""
+    """Day or month first, if the unambiguous dates among the values all agree."""
     matches = (_NUMERIC.search(value) for value in values if isinstance(value, str))
     shown = {_only_order(match) for match in matches if match} - {None}
     return shown.pop() if len(shown) == 1 else None
@@ -37,7 +37,7 @@ def date_order_of(values: Iterable[object]) -> DateOrder | None:
 def read_date(value: object, now: int, order: DateOrder | None = None) -> int:
     """Raises ValueError with what is wrong, or AmbiguousError."""
     text = str(value).strip()
-    # A day's grace covers a local time that is taken for UTC.
+    # A local time that is read as UTC may be up to a day in the future.
     latest = now + DAY
     moment: int | None
     if match := _UNIX_SECONDS.fullmatch(text):
@@ -45,18 +45,19 @@ def read_date(value: object, now: int, order: DateOrder | None = None) -> int:
     elif _SERIAL.fullmatch(text):
         moment = round((float(text.replace(",", ".")) - _SERIAL_OF_1970) * DAY)
     else:
-        moment = _parse(_nearer_iso(text, latest, order), latest)
+        moment = _parse(_normalised(text, latest, order), latest)
     if moment is None or not 0 < moment <= latest:
         kind = order if order and _NUMERIC.search(text) else "whole"
         raise ValueError(f"is not a {kind} date between 1970 and today, such as 2024-01-31 14:00.")
     return moment
 
 
-def _nearer_iso(text: str, latest: int, order: DateOrder | None) -> str:
+def _normalised(text: str, latest: int, order: DateOrder | None) -> str:
+    """Rewrites the date as ISO 8601 where it can, which is unambiguous and quick to parse."""
     if match := _NUMERIC.search(text):
         time = (text[: match.start()] + text[match.end() :]).strip()
         return f"{_iso_date(match, order)} {_iso_time(time)}"
-    # An unusual spelling takes a millisecond, so each day is parsed once, without its time.
+    # An unusual format takes a millisecond to parse, so the day is parsed alone and cached.
     if match := _LAST_TIME.search(text):
         midnight = _parse(text[: match.start()].rstrip(", "), latest)
         if midnight and midnight % DAY == 0:

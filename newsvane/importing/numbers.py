@@ -11,18 +11,21 @@ from newsvane.importing.spelling import AmbiguousError, DecimalMark
 MAX_COUNT = 10**10
 
 
-def _spelling(thousands: str, decimal: str) -> re.Pattern[str]:
+def _number_pattern(thousands: str, decimal: str) -> re.Pattern[str]:
     # Groups of two are India's: 12,34,567.
     grouped = rf"[1-9]\d{{0,2}}(?:[{thousands} '’]\d{{2,3}})*[{thousands} '’]\d{{3}}"
     return re.compile(rf"([-+]?(?:\d+|{grouped}))(?:[{decimal}](\d*))?([eE][-+]?\d\d?)?", re.ASCII)
 
 
-_SPELLINGS = {DecimalMark.POINT: _spelling(",", "."), DecimalMark.COMMA: _spelling(".", ",")}
+_PATTERNS = {
+    DecimalMark.POINT: _number_pattern(",", "."),
+    DecimalMark.COMMA: _number_pattern(".", ","),
+}
 _ACCOUNTANTS_MINUS = re.compile(r"^\((.+)\)$|^(.+)-$")
 
 
 def decimal_mark_of(values: Iterable[object]) -> DecimalMark | None:
-    """The mark that the values show, if they all show the same."""
+    """The decimal mark, if the unambiguous numbers among the values all agree."""
     readings = (
         _readings(value) for value in values if isinstance(value, str) and not value.isdigit()
     )
@@ -47,7 +50,7 @@ def read_number(value: object, mark: DecimalMark | None) -> Decimal:
 
 
 def read_count(value: object, mark: DecimalMark | None) -> int:
-    # Nobody counts votes to three decimals, but programs do print floats so: with a point.
+    # In a count, 1,000 is a thousand. 1.000 stays ambiguous, as programs print floats that way.
     has_comma = isinstance(value, str) and "," in value
     number = read_number(value, mark or (DecimalMark.POINT if has_comma else None))
     if number != number.to_integral_value():
@@ -62,6 +65,6 @@ def _readings(text: str) -> dict[DecimalMark, Decimal]:
     text = _ACCOUNTANTS_MINUS.sub(r"-\1\2", text)
     return {
         mark: Decimal(f"{re.sub(r'[^-0-9]', '', match[1])}.{match[2] or ''}{match[3] or ''}")
-        for mark, spelling in _SPELLINGS.items()
-        if (match := spelling.fullmatch(text))
+        for mark, pattern in _PATTERNS.items()
+        if (match := pattern.fullmatch(text))
     }

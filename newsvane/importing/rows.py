@@ -20,7 +20,7 @@ MAX_FILE_LENGTH = 4_000_000_000
 MAX_ARRAY_LENGTH = 250_000_000
 # Twice what a spreadsheet holds. Blank rows count.
 MAX_ROWS = 2_000_000
-# Far more than any title, notes and blank rows above a header.
+# Lines searched for the header: far more than any title and notes above it take.
 _HEADER_WITHIN = 100
 
 _SEPARATORS = ",;\t|"
@@ -55,18 +55,18 @@ class Columns:
         """`renamed` gives the file's own names for wanted columns."""
         self.required = required
         self._by_letters = {_letters(name): name for name in wanted if name not in renamed}
-        self._by_letters |= {_letters(theirs): name for name, theirs in renamed.items()}
-        self.met: dict[str, str | None] = {}
+        self._by_letters |= {_letters(heading): name for name, heading in renamed.items()}
+        self.seen: dict[str, str | None] = {}
 
     def named(self, heading: str) -> str | None:
         return self._by_letters.get(_letters(heading))
 
-    def meet(self, headings: Collection[str]) -> list[str | None]:
+    def register(self, headings: Collection[str]) -> list[str | None]:
         """The column that each heading names. Raises ValueError if two name the same."""
         for heading in headings:
-            if heading not in self.met:
-                self.met[heading] = self.named(heading)
-        names = [self.met[heading] for heading in headings]
+            if heading not in self.seen:
+                self.seen[heading] = self.named(heading)
+        names = [self.seen[heading] for heading in headings]
         known = [name for name in names if name]
         if len(set(known)) < len(known):
             raise ValueError(f"two columns are named {max(known, key=known.count)}.")
@@ -74,7 +74,7 @@ class Columns:
 
 
 def read_rows(path: Path, columns: Columns, encoding: str) -> Iterator[Row | Fault]:
-    """Tells the format by the content, and reads once, so that the file may be a pipe."""
+    """Detects the format from the content, in one pass, so that the file may be a pipe."""
     try:
         with path.open("rb") as raw, _decoded(raw, encoding) as text:
             for count, row in enumerate(_parse(_lines(text), columns), start=1):
@@ -178,7 +178,7 @@ def _json_row(number: int, value: object, columns: Columns) -> Row | Fault:
     if not isinstance(value, dict):
         return Fault(number, "not a JSON object.")
     try:
-        return _row(number, columns.meet(value), value.values())
+        return _row(number, columns.register(value), value.values())
     except ValueError as error:
         return Fault(number, str(error))
 
@@ -202,7 +202,7 @@ def _csv(
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     try:
         header = next(reader)
-        names = columns.meet(header)
+        names = columns.register(header)
     except (csv.Error, ValueError) as error:
         raise InvalidInputError(f"Line {first_line}: {error}") from None
     while True:

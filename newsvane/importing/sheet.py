@@ -1,4 +1,4 @@
-"""One file while it is read: its rows, and all that its owner should be told about them."""
+"""One file while it is read: its rows, and the faults and notes to report about them."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 class Sheet:
     def __init__(self, path: Path, columns: Collection[str], spelling: Spelling) -> None:
-        """The header is the line that names the first of the columns."""
+        """The first column is required: the line that names it is taken as the header."""
         if unknown := spelling.columns.keys() - set(columns):
             listed = ", ".join(columns)
             raise InvalidInputError(f"{min(unknown)} is not one of the columns {listed}.")
@@ -31,35 +31,33 @@ class Sheet:
                 self.faults.append(row)
             else:
                 yield row
-        for ours, theirs in self.spelling.columns.items():
-            if not self.has(ours):
-                raise InvalidInputError(f"The file has no column named {theirs}.")
+        for column, heading in self.spelling.columns.items():
+            if not self.has(column):
+                raise InvalidInputError(f"The file has no column named {heading}.")
 
     def has(self, column: str) -> bool:
-        return column in self._columns.met.values()
+        return column in self._columns.seen.values()
 
     def settle(self, rows: Collection[Row], dates: str, numbers: Collection[str]) -> None:
-        """Completes the spelling with what the values of these columns show."""
+        """Infers the date order and decimal mark from these columns, unless they were given."""
         order, mark = self.spelling.date_order, self.spelling.decimal_mark
-        self.spelling = replace(
-            self.spelling,
-            date_order=order or date_order_of(row.cells.get(dates) for row in rows),
-            decimal_mark=mark or decimal_mark_of(r.cells.get(n) for r in rows for n in numbers),
-        )
+        order = order or date_order_of(row.cells.get(dates) for row in rows)
+        mark = mark or decimal_mark_of(row.cells.get(name) for row in rows for name in numbers)
+        self.spelling = replace(self.spelling, date_order=order, decimal_mark=mark)
 
-    def interpret(self, rows: Iterable[Row], meaning: Callable[[Row], T]) -> Iterator[T]:
-        """A ValueError costs its row. A value with two readings stops everything."""
+    def interpret(self, rows: Iterable[Row], parse: Callable[[Row], T]) -> Iterator[T]:
+        """Parses each row. An invalid row is recorded and skipped; an ambiguous value is fatal."""
         for row in rows:
             try:
-                yield meaning(row)
-            except ValueError as error:
+                yield parse(row)
+            except (ValueError, InvalidInputError) as error:
                 self.faults.append(Fault(row.line, str(error)))
             except AmbiguousError as error:
                 raise InvalidInputError(str(Fault(row.line, str(error)))) from None
 
     @property
     def ignored_columns(self) -> list[str]:
-        return [heading for heading, ours in self._columns.met.items() if heading and not ours]
+        return [heading for heading, column in self._columns.seen.items() if heading and not column]
 
     def remarks(self) -> Iterator[str]:
         yield from map(str, sorted(self.faults))

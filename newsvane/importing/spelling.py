@@ -17,7 +17,7 @@ class DecimalMark(StrEnum):
 
 @dataclass(frozen=True)
 class Spelling:
-    """What is None is told from the file's own values."""
+    """Fields left as None are inferred from the file's values."""
 
     encoding: str = "UTF-8"
     date_order: DateOrder | None = None

@@ -10,7 +10,7 @@ class InvalidInputError(NewsvaneError):
 
 
 class ExpiredCursorError(NewsvaneError):
-    pass
+    """The cursor was valid, but the state that it pages through is gone."""
 
 
 class SettingsError(NewsvaneError):

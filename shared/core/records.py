@@ -10,13 +10,13 @@ from shared.core.errors import InvalidInputError
 from shared.core.times import DAY
 
 DEFAULT_CATEGORY = "general"
-# A feed in this category has each of its articles sorted by the topic model.
+# A feed in this category has each of its articles categorised by the classifier.
 AUTO_CATEGORY = "auto"
 MAX_NAME_LENGTH = 64
-# A trusted reader's vote, in the whole numbers that counters hold.
+# The weight of a trusted reader's vote. Counters hold integers, so weights are in thousandths.
 FULL_WEIGHT = 1000
 
-# What is longer is cut before it is stored. They keep an article's card near one write unit.
+# In characters. These limits keep an article's item, without its body, near one write unit.
 MAX_TITLE_LENGTH = 500
 MAX_SUMMARY_LENGTH = 280
 MAX_URL_LENGTH = 2048
@@ -33,7 +33,7 @@ class Tally(Record, frozen=True):
 
     up: int = 0
     down: int = 0
-    unearned: int = 0  # the part of the net votes, times FULL_WEIGHT, that carries no weight
+    unearned: int = 0  # thousandths of a vote to take off the net, for readers of reduced weight
 
     @property
     def net(self) -> int:
@@ -70,12 +70,12 @@ class Article(Record, frozen=True):
 
     @property
     def listed_at(self) -> int:
-        """Its place in time: a backlog is listed when it was published, not when it was found."""
+        """Its time in lists: when it was published, but never later than it was first seen."""
         return self.first_seen if self.published is None else min(self.published, self.first_seen)
 
     @property
     def arrived_at(self) -> int:
-        """When voting began. History counts as if it had arrived live."""
+        """When voting began. For an article imported with votes, that is its listed time."""
         return self.listed_at if self.history else self.first_seen
 
     @property
@@ -84,7 +84,7 @@ class Article(Record, frozen=True):
 
     @property
     def judged_at(self) -> int:
-        """When its votes are ready to be learned: after a day, or at once if they are history."""
+        """When its votes can be learned from: after a day, or at once if they were imported."""
         after_a_day = self.arrived_at + DAY
         return min(after_a_day, self.first_seen) if self.history else after_a_day
 
@@ -100,7 +100,7 @@ class Arrival(Record, frozen=True):
     story: str
     predicted: float
     features: bytes  # the ranker's own format
-    category: str | None = None  # the topic model's choice, for an article of AUTO_CATEGORY
+    category: str | None = None  # the classifier's choice, for an article of AUTO_CATEGORY
 
 
 class Coverage(Record, frozen=True):
@@ -142,10 +142,10 @@ class Reader(Record, frozen=True):
     name: str
     created: int
     admin: bool = False
-    on_probation: bool = False  # registered uninvited, and still earning their votes' weight
+    on_probation: bool = False  # registered without an invitation, so their votes weigh less
     banned: bool = False
     active_days: int = 0  # counted during probation
-    active_on: int = 0  # the midnight that began the last of them
+    active_on: int = 0  # the midnight that began the last active day
 
     @property
     def governs(self) -> bool:

@@ -12,7 +12,7 @@ from shared.core.errors import SettingsError
 
 PREFIX = "NEWSVANE_"
 
-_MAY_HOLD_A_KEY = {"search_url"}
+_SECRET = {"search_url"}  # their values are left out of error messages
 _ANY_CASE = BeforeValidator(str.lower)
 _Origin = Annotated[str, Field(pattern=r"^(\*|https?://[^/]+)$")]
 
@@ -25,7 +25,7 @@ def _without_last_slash(url: str) -> str:
     return str(HttpUrl(url)).rstrip("/")
 
 
-def _listed(origins: str) -> list[str]:
+def _split_origins(origins: str) -> list[str]:
     return [origin.rstrip("/") for origin in origins.lower().replace(",", " ").split()]
 
 
@@ -39,8 +39,8 @@ class Settings(BaseModel, frozen=True):
     public: bool = False
     base_url: Annotated[str, AfterValidator(_without_last_slash)] | None = None
     registration: Annotated[Literal["invite", "open"], _ANY_CASE] = "invite"
-    cors_origins: Annotated[tuple[_Origin, ...], BeforeValidator(_listed)] = ()
-    # Less would delete articles that lists still show, and whose votes are still to come.
+    cors_origins: Annotated[tuple[_Origin, ...], BeforeValidator(_split_origins)] = ()
+    # Under 30 days would delete articles that lists still show and readers still vote on.
     retention_days: Annotated[int, Field(ge=30)] | None = None
     full_text: bool = True
     ranker: Annotated[Literal["vane", "nootropia", "nootropia-simple"], _ANY_CASE] = "vane"
@@ -64,10 +64,10 @@ def load_settings(environment: Mapping[str, str] = os.environ) -> Settings:
     try:
         return Settings.model_validate(given)
     except ValidationError as error:
-        raise SettingsError("; ".join(map(_described, error.errors()))) from None
+        raise SettingsError("; ".join(map(_error_message, error.errors()))) from None
 
 
-def _described(fault: ErrorDetails) -> str:
-    name = str(fault["loc"][0])
-    value = "" if name in _MAY_HOLD_A_KEY else f"={fault['input']!r}"
-    return f"{PREFIX}{name.upper()}{value}: {fault['msg']}"
+def _error_message(error: ErrorDetails) -> str:
+    name = str(error["loc"][0])
+    value = "" if name in _SECRET else f"={error['input']!r}"
+    return f"{PREFIX}{name.upper()}{value}: {error['msg']}"

@@ -49,7 +49,7 @@ clause = st.one_of(
         st.lists(word | st.just("the"), min_size=2, max_size=3),
     ),
 )
-query = st.lists(clause, min_size=1, max_size=3, unique_by=lambda one: tuple(one[1]))
+query = st.lists(clause, min_size=1, max_size=3, unique_by=lambda drawn: tuple(drawn[1]))
 
 
 @pytest.fixture(autouse=True)
@@ -72,23 +72,26 @@ def brute_force(articles, clauses):
     mean = sum(len(title) + len(text) for title, text in articles.values()) / (len(articles) or 1)
     weights = [
         {
-            one: 3 * uses(phrase, title) + (0 if sign == "title:" else uses(phrase, text))
-            for one, (title, text) in articles.items()
+            article_id: 3 * uses(phrase, title) + (0 if sign == "title:" else uses(phrase, text))
+            for article_id, (title, text) in articles.items()
         }
         for sign, phrase in clauses
     ]
     expected = {}
-    for one, (title, text) in articles.items():
-        has = [(sign, weight[one] > 0) for (sign, _), weight in zip(clauses, weights, strict=True)]
+    for article_id, (title, text) in articles.items():
+        has = [
+            (sign, weight[article_id] > 0)
+            for (sign, _), weight in zip(clauses, weights, strict=True)
+        ]
         wanted = [found for sign, found in has if sign != "-"]
         if all(found == (sign != "-") for sign, found in has if sign) and any(wanted or [True]):
             score = sum(
-                weight[one] * math.log((len(articles) + 1) / sum(map(bool, weight.values())))
+                weight[article_id] * math.log((len(articles) + 1) / sum(map(bool, weight.values())))
                 for weight in weights
-                if weight[one]
+                if weight[article_id]
             )
             leads = all(found for sign, found in has if not sign)
-            expected[one] = leads, score * math.sqrt(mean / (len(title) + len(text)))
+            expected[article_id] = leads, score * math.sqrt(mean / (len(title) + len(text)))
     return expected
 
 
@@ -102,7 +105,7 @@ def check(store, articles, clauses):
     assert results.total == len(results.hits) == len(expected)
     scores = {hit.listing.article.id: hit.score for hit in results.hits}
     assert scores == pytest.approx(
-        {one: score + lift * leads for one, (leads, score) in expected.items()}
+        {article_id: score + lift * leads for article_id, (leads, score) in expected.items()}
     )
     assert list(scores.values()) == sorted(scores.values(), reverse=True)
     assert {hit.listing.article.id for hit in search(store, Lists(store), text).hits} == {*expected}
@@ -123,11 +126,11 @@ def apply(run, articles, kind, argument):
                     store.articles.moderate(card.id, now, hidden=False, breaking=None)
             articles[card.id] = title, text
         return
-    one = stable_id(str(argument))
+    article_id = stable_id(str(argument))
     if kind == "repeat":
-        store.table.write(Entry.of(Work.INDEX, [one], now).added())
-    elif articles.pop(one, None):
-        store.articles.moderate(one, now, hidden=True, breaking=None)
+        store.table.write(Entry.of(Work.INDEX, [article_id], now).added())
+    elif articles.pop(article_id, None):
+        store.articles.moderate(article_id, now, hidden=True, breaking=None)
 
 
 @settings(max_examples=40)

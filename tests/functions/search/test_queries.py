@@ -37,7 +37,12 @@ def library(indexed):
         "Vaccines": {"published": MAY_2024},
         "Galleries": {"published": MAY_2024 - 1},
     }
-    indexed(*(article(one, NOON, text=text, **special.get(one, {})) for one, text in TEXTS.items()))
+    indexed(
+        *(
+            article(title, NOON, text=text, **special.get(title, {}))
+            for title, text in TEXTS.items()
+        )
+    )
 
 
 @pytest.mark.parametrize(

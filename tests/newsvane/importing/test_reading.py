@@ -21,7 +21,7 @@ OBJECTS = [
     {"title": "Trams, buses", "published": "2024-01-05", "votes": 1234},
     {"title": "Café", "published": "2024-02-17", "votes": -4},
 ]
-JSON_LINES = "".join(json.dumps(one) + "\n" for one in OBJECTS)
+JSON_LINES = "".join(json.dumps(row) + "\n" for row in OBJECTS)
 
 
 class Read:
@@ -237,7 +237,9 @@ def test_history_comes_first_in_time_order(read):
 def test_only_true_copies_share_an_id(read):
     lines = ["1,Same,,a,1", "2,Same,,a,1", "1,Other,,a,1", ",Same,,a,1", ",Same,,b,1", ",Same,,a,2"]
     lines += [",One,https://a.example,,1", ",Two,https://a.example,,1"]
-    ids = [one.id for one in read("\n".join(["id,title,url,text,votes", *lines * 2])).articles]
+    ids = [
+        article.id for article in read("\n".join(["id,title,url,text,votes", *lines * 2])).articles
+    ]
     assert len(set(ids)) == len(lines)
     assert ids[: len(lines)] == ids[len(lines) :]
 

@@ -24,21 +24,21 @@ from shared.models.popularity.interface import Draft
 from shared.models.stories.stories import Stories
 
 TEXT_LENGTHS = {"full texts": MAX_TEXT_LENGTH, "teasers": MAX_SUMMARY_LENGTH, "titles": 0}
-# What a poll every five minutes brings at ARTICLES_A_DAY.
+# Articles per tick: five minutes' worth at ARTICLES_A_DAY.
 TICK = 17
 TICKS = 100
 
 
 def features_of(texts: Sequence[tuple[Article, str]], length: int) -> list[Features]:
-    drafts = [Draft(one.title, one.category, one.listed_at, text[:length]) for one, text in texts]
+    drafts = [Draft(row.title, row.category, row.listed_at, text[:length]) for row, text in texts]
     return [read_features(stored) for stored in Context().observe(drafts)]
 
 
 def time_grouping(articles: Sequence[Article], features: Sequence[Features]) -> str:
-    """At ARTICLES_A_DAY: the file as one backlog, then again in ticks that each load and save."""
+    """Times the file as one backlog, then in ticks that each load and save, at ARTICLES_A_DAY."""
     busy = [
-        replace(one, published=number * DAY // ARTICLES_A_DAY)
-        for number, one in enumerate([*articles, *articles[: TICK * TICKS]])
+        replace(article, published=number * DAY // ARTICLES_A_DAY)
+        for number, article in enumerate([*articles, *articles[: TICK * TICKS]])
     ]
     stories, started = Stories(), time.process_time()
     stories.group(busy[: len(articles)], features)
@@ -72,7 +72,7 @@ def main() -> None:
     parser.add_argument("--since", type=int, default=0, help="sample from this article on")
     options = parser.parse_args()
     with read_articles(options.file, system_clock()) as rows:
-        texts = sorted(((one, body.text) for one, body in rows), key=lambda row: row[0].listed_at)
+        texts = sorted(((row, body.text) for row, body in rows), key=lambda pair: pair[0].listed_at)
     articles = [article for article, _ in texts]
     eligible = {article.id for article in articles[options.since :]}
 
@@ -81,8 +81,8 @@ def main() -> None:
         pairs = [pair for pair in grouped_pairs(articles, features) if pair[0].id in eligible]
         print(f"{kind}: {len(pairs):,} pairs grouped; {time_grouping(articles, features)}")
         sample = random.Random(kind).sample(pairs, min(options.sample, len(pairs)))
-        for number, (one, other) in enumerate(sample, start=1):
-            print(inert(f"{number}. {one.title} | {other.title}"))
+        for number, (first, second) in enumerate(sample, start=1):
+            print(inert(f"{number}. {first.title} | {second.title}"))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Chooses categories for the articles of general feeds, and keeps the topic model up to date.
+"""Chooses categories for the articles of general feeds, and keeps the classifier up to date.
 
 Nothing is counted, learned or stored until the first such article arrives.
 """
@@ -6,6 +6,8 @@ Nothing is counted, learned or stored until the first such article arrives.
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from functions.score.examples import gather_examples, terms_of, waiting_articles
 from shared.core.records import AUTO_CATEGORY, Article, Body, Record, category_key
@@ -15,22 +17,22 @@ from shared.storage.backends.codec import Codec
 from shared.storage.jobs.heads import Head
 from shared.storage.store import Store
 
-_MODEL = "topic model"
-_CENSUS = "topic census"
+_MODEL_PART = "topic model"
+_COUNTS_PART = "topic census"
 
-# The model is trained again once a category has grown so much, or a day after any has grown.
+# Retrain when a category has grown by this factor, or after a day if any has grown at all.
 RETRAIN_GROWTH = 1.5
 RETRAIN_AFTER = DAY
 
 
-class _Census(Record, frozen=True):
-    """How many categorised articles there have been, by category."""
+class _CategoryCounts(Record, frozen=True):
+    """Articles per category: those that have arrived, and those there were at the last training."""
 
     arrived: Mapping[str, int]
     at_training: Mapping[str, int] = {}
     trained_at: int | None = None
 
-    def outgrows_model(self, now: int) -> bool:
+    def needs_training(self, now: int) -> bool:
         if self.trained_at is None:
             return True
         growth = 1 if now - self.trained_at >= RETRAIN_AFTER else RETRAIN_GROWTH
@@ -39,52 +41,52 @@ class _Census(Record, frozen=True):
         )
 
 
-_CENSUS_CODEC = Codec(_Census, version=1)
+_CODEC = Codec(_CategoryCounts, version=1)
 
 
-class Sorted(NamedTuple):
+class Categorised(NamedTuple):
     categories: dict[str, str]  # by article id
-    parts: dict[str, bytes]
+    parts: dict[str, bytes]  # blobs to commit with the head
 
 
 def sort_into_categories(
     store: Store, head: Head, articles: Sequence[Article], bodies: Mapping[str, Body]
-) -> Sorted:
-    unsorted = [one for one in articles if category_key(one.category) == AUTO_CATEGORY]
-    if not unsorted and _CENSUS not in head.blobs:
-        return Sorted({}, {})
+) -> Categorised:
+    unsorted = [new for new in articles if category_key(new.category) == AUTO_CATEGORY]
+    if not unsorted and _COUNTS_PART not in head.blobs:
+        return Categorised({}, {})
 
-    before = _load_census(store, head)
-    census = _Census(_counted(before.arrived, articles), before.at_training, before.trained_at)
+    before = _load_counts(store, head)
+    counts = replace(before, arrived=_add_counts(before.arrived, articles))
     if not unsorted:
-        return Sorted({}, {_CENSUS: _CENSUS_CODEC.encode(census)})
+        return Categorised({}, {_COUNTS_PART: _CODEC.encode(counts)})
 
     parts = {}
     now = max(article.first_seen for article in articles)
-    if census.outgrows_model(now):
+    if counts.needs_training(now):
         # On a first run, the categorised articles may still be waiting, behind this batch.
         waiting = waiting_articles(store)
-        census = _Census(census.arrived, _counted(before.arrived, waiting), trained_at=now)
-        model = MODELS[DEFAULT_MODEL].train(gather_examples(store, census.at_training, waiting))
-        parts[_MODEL] = model.to_bytes()
+        counts = replace(counts, at_training=_add_counts(before.arrived, waiting), trained_at=now)
+        model = MODELS[DEFAULT_MODEL].train(gather_examples(store, counts.at_training, waiting))
+        parts[_MODEL_PART] = model.to_bytes()
     else:
-        model = MODELS[DEFAULT_MODEL].from_bytes(store.blobs.get(head.blobs[_MODEL]))
-    parts[_CENSUS] = _CENSUS_CODEC.encode(census)
+        model = MODELS[DEFAULT_MODEL].from_bytes(store.blobs.get(head.blobs[_MODEL_PART]))
+    parts[_COUNTS_PART] = _CODEC.encode(counts)
 
-    texts = [terms_of(one, bodies.get(one.id, Body())) for one in unsorted]
+    texts = [terms_of(article, bodies.get(article.id, Body())) for article in unsorted]
     chosen = zip(unsorted, choose_categories(model, texts), strict=True)
-    return Sorted({article.id: category for article, category in chosen}, parts)
+    return Categorised({article.id: category for article, category in chosen}, parts)
 
 
-def _load_census(store: Store, head: Head) -> _Census:
-    if saved := head.blobs.get(_CENSUS):
-        return _CENSUS_CODEC.decode(store.blobs.get(saved))
+def _load_counts(store: Store, head: Head) -> _CategoryCounts:
+    if saved := head.blobs.get(_COUNTS_PART):
+        return _CODEC.decode(store.blobs.get(saved))
     board = store.boards.load(store.boards.name(head))
-    return _Census(_counted({}, (listing.article for listing in board.listings)))
+    return _CategoryCounts(_add_counts({}, (listing.article for listing in board.listings)))
 
 
-def _counted(earlier: Mapping[str, int], articles: Iterable[Article]) -> dict[str, int]:
-    """The largest categories, each in the spelling that it first had."""
+def _add_counts(earlier: Mapping[str, int], articles: Iterable[Article]) -> dict[str, int]:
+    """Keeps only the largest categories, each under its first spelling."""
     counts = Counter(earlier)
     spellings = {category_key(name): name for name in earlier}
     for article in articles:

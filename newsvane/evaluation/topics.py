@@ -1,4 +1,4 @@
-"""Trains the topic models on one part of a file, and measures them on the other."""
+"""Trains the category classifiers on one part of a file, and measures them on the other."""
 
 import math
 from collections import Counter
@@ -17,12 +17,12 @@ from newsvane.importing.sheet import Sheet
 from newsvane.importing.spelling import Spelling
 from shared.core.errors import InvalidInputError
 from shared.core.records import AUTO_CATEGORY, MAX_TITLE_LENGTH, category_key
-from shared.models.categories.examples import Example, TermCounts
+from shared.models.categories.classifier import Example, TermCounts
 from shared.models.categories.models import MAX_CATEGORIES, MODELS, choose_categories, topic_terms
 
 COLUMNS = ("title", "id", "text", "category", "split")
 BASELINE = "majority"
-# Of the categorised rows, in a file that has no split.
+# The share of categorised rows that is held out when the file has no split column.
 TEST_PERCENT = 30
 
 _IS_TEST = {"train": False, "training": False, "test": True, "testing": True}
@@ -60,7 +60,7 @@ def read_split(path: Path, spelling: Spelling) -> Split:
         sheet.notes.append(f"The file gives no split, so about {TEST_PERCENT}% of it is held out.")
     texts = sheet.interpret(rows, partial(_text, has_split=has_split))
 
-    # The train rows go first, so that no test row decides even a category's spelling.
+    # The train rows go first, so that test rows cannot affect even a category's spelling.
     train, test, spellings = [], [], dict[str, str]()
     for text in sorted(texts, key=attrgetter("is_test")):
         name = text.category and spellings.setdefault(category_key(text.category), text.category)
@@ -88,11 +88,11 @@ def predict(split: Split, models: Iterable[str]) -> dict[str, list[str]]:
 
 def measure(test: Sequence[Text], chosen: Sequence[str]) -> ModelResult | None:
     """None if no test row has a category."""
-    pairs = [(text.category, one) for text, one in zip(test, chosen, strict=True) if text.category]
+    pairs = [(row.category, name) for row, name in zip(test, chosen, strict=True) if row.category]
     if not pairs:
         return None
-    true, given = Counter(one for one, _ in pairs), Counter(one for _, one in pairs)
-    right = Counter(one for one, other in pairs if one == other)
+    true, given = Counter(label for label, _ in pairs), Counter(name for _, name in pairs)
+    right = Counter(label for label, name in pairs if label == name)
     accuracy = right.total() / len(pairs)
     categories = {
         name: CategoryResult(
@@ -118,5 +118,5 @@ def _text(row: Row, *, has_split: bool) -> Text:
 
 
 def _is_held_out(counts: TermCounts) -> bool:
-    """By content, so that neither the rows' order nor a copy of a row gives an answer away."""
+    """Splits by content, so that row order does not matter and duplicates land on one side."""
     return crc32(" ".join(counts).encode()) % 100 < TEST_PERCENT

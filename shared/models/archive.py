@@ -1,4 +1,4 @@
-"""How a model becomes bytes: a versioned numpy archive, without pickles."""
+"""Serialises a model as a versioned numpy archive, without pickles."""
 
 from collections.abc import Iterable, Mapping
 from io import BytesIO
@@ -39,7 +39,7 @@ def check_version(found: int, kind: str, known: int) -> None:
 
 
 def to_array(items: Iterable[object]) -> NDArray[np.uint8]:
-    """Items of any length, without the padding of numpy's own strings."""
+    """Encodes with msgpack, since numpy would pad every string to the length of the longest."""
     return np.frombuffer(msgpack.encode(list(items)), np.uint8)
 
 

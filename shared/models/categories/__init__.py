@@ -1,1 +1,1 @@
-"""Categories for general feeds, and grouping articles into stories."""
+"""Classifiers that choose a category for each article of a general feed."""

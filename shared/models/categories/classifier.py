@@ -1,21 +1,32 @@
-"""What every topic model is: a weight for each term in each category."""
+"""A linear text classifier, with a weight per term and category, and the data it trains on."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
-from typing import Self
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from shared.core.records import DEFAULT_CATEGORY
 from shared.models.archive import from_array, pack, to_array, unpack
-from shared.models.categories.examples import Example, Matrix, TermCounts, TrainingSet
+from shared.models.sparse import Floats, SparseMatrix
 
 VERSION = 1
+# Terms times categories: 8 MB. Beyond it, the terms in the fewest texts are dropped.
+MAX_WEIGHTS = 2_000_000
+
+TermCounts = Mapping[str, float]
+
+
+class Example(NamedTuple):
+    counts: TermCounts
+    category: str
 
 
 class Classifier(ABC):
-    """Made by `train` or `from_bytes`, and never changed."""
+    """Immutable. Make one with `train` or `from_bytes`."""
 
     def __init__(self, categories: list[str], terms: list[str], weights: NDArray[np.float32]):
         self.categories = categories
@@ -24,10 +35,17 @@ class Classifier(ABC):
 
     @classmethod
     def train(cls, examples: Iterable[Example]) -> Self:
-        training = TrainingSet.of(examples)
-        if not training.categories:
+        examples = list(examples)
+        categories = sorted({example.category for example in examples})
+        if not categories:
             return cls([DEFAULT_CATEGORY], [], np.zeros((1, 1), np.float32))
-        return cls(training.categories, training.terms, cls._fit(training).astype(np.float32))
+        texts = [example.counts for example in examples]
+        commonest = Counter(chain.from_iterable(texts)).most_common()
+        terms = [term for term, _ in commonest[: MAX_WEIGHTS // len(categories)]]
+        counts = SparseMatrix.of(texts, {term: column for column, term in enumerate(terms)})
+        labels = [[example.category == name for example in examples] for name in categories]
+        weights = cls._fit(cls._scaled(counts), np.array(labels, np.float64), len(terms))
+        return cls(categories, terms, weights.astype(np.float32))
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> Self:
@@ -39,22 +57,22 @@ class Classifier(ABC):
         return pack(names | {"weights": self._weights}, version=VERSION)
 
     def knows(self, text: TermCounts) -> bool:
-        """Whether it has met any of the text's terms."""
+        """Whether the model has a weight for any of the text's terms."""
         return not self._column_of.keys().isdisjoint(text)
 
     def classify(self, texts: Sequence[TermCounts]) -> list[str]:
         return [self.categories[best] for best in self.scores(texts).argmax(axis=1).tolist()]
 
-    def scores(self, texts: Sequence[TermCounts]) -> NDArray[np.float64]:
-        """A row for each text and a column for each category. Unknown terms count for nothing."""
-        matrix = self._scaled(Matrix.of(texts, self._column_of))
-        return np.column_stack([matrix.times(row) + row[-1] for row in self._weights])
+    def scores(self, texts: Sequence[TermCounts]) -> Floats:
+        """A row for each text and a column for each category. Unknown terms are ignored."""
+        matrix = self._scaled(SparseMatrix.of(texts, self._column_of))
+        return np.column_stack([matrix.dot(row) + row[-1] for row in self._weights])
 
     @staticmethod
-    def _scaled(counts: Matrix) -> Matrix:
+    def _scaled(counts: SparseMatrix) -> SparseMatrix:
         return counts
 
     @classmethod
     @abstractmethod
-    def _fit(cls, training: TrainingSet) -> NDArray[np.float64]:
-        """The weights."""
+    def _fit(cls, counts: SparseMatrix, labels: Floats, width: int) -> Floats:
+        """Returns the weights. `labels` has a row per category: 1 for its texts, 0 for others."""

@@ -1,4 +1,4 @@
-"""The topic models by name, and what they read of an article."""
+"""The classifiers by name, and the terms of an article that they are given."""
 
 import re
 from collections import Counter
@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from operator import add
 
 from shared.core.records import DEFAULT_CATEGORY
-from shared.models.categories.classifier import Classifier
-from shared.models.categories.examples import TermCounts
+from shared.models.categories.classifier import Classifier, TermCounts
 from shared.models.categories.naive_bayes import NaiveBayes
 from shared.models.categories.svm import LinearSvm
 from shared.text.languages import SAMPLE_LENGTH, detect_language
@@ -18,7 +17,7 @@ MODELS: dict[str, type[Classifier]] = {DEFAULT_MODEL: LinearSvm, "naive-bayes": 
 
 # Training takes a pass over the examples for each category.
 MAX_CATEGORIES = 100
-# In characters. In cross-validation, the rest of a text added under .001 of accuracy.
+# In characters. In cross-validation, reading further raised accuracy by less than .001.
 OPENING_LENGTH = 3000
 _TITLE_WEIGHT = 2
 _DIGIT = re.compile(r"\d")
@@ -29,7 +28,7 @@ def topic_terms(title: str, text: str) -> TermCounts:
     heading = content_terms(title, language)
     opening = content_terms(text[:OPENING_LENGTH], language)
     counts = Counter(heading * _TITLE_WEIGHT + opening)
-    # Chinese and Japanese come as pairs of characters, each of which has a meaning of its own.
+    # Chinese and Japanese terms are character pairs. Single characters have meaning, so add them.
     if any(map(is_character_pair, heading)):
         counts.update("".join(filter(is_character_pair, opening)))
         counts |= Counter(dict.fromkeys(_characters_and_pairs(title), _TITLE_WEIGHT))
@@ -37,7 +36,7 @@ def topic_terms(title: str, text: str) -> TermCounts:
 
 
 def choose_categories(model: Classifier, texts: Sequence[TermCounts]) -> list[str]:
-    """A text that gives the model nothing to go by is left in the default category."""
+    """A text with no term that the model knows goes to the default category."""
     chosen = zip(texts, model.classify(texts), strict=True)
     return [category if model.knows(text) else DEFAULT_CATEGORY for text, category in chosen]
 
@@ -47,6 +46,6 @@ def is_character_pair(term: str) -> bool:
 
 
 def _characters_and_pairs(title: str) -> list[str]:
-    """With its ends, its punctuation and the shape of its numbers, which all hint at a genre."""
+    """Keeps the title's ends, its punctuation and the shape of numbers, which hint at a genre."""
     written = _DIGIT.sub("0", f" {title.casefold()} ")
     return [*written.replace(" ", ""), *map(add, written, written[1:])]

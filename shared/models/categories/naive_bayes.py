@@ -1,35 +1,21 @@
-"""Multinomial Naive Bayes, the topic model of the two-stage filter's paper.
+"""Multinomial Naive Bayes, the classifier in the two-stage filter of Fei et al.
 
-model = NaiveBayes.train([Example({"goal": 2}, "sport"), Example({"bank": 1}, "money")])
-model.classify([{"goal": 1}])  # ["sport"]
+A score is the log of the joint probability of the text and the category.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
-from numpy.typing import NDArray
 
 from shared.models.categories.classifier import Classifier
-from shared.models.categories.examples import TermCounts, TrainingSet
+from shared.models.sparse import Floats, SparseMatrix
 
-# Laplace's: every category is taken to have used every term once more than it did.
+# Laplace smoothing: added to each term's count in each category.
 SMOOTHING = 1.0
 
 
 class NaiveBayes(Classifier):
-    def probabilities(self, texts: Sequence[TermCounts]) -> NDArray[np.float64]:
-        """A row for each text, which adds up to 1, and a column for each of `categories`."""
-        scores = self.scores(texts)
-        odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-        probabilities: NDArray[np.float64] = odds / odds.sum(axis=1, keepdims=True)
-        return probabilities
-
     @classmethod
-    def _fit(cls, training: TrainingSet) -> NDArray[np.float64]:
-        width = len(training.terms)
-        uses = np.array([training.counts.totals(one, width) for one in training.members])
-        likelihoods = (uses + SMOOTHING) / (uses + SMOOTHING).sum(axis=1, keepdims=True)
-        weights: NDArray[np.float64] = np.log(
-            np.column_stack([likelihoods, training.members.mean(axis=1)])
-        )
+    def _fit(cls, counts: SparseMatrix, labels: Floats, width: int) -> Floats:
+        uses = np.array([counts.column_sums(members, width) for members in labels]) + SMOOTHING
+        likelihoods = uses / uses.sum(axis=1, keepdims=True)
+        weights: Floats = np.log(np.column_stack([likelihoods, labels.mean(axis=1)]))
         return weights

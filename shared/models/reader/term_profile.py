@@ -1,4 +1,7 @@
-"""A reader's vector of terms, and the two-stage filter's rule for updating it."""
+"""A reader profile's term vector, updated as in the two-stage filter of Fei et al.
+
+The letters r, o, k, n and D are theirs. Plain dicts, so that recording an event loads no numpy.
+"""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -6,7 +9,7 @@ from heapq import nlargest
 
 from shared.models.reader.events import KEY_TERMS, Mark
 
-# The paper's o, for which it gives no values. An open is a weak sign, and a vote a sure one.
+# o, the weight of an action. The values are ours: an open is a weak signal, a vote a strong one.
 ACTION_WEIGHTS = {
     Mark.OPENED: 1.0,
     Mark.LIKED: 3.0,
@@ -15,16 +18,16 @@ ACTION_WEIGHTS = {
     Mark.DISLIKED: -4.0,
     Mark.HIDDEN: -2.0,
 }
-# The paper's n: events do not say which list they came from, so it is a default page.
+# n, the length of the list shown. Events do not record it, so this is the default page size.
 LIST_LENGTH = 20
-# The paper's D. With it, opening an article adds at most 1 to a term.
-CONSTANT = 1 / LIST_LENGTH
+# D, a scaling constant, set so that opening an article adds at most 1 to a term.
+SCALE = 1 / LIST_LENGTH
 
 Weights = dict[str, float]
 
 
 def rank_weights(terms: Sequence[str]) -> Weights:
-    """The paper's k: from 1 for the first term to a half after KEY_TERMS of them."""
+    """k, a term's weight by rank: 1 for the first, falling to a half after KEY_TERMS terms."""
     return {term: KEY_TERMS / (KEY_TERMS + rank) for rank, term in enumerate(terms)}
 
 
@@ -40,12 +43,13 @@ def cosine(short: Mapping[str, float], long: Mapping[str, float]) -> float:
 def update(profile: Weights, terms: Sequence[str], action: float) -> None:
     """Adds r·o·k / (n·D) to each term."""
     ranked = rank_weights(terms)
-    # From a half to 1, as a bare cosine would let no new subject in.
+    # r runs from 0.5 to 1. A plain cosine would be 0 for a new subject, which could never enter.
     relevance = (1 + abs(cosine(ranked, profile))) / 2
     for term, k in ranked.items():
-        profile[term] = profile.get(term, 0) + relevance * action * k / (LIST_LENGTH * CONSTANT)
+        profile[term] = profile.get(term, 0) + relevance * action * k / (LIST_LENGTH * SCALE)
 
 
 def heaviest(weights: Weights, count: int, kept_share: float = 1) -> Weights:
+    """The `count` weights furthest from zero, each multiplied by `kept_share`."""
     strongest = nlargest(count, weights, key=lambda name: abs(weights[name]))
     return {name: weights[name] * kept_share for name in strongest if weights[name]}

@@ -1,7 +1,6 @@
-"""Readers who read alike. One reader's are found in one pass over the ledger, when asked for."""
+"""User-based collaborative filtering. A reader's neighbours are found on demand, in one pass."""
 
 from collections.abc import Collection
-from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -10,10 +9,10 @@ from shared.core.times import DAY, HOUR
 from shared.models.reader.attention import BREAKING_ATTENTION
 from shared.models.reader.choices import ReaderProfile
 from shared.models.reader.events import Mark
-from shared.models.recommend.candidates import Floats, Places
-from shared.models.recommend.trends import Trends, sums
+from shared.models.recommend.trends import Trends
+from shared.models.sparse import Floats, Indexes, group_sums, indexes_of, top_k
 
-# The paper's K, at the value that is best for Jaccard alone on the intranet data.
+# K in the attention-based method, whose formulas are cited below. Tuned on the intranet data.
 NEAREST = 100
 
 # Two readers who open an article within about this long probably heard of it in the same place.
@@ -22,26 +21,24 @@ _LATELY = 7 * DAY
 
 
 class ReaderSimilarity(NamedTuple):
-    """For each reader in the ledger, how close they are to one reader."""
+    """Three measures of how similar each reader in the interaction log is to a given reader."""
 
     jaccard: Floats  # of the articles opened, and 0 beyond the nearest K
-    lately: Floats  # shared articles, by how recently they were read and how few read them
-    together: Floats  # shared articles, by how nearly at the same time the two opened them
+    lately: Floats  # shared articles, weighted by how recent and how little read they are
+    together: Floats  # shared articles, weighted by how close in time the two opened them
 
 
 def nearest_by_jaccard(shared: Floats, own: int, theirs: Floats, k: int = NEAREST) -> Floats:
     """Formula 8, from the sizes of the sets and of their intersections; 0 beyond the nearest K."""
     similarity: Floats = np.maximum(shared, 0) / np.maximum(own + theirs - shared, 1)
     if np.count_nonzero(similarity) > k:
-        similarity[np.argsort(-similarity, kind="stable")[k:]] = 0
+        similarity[~top_k(similarity, k)] = 0
     return similarity
 
 
 def predicted_attention(trends: Trends, reader_profile: ReaderProfile, k: int = NEAREST) -> Floats:
     """Formula 11: the neighbours' attention, weighted by similarity. Breaking news gets 3."""
-    own = [
-        article for article, reading in reader_profile.state.readings.items() if reading.attention
-    ]
+    own = [article for article, read in reader_profile.state.readings.items() if read.attention]
     attended, levels = trends.rows[Mark.ATTENDED], trends.candidate_rows[Mark.ATTENTION]
     is_own = _by_article(trends, own, np.ones(len(own)))[attended.article]
     shared = _by_other_reader(trends, reader_profile, attended.reader, is_own * attended.amount)
@@ -52,7 +49,7 @@ def predicted_attention(trends: Trends, reader_profile: ReaderProfile, k: int = 
 
 
 def reader_similarity(trends: Trends, reader_profile: ReaderProfile, now: int) -> ReaderSimilarity:
-    """Goes by what was opened or liked, as few readings reach a level of attention."""
+    """Uses the articles opened or liked, because few readings reach a level of attention."""
     own = {
         article: reading.time
         for article, reading in reader_profile.state.readings.items()
@@ -61,32 +58,32 @@ def reader_similarity(trends: Trends, reader_profile: ReaderProfile, now: int) -
     opens = trends.rows[Mark.OPENED]
     read_at = _by_article(trends, own, np.fromiter(own.values(), np.float64) + 1)
     opens = opens.at(np.flatnonzero((read_at > 0)[opens.article]))
-    own_time, rarity = read_at[opens.article], trends.readers_of_article[opens.article] ** -0.5
+    own_time, idf = read_at[opens.article], trends.readers_of_article[opens.article] ** -0.5
 
     def summed(weights: Floats) -> Floats:
         return _by_other_reader(trends, reader_profile, opens.reader, weights)
 
     sizes = trends.opened_by_reader
-    lately = summed(rarity / (1 + np.maximum(now - own_time, 0) / _LATELY))
-    together = summed(rarity / (1 + np.abs(opens.time - own_time) / _TOGETHER))
+    lately = summed(idf / (1 + np.maximum(now - own_time, 0) / _LATELY))
+    together = summed(idf / (1 + np.abs(opens.time - own_time) / _TOGETHER))
     return ReaderSimilarity(
-        nearest_by_jaccard(summed(np.ones(len(rarity))), len(own), sizes),
+        nearest_by_jaccard(summed(np.ones(len(idf))), len(own), sizes),
         lately / np.sqrt(1 + sizes),
         together / np.sqrt(1 + sizes),
     )
 
 
 def _by_article(trends: Trends, ids: Collection[str], values: Floats) -> Floats:
-    """The values under the ledger's numbers for their articles, and 0 under the others."""
-    spread = np.zeros(len(trends.interactions.articles) + 1)
-    spread[np.fromiter(map(trends.interactions.articles.get, ids, repeat(-1)), np.intp)] = values
-    return spread
+    """The values at their articles' numbers in the interaction log, and 0 elsewhere."""
+    dense = np.zeros(len(trends.interactions.articles) + 1)
+    dense[indexes_of(ids, trends.interactions.articles)] = values
+    return dense
 
 
 def _by_other_reader(
-    trends: Trends, reader_profile: ReaderProfile, readers: Places, weights: Floats
+    trends: Trends, reader_profile: ReaderProfile, readers: Indexes, weights: Floats
 ) -> Floats:
-    totals = sums(readers, weights, len(trends.interactions.readers))
+    totals = group_sums(readers, weights, len(trends.interactions.readers))
     if (own := trends.interactions.readers.get(reader_profile.reader)) is not None:
         totals[own] = 0
     return totals

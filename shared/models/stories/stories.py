@@ -1,7 +1,7 @@
 """Groups articles about one event, from different sources, as they arrive.
 
-An article joins the story whose first article it most resembles, or opens one. Later members
-attract nobody, so a story cannot drift from one event to the next.
+An article joins the story whose first article it most resembles, or starts a new one. It is
+compared only with those leaders, so a story cannot drift from one event to the next.
 """
 
 from collections.abc import Iterable, Sequence
@@ -21,25 +21,25 @@ from shared.models.stories.sketches import UNIT, are_long, headline_hash, sketch
 
 VERSION = 1
 
-# Either side of a story's first article. It reaches the next day where dates have no time.
+# Before or after a story's first article. Over a day, since some dates have no time of day.
 WINDOW = 36 * HOUR
-# Cosines for a pair with no long text, one and two: long texts on one subject share more by
-# chance. They were chosen on a model-labelled sample.
+# The cosine needed when none, one or both of the texts are long: long texts share more terms by
+# chance. Chosen on a model-labelled sample.
 MIN_SIMILARITY = (0.39, 0.41, 0.50)
-# The next day's article on a subject is more often about its next event.
-SIMILARITY_LOST_A_DAY = 0.06
-# Fewer may be only a name, or a column's title. Pairs of characters overlap, so each says less.
+# Taken off the cosine, since a later article on a subject is more often about a new event.
+PENALTY_PER_DAY = 0.06
+# Fewer may be just a name. Chinese and Japanese character pairs overlap, so more are needed.
 MIN_SHARED_TERMS = 4
 MIN_SHARED_PAIRS = 7
-MIN_SHARED_PART = 1 / 4  # of the smaller sketch
-# A source that repeats a headline after so long runs a column. Sooner, it corrects an article.
+MIN_SHARED_RATIO = 1 / 4  # of the smaller sketch
+# A headline that its source repeats this much later is a regular column; sooner, a correction.
 RECURS_AFTER = 12 * HOUR
 
-# The newest fill the window at 5,000 articles a day. The last to arrive may be an old backlog.
+# Enough for WINDOW at 5,000 articles a day. The last arrivals stay too, to group old backlogs.
 KEEP_NEWEST = 8_000
 KEEP_NEWEST_FOR = 7 * DAY
 KEEP_LAST_ARRIVED = 2_000
-# Forgetting goes by the count of arrivals, so that the cuts between batches change nothing.
+# In arrivals, not batches, so that the result is the same however articles are batched.
 FORGET_EVERY = 500
 
 
@@ -47,7 +47,7 @@ class _Memory(NamedTuple):
     """A row for each article, in order of arrival."""
 
     ids: NDArray[np.bytes_]
-    numbers: NDArray[np.uint32]  # in the count of arrivals
+    numbers: NDArray[np.uint32]  # how many articles arrived before this one
     stories: NDArray[np.uint32]  # the number of the story's first article
     times: NDArray[np.int64]
     sources: NDArray[np.uint32]
@@ -65,7 +65,7 @@ class _Memory(NamedTuple):
             numbers=numbers,
             stories=numbers.copy(),
             times=np.array([article.listed_at for article in articles], np.int64),
-            sources=np.array([crc32(one.encode(errors="replace")) for one in sources], np.uint32),
+            sources=np.array([crc32(name.encode(errors="replace")) for name in sources], np.uint32),
             headlines=np.fromiter(map(headline_hash, titles, sources), np.uint32),
             long=are_long(features),
             sketches=sketches(features, earlier),
@@ -89,7 +89,7 @@ class Stories:
         return pack({"arrived": np.array(self._arrived), **self._memory._asdict()}, version=VERSION)
 
     def group(self, articles: Sequence[Article], features: Sequence[Features]) -> list[str]:
-        """Each article's story, given the articles before it: the id of the story's first."""
+        """Each article's story id, which is the id of the story's first article."""
         stories: list[str] = []
         while len(stories) < len(articles):
             part = slice(len(stories), len(stories) + FORGET_EVERY - self._arrived % FORGET_EVERY)
@@ -104,25 +104,25 @@ class Stories:
         columns: Iterable[tuple[NDArray[Any], NDArray[Any]]] = zip(self._memory, new, strict=True)
         self._memory = memory = _Memory._make(np.concatenate(pair) for pair in columns)
         self._arrived += len(articles)
-        self._blank_recurring(first)
+        self._clear_recurring(first)
 
-        openers = []
+        leaders = []
         for row, overlap in enumerate(overlaps(memory.sketches, first), start=first):
-            opener = self._opener(row, overlap, features[row - first])
-            memory.stories[row] = memory.numbers[opener]
-            openers.append(opener)
-        return [one.decode() for one in memory.ids[openers].tolist()]
+            leader = self._find_leader(row, overlap, features[row - first])
+            memory.stories[row] = memory.numbers[leader]
+            leaders.append(leader)
+        return [story.decode() for story in memory.ids[leaders].tolist()]
 
-    def _blank_recurring(self, first: int) -> None:
-        """Without a sketch, an article neither joins a story nor is joined."""
+    def _clear_recurring(self, first: int) -> None:
+        """Clears the sketches of regular columns, so that they are grouped with nothing."""
         memory = self._memory
         for row in range(first, len(memory.ids)):
             same = (memory.headlines[:row] == memory.headlines[row]).nonzero()[0]
             if len(same) and np.abs(memory.times[same] - memory.times[row]).max() >= RECURS_AFTER:
                 memory.sketches[row] = 0
 
-    def _opener(self, row: int, overlap: Overlap, features: Features) -> int:
-        """The row of the first article of this one's story, which may be its own."""
+    def _find_leader(self, row: int, overlap: Overlap, features: Features) -> int:
+        """The row of the first article of the story that `row` joins, or `row` if it joins none."""
         memory = self._memory
         similarities = np.bincount(overlap.rows, overlap.products)
         near = (similarities >= min(MIN_SIMILARITY) * UNIT**2).nonzero()[0]
@@ -136,11 +136,11 @@ class Stories:
         for other in sorted(near.tolist(), key=similarities.__getitem__, reverse=True):
             long_texts = int(memory.long[row]) + int(memory.long[other])
             days = abs(memory.times[row] - memory.times[other]) / DAY
-            similarity = similarities[other] / UNIT**2 - days * SIMILARITY_LOST_A_DAY
+            similarity = similarities[other] / UNIT**2 - days * PENALTY_PER_DAY
             if similarity < MIN_SIMILARITY[long_texts]:
                 continue
-            smaller = min(int(np.count_nonzero(memory.sketches[one])) for one in (row, other))
-            if np.count_nonzero(overlap.rows == other) < _terms_to_share(features, smaller):
+            smaller = min(int(np.count_nonzero(memory.sketches[at])) for at in (row, other))
+            if np.count_nonzero(overlap.rows == other) < _min_shared_terms(features, smaller):
                 continue
             if memory.sources[row] not in memory.sources[memory.stories == memory.numbers[other]]:
                 return int(other)
@@ -155,6 +155,6 @@ class Stories:
         self._memory = _Memory._make(column[kept] for column in self._memory)
 
 
-def _terms_to_share(features: Features, smaller_sketch: int) -> float:
+def _min_shared_terms(features: Features, sketch_size: int) -> float:
     unspaced = 2 * sum(map(is_character_pair, features.terms)) > len(features.terms)
-    return max(MIN_SHARED_PAIRS if unspaced else MIN_SHARED_TERMS, smaller_sketch * MIN_SHARED_PART)
+    return max(MIN_SHARED_PAIRS if unspaced else MIN_SHARED_TERMS, sketch_size * MIN_SHARED_RATIO)

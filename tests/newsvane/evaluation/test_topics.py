@@ -32,7 +32,7 @@ def test_the_command_reports_every_model_and_writes_every_test_row(tmp_path):
     report = newsvane.json("eval", "topics", path, "--out", out)
 
     assert report["rows"] == {"train": 3, "test": 3, "scored": 2}
-    accuracies = {name: one["accuracy"] for name, one in report["models"].items()}
+    accuracies = {name: model["accuracy"] for name, model in report["models"].items()}
     assert accuracies == {"margins": 1, "naive-bayes": 1, "majority": 0.5}
     assert [json.loads(line) for line in out.read_text().splitlines()] == [
         {"id": "a", "category": "sky"},
@@ -79,7 +79,7 @@ def test_without_a_split_copies_stay_together_and_unlabelled_rows_are_tested(tmp
     split = split_of(tmp_path, f"title,category\n{rows}{rows}Mystery,\n")
 
     assert 80 < len(split.test) < 160
-    assert not any(text.counts == one.counts for text in split.test for one in split.train)
+    assert not any(text.counts == row.counts for text in split.test for row in split.train)
     assert split.test[-1].id == "402"
 
 

@@ -1,4 +1,4 @@
-"""How the past articles most like a new one did."""
+"""Nearest-neighbour signals: how popular the past articles most like a new one were."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Self
@@ -9,17 +9,19 @@ from numpy.typing import NDArray
 
 from shared.models.archive import Arrays
 from shared.models.features.features import Features
-from shared.models.popularity.percentiles import Floats
-from shared.models.popularity.vane.hashed_features import HashedFeatures, Indexes, Kind
+from shared.models.popularity.vane.hashed_features import HashedFeatures, Kind
 from shared.models.popularity.vane.labels import Labels
+from shared.models.sparse import Floats, Indexes, InvertedIndex, group_sums, unit_length
 
-# About 1 MB.
+# The index then takes about 1 MB.
 MAX_ARTICLES = 10_000
 # Only a term's latest articles are compared, which bounds the cost of a common term.
-_LATEST = 120
-# Similarity is raised to each power. The prior is the likeness at which neighbours count half.
+_MAX_MATCHES = 120
+# A neighbour's weight is its cosine to the power. The prior is added to the total weight, so
+# that a few weak neighbours give a signal near zero.
 _POWERS_AND_PRIORS = ((2.5, 0.5), (4, 0.2))
-SIGNALS = 2 * len(_POWERS_AND_PRIORS) + 1
+_OUTCOMES = ("target", "error")
+SIGNALS = len(_OUTCOMES) * len(_POWERS_AND_PRIORS) + 1
 
 _ARTICLE = np.dtype([("id", "<u4"), ("target", "<f4"), ("error", "<f4"), ("weight", "<f4")])
 
@@ -33,14 +35,13 @@ class Vectors(NamedTuple):
     values: Floats
 
     @classmethod
-    def of(cls, articles: Sequence[Features], clues: HashedFeatures) -> Self:
-        terms = clues.where(clues.kinds <= Kind.TEXT_TERM)
+    def of(cls, articles: Sequence[Features], hashed: HashedFeatures) -> Self:
+        terms = hashed.where(hashed.kinds <= Kind.TEXT_TERM)
         leading = np.frombuffer(b"".join(article.leading for article in articles), np.uint8)
         rows = np.repeat(np.arange(len(articles)), [len(article.leading) for article in articles])
         places = np.searchsorted(terms.rows, rows) + leading
-        values = terms.values[places] ** 2
-        values /= np.sqrt(np.bincount(rows, values**2))[rows]
-        ids = [crc32(f"{one.time} {one.title} {one.address}".encode()) for one in articles]
+        values = unit_length(rows, terms.values[places] ** 2)
+        ids = [crc32(f"{row.time} {row.title} {row.address}".encode()) for row in articles]
         return cls(np.array(ids, np.uint32), rows, terms.keys[places], values)
 
 
@@ -55,10 +56,10 @@ class Neighbours:
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
-        found = cls()
-        found._articles, found._keys = arrays["past_articles"], arrays["past_keys"]
-        found._places, found._values = arrays["past_places"], arrays["past_values"]
-        return found
+        neighbours = cls()
+        neighbours._articles, neighbours._keys = arrays["past_articles"], arrays["past_keys"]
+        neighbours._places, neighbours._values = arrays["past_places"], arrays["past_values"]
+        return neighbours
 
     def to_arrays(self) -> Arrays:
         return {
@@ -69,49 +70,45 @@ class Neighbours:
         }
 
     def signals(self, vectors: Vectors) -> Floats:
-        """The neighbours' mean popularity and mean surprise, and how alike the closest are."""
+        """The neighbours' mean target and mean error at each power, then their total closeness."""
         rows, places, similarities = self._compare(vectors)
         past, count = self._articles.take(places), len(vectors.ids)
         signals = []
         for power, prior in _POWERS_AND_PRIORS:
-            likeness = similarities**power * past["weight"]
-            total = np.bincount(rows, likeness, count) + prior
-            signals += [
-                np.bincount(rows, likeness * past[name], count) / total
-                for name in ("target", "error")
-            ]
+            weights = similarities**power * past["weight"]
+            total = group_sums(rows, weights, count) + prior
+            signals += [group_sums(rows, weights * past[name], count) / total for name in _OUTCOMES]
         return np.column_stack([*signals, 1 - prior / total])
 
-    def learn(self, vectors: Vectors, verdicts: Labels, errors: Floats) -> None:
-        for at in np.flatnonzero(~verdicts.is_new):
+    def learn(self, vectors: Vectors, labels: Labels, errors: Floats) -> None:
+        for at in np.flatnonzero(~labels.is_new):
             same = self._articles["id"] == vectors.ids[at]
-            self._articles["target"][same] = verdicts.targets[at]
-            self._articles["error"][same] += verdicts.changes[at]
+            self._articles["target"][same] = labels.targets[at]
+            self._articles["error"][same] += labels.changes[at]
 
         new = np.zeros(len(vectors.ids), _ARTICLE)
-        new["id"], new["target"], new["error"] = vectors.ids, verdicts.targets, errors
-        new["weight"] = verdicts.weights
-        places = len(self._articles) + np.cumsum(verdicts.is_new) - 1
+        new["id"], new["target"], new["error"] = vectors.ids, labels.targets, errors
+        new["weight"] = labels.weights
+        places = len(self._articles) + np.cumsum(labels.is_new) - 1
         order = np.argsort(vectors.keys, kind="stable")
-        order = order[verdicts.is_new[vectors.rows[order]]]
+        order = order[labels.is_new[vectors.rows[order]]]
         before = np.searchsorted(self._keys, vectors.keys[order], "right")
         self._keys = np.insert(self._keys, before, vectors.keys[order])
         self._places = np.insert(self._places, before, places[vectors.rows[order]])
         self._values = np.insert(self._values, before, vectors.values[order])
-        self._articles = np.concatenate([self._articles, new[verdicts.is_new]])
+        self._articles = np.concatenate([self._articles, new[labels.is_new]])
         if len(self._articles) > MAX_ARTICLES:
             self._forget(len(self._articles) - MAX_ARTICLES * 19 // 20)
 
     def _compare(self, vectors: Vectors) -> tuple[Indexes, Indexes, Floats]:
-        """The cosine of each article and each past one that shares a term with it."""
-        ends = np.searchsorted(self._keys, vectors.keys, "right")
-        sizes = np.minimum(ends - np.searchsorted(self._keys, vectors.keys), _LATEST)
-        matches = np.repeat(ends - np.cumsum(sizes), sizes) + np.arange(sizes.sum())
-        cells = np.repeat(vectors.rows, sizes) * MAX_ARTICLES + self._places[matches]
+        """For each pair that shares a term: the new article's row, the past one's, their cosine."""
+        starts = self._keys.searchsorted(vectors.keys)
+        ends = self._keys.searchsorted(vectors.keys, "right")
+        index = InvertedIndex(self._places, self._values)
+        counts, places, products = index.match(starts, ends, vectors.values, _MAX_MATCHES)
+        cells = np.repeat(vectors.rows, counts) * MAX_ARTICLES + places
         pairs, pair_of_match = np.unique(cells, return_inverse=True)
-        products = np.repeat(vectors.values, sizes) * self._values[matches]
-        rows, places = np.divmod(pairs, MAX_ARTICLES)
-        return rows, places, np.bincount(pair_of_match, products).astype(np.float64)
+        return *np.divmod(pairs, MAX_ARTICLES), group_sums(pair_of_match, products)
 
     def _forget(self, oldest: int) -> None:
         kept = self._places >= oldest

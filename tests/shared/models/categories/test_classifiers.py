@@ -1,4 +1,4 @@
-"""What every topic model must do."""
+"""What every category classifier must do."""
 
 from collections import Counter
 
@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from shared.core.errors import NewerFormatError
-from shared.models.categories import classifier, examples
-from shared.models.categories.examples import Example
+from shared.models.categories import classifier
+from shared.models.categories.classifier import Example
 from shared.models.categories.models import MODELS, choose_categories, topic_terms
 from shared.models.categories.naive_bayes import NaiveBayes
 from tests.support.samples import about
@@ -25,14 +25,14 @@ def text(subject, number):
     return topic_terms(article.title, body.text)
 
 
-def lessons(**sizes):
+def examples(**sizes):
     return [Example(text(name, n), name) for name, size in sizes.items() for n in range(size)]
 
 
 @every_model
 @pytest.mark.parametrize("space", [1, 10, 500])
 def test_it_tells_subjects_apart_however_uneven_they_are(kind, space):
-    model = kind.train(lessons(space=space, baking=10))
+    model = kind.train(examples(space=space, baking=10))
 
     assert model.classify([text("space", 900), text("baking", 900)]) == ["space", "baking"]
 
@@ -48,7 +48,7 @@ def test_it_reads_chinese(kind):
 
 @every_model
 def test_with_nothing_to_go_by_the_category_is_the_default(kind):
-    trained = kind.train(lessons(space=3, baking=3))
+    trained = kind.train(examples(space=3, baking=3))
 
     assert choose_categories(kind.train([]), [text("space", 0)]) == ["general"]
     assert choose_categories(trained, [{}, {"unheard": 1}]) == ["general", "general"]
@@ -56,21 +56,21 @@ def test_with_nothing_to_go_by_the_category_is_the_default(kind):
 
 @every_model
 @settings(max_examples=50)
-@given(taught=EXAMPLES, texts=st.lists(COUNTS, max_size=4))
-def test_scores_are_finite_and_rest_only_on_known_terms(kind, taught, texts):
-    model = kind.train(taught)
+@given(training=EXAMPLES, texts=st.lists(COUNTS, max_size=4))
+def test_scores_are_finite_and_rest_only_on_known_terms(kind, training, texts):
+    model = kind.train(training)
     scores = model.scores(texts)
 
     assert np.isfinite(scores).all()
-    assert kind.train(taught).to_bytes() == model.to_bytes()
+    assert kind.train(training).to_bytes() == model.to_bytes()
     assert np.array_equal(kind.from_bytes(model.to_bytes()).scores(texts), scores)
-    assert np.array_equal(model.scores([{**one, "unheard": 9} for one in texts]), scores)
-    assert [model.classify([one])[0] for one in texts] == model.classify(texts)
+    assert np.array_equal(model.scores([{**counts, "unheard": 9} for counts in texts]), scores)
+    assert [model.classify([counts])[0] for counts in texts] == model.classify(texts)
 
 
 @every_model
 def test_a_full_model_keeps_the_commonest_terms(kind, monkeypatch):
-    monkeypatch.setattr(examples, "MAX_WEIGHTS", 4)
+    monkeypatch.setattr(classifier, "MAX_WEIGHTS", 4)
     model = kind.train(
         Example({f"{name}{n}": 1, name: 1}, name) for name in ("x", "y") for n in range(5)
     )
@@ -95,4 +95,4 @@ def test_naive_bayes_follows_its_formula():
     )
     x, y = 2 / 3 * (4 / 7) ** 2 * (1 / 7), 1 / 3 * (1 / 5) ** 2 * (2 / 5)
 
-    assert model.probabilities([Counter("aac")])[0] == pytest.approx([x / (x + y), y / (x + y)])
+    assert np.exp(model.scores([Counter("aac")])[0]) == pytest.approx([x, y])

@@ -48,7 +48,7 @@ def prepare(reports):
         for n, (source, title, _, time) in enumerate(reports)
     ]
     drafts = [Draft(title, "general", time, text) for _, title, text, time in reports]
-    return articles, [read_features(one) for one in Context().observe(drafts)]
+    return articles, [read_features(stored) for stored in Context().observe(drafts)]
 
 
 def group(*reports):
@@ -70,14 +70,14 @@ def test_one_event_from_two_sources_is_one_story(retold, earlier):
 
 
 @pytest.mark.parametrize(
-    ("one", "other"),
+    ("first", "second"),
     [
         ("渡轮在青岛港外搁浅 两百名乘客获救", "青岛港外一渡轮搁浅，两百名乘客全部获救"),
         ("Теплоход сел на мель у Выборга, людей спасли", "У Выборга спасли людей с теплохода"),
     ],
 )
-def test_other_languages_are_grouped(one, other):
-    assert group(report("a", one), report("b", other)) == [0, 0]
+def test_other_languages_are_grouped(first, second):
+    assert group(report("a", first), report("b", second)) == [0, 0]
 
 
 def test_a_story_has_one_article_from_each_source():
@@ -107,7 +107,7 @@ def test_a_headline_that_its_source_has_used_before_stays_apart():
     assert group(*issues)[2:] == [2, 3, 4, 5]
 
 
-def test_a_chain_of_likenesses_is_not_one_story():
+def test_a_chain_of_similar_articles_is_not_one_story():
     words = [f"link{letter}" for letter in "abcdefghijklmnopqrstuvwxyz"]
     found = group(*(report(f"s{n}", " ".join(words[n : n + 8])) for n in range(0, 18, 2)))
 
@@ -147,11 +147,11 @@ REPORTS = st.builds(
 
 
 @settings(max_examples=60)
-@given(reports=st.lists(REPORTS, max_size=30), cuts=st.lists(st.integers(0, 30), max_size=5))
-def test_batches_and_saving_change_nothing(small_memory, reports, cuts):
+@given(reports=st.lists(REPORTS, max_size=30), splits=st.lists(st.integers(0, 30), max_size=5))
+def test_batches_and_saving_change_nothing(small_memory, reports, splits):
     articles, features = prepare(reports)
     whole, saved, found = Stories(), Stories().to_bytes(), []
-    for start, end in pairwise([0, *sorted(cuts), 30]):
+    for start, end in pairwise([0, *sorted(splits), 30]):
         model = Stories.from_bytes(saved)
         found += model.group(articles[start:end], features[start:end])
         saved = model.to_bytes()

@@ -37,7 +37,7 @@ class DebianWordNet(WordNetCorpusReader):  # type: ignore[misc]
 
 def build(folder: Path) -> wordnet.Table:
     nltk.data.path.append(str(folder))
-    with warnings.catch_warnings(action="ignore"):  # that it has no other languages
+    with warnings.catch_warnings(action="ignore"):  # nltk warns that other languages are missing
         reader = DebianWordNet(str(folder), None)
     synsets = list(reader.all_synsets("n"))
     numbers = {synset: number for number, synset in enumerate(synsets)}
@@ -68,7 +68,7 @@ def build(folder: Path) -> wordnet.Table:
     return wordnet.Table(
         senses=senses,
         nouns={noun: tuple(counts) for noun, counts in uses.items()},
-        uses={noun: tuple(each.values()) for noun, each in uses.items() if any(each.values())},
+        uses={noun: tuple(count.values()) for noun, count in uses.items() if any(count.values())},
         other_uses=_other_uses(reader, tagged),
         irregular={
             _folded(form): _folded(base)

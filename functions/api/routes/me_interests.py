@@ -9,7 +9,7 @@ from functions.api.http.access import Access
 from functions.api.http.calls import Call
 from functions.api.http.routing import Routes
 from functions.api.models import CategoryName
-from shared.models.reader.concepts import Pattern
+from shared.models.reader.concepts.profile import Pattern
 from shared.services.personal import preferences
 
 _MOST_NAMES = 200

@@ -1,1 +1,1 @@
-"""What each reader cares about, and the personal list that follows from it."""
+"""The model of one reader: their events, the state that these build up, and their choices."""

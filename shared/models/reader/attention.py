@@ -1,4 +1,6 @@
-"""How much attention a reader paid to an article: formulas 3 and 6 of the attention paper."""
+"""A reader's attention to an article, 0 to 3: formulas 3 and 6 of the attention-based method."""
+
+from collections.abc import Iterable
 
 from shared.core.records import Record
 from shared.models.reader.events import Mark
@@ -12,7 +14,7 @@ class Reading(Record, frozen=True, array_like=True):
     time: int  # of the first action
     marks: frozenset[Mark] = frozenset()
     seconds: float = 0
-    length: int = 0
+    length: int = 0  # of the text, in characters
     attention: int = 0
 
     @property
@@ -21,13 +23,13 @@ class Reading(Record, frozen=True, array_like=True):
         return self.length / self.seconds if self.length and self.seconds else None
 
 
-def average_speed(readings: list[Reading]) -> float | None:
+def average_speed(readings: Iterable[Reading]) -> float | None:
     speeds = [speed for reading in readings if (speed := reading.speed)]
     return sum(speeds) / len(speeds) if speeds else None
 
 
 def attention(reading: Reading, usual_speed: float | None) -> int:
-    """An unknown speed, the reading's or the reader's, does not count against the article."""
+    """0 unless opened, liked and read more slowly than usual. An unknown speed counts as slow."""
     skimmed = reading.speed and usual_speed and reading.speed >= usual_speed
     if skimmed or not reading.marks >= {Mark.OPENED, Mark.LIKED}:
         return 0

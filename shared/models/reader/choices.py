@@ -1,4 +1,4 @@
-"""What a reader has said, rather than shown, that they want."""
+"""What a reader has explicitly chosen, and the reader profile that adds it to their state."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from shared.core.records import Record
-from shared.models.reader.concepts import term_weights
+from shared.models.reader.concepts.profile import term_weights
 from shared.models.reader.events import Mark, key_terms
 from shared.models.reader.state import ReaderState
 from shared.models.reader.term_profile import ACTION_WEIGHTS, Weights, rank_weights
 
-_TERMS_OF_AN_EXAMPLE = 40
+_TERMS_PER_EXAMPLE = 40
 
 
 class SavedQuery(Record, frozen=True):
@@ -22,7 +22,7 @@ class SavedQuery(Record, frozen=True):
 
 class Choices(Record, frozen=True):
     topics: Sequence[str] = ()  # category keys
-    examples: Sequence[str] = ()
+    examples: Sequence[str] = ()  # texts like those that the reader wants
     example_terms: Mapping[str, float] = {}
     queries: Sequence[SavedQuery] = ()
     query_terms: Mapping[str, float] = {}
@@ -46,7 +46,7 @@ class ReaderProfile:
 
     @cached_property
     def terms(self) -> Weights:
-        """The two-stage filter's profile: what was chosen, plus what each action has added."""
+        """The term weights learned from actions, plus those of the examples and saved queries."""
         terms = dict(self.state.terms)
         for chosen in (self.choices.example_terms, self.choices.query_terms):
             for term, weight in chosen.items():
@@ -55,8 +55,8 @@ class ReaderProfile:
 
 
 def chosen_terms(texts: Sequence[str]) -> Weights:
-    """Each text counts as an article that was liked."""
+    """Term weights for example texts or saved queries. Each counts as a liked article."""
     weights: Counter[str] = Counter()
     for text in texts:
-        weights.update(rank_weights(key_terms("", text, _TERMS_OF_AN_EXAMPLE)))
+        weights.update(rank_weights(key_terms("", text, _TERMS_PER_EXAMPLE)))
     return {term: weight * ACTION_WEIGHTS[Mark.LIKED] for term, weight in weights.items()}

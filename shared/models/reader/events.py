@@ -1,4 +1,4 @@
-"""What a reader reports, and what of it is kept."""
+"""The events that a reader's client reports, and the form in which their log stores them."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,16 +9,16 @@ from shared.core.records import Article, Record, category_key
 from shared.text.languages import detect_language
 from shared.text.terms import content_terms
 
-# A title and the start of its summary. More would double the size of a stored action.
+# Terms kept per article: about its title and the start of its summary. Each action stores them.
 KEY_TERMS = 20
-# The largest board, and room for it to turn over.
+# Size of the per-article caches: the largest board, plus room for new arrivals.
 CACHED_ARTICLES = 25_000
 
 
 class Kind(StrEnum):
     SEEN = "seen"
     OPEN = "open"
-    READ = "read"  # so many more seconds of reading
+    READ = "read"  # adds the event's `seconds` to the reading time
     LIKE = "like"
     DISLIKE = "dislike"
     UNVOTE = "unvote"
@@ -40,7 +40,7 @@ class Mark(IntEnum):
     HIDDEN = 5
     ATTENDED = 6  # whether the attention level is above 0
     ATTENTION = 7  # the level itself, 0 to 3
-    ENTERED = 8  # opened first in a visit: it may be what brought the reader
+    ENTERED = 8  # the first article opened in a visit, which may be what brought the reader
 
 
 class Event(Record, frozen=True):
@@ -48,7 +48,7 @@ class Event(Record, frozen=True):
     kind: Kind
     time: int
     seconds: float = 0
-    id: str | None = None  # the client's own, which makes a retry safe
+    id: str | None = None  # chosen by the client, so that a retried event is applied once
 
 
 class Subject(Record, frozen=True, array_like=True):
@@ -65,22 +65,22 @@ class Subject(Record, frozen=True, array_like=True):
 
 
 class Action(Record, frozen=True, array_like=True):
-    """An event that was news, with all that is needed to replay it."""
+    """A new event other than `seen`, with all that is needed to replay it without its article."""
 
     event: Event
-    changes: dict[Mark, int]
-    subject: Subject | None = None  # only where it moves the reader's interests
-    length: int = 0  # of the text in characters, where a reading time came with it
+    changes: dict[Mark, int]  # 1 sets a mark and -1 clears it; ATTENTION has the change in level
+    subject: Subject | None = None  # only if the action changes the reader's interests
+    length: int = 0  # of the text in characters, only if the request had a reading time
     listed_at: int = 0
 
 
 class Batch(Record, frozen=True):
-    """What was news in one request."""
+    """One entry of a reader's event log: the events of one request, without the repeats."""
 
     received: int
     actions: Sequence[Action] = ()
-    seen: Sequence[str] = ()  # articles that this reader had not met before
-    reports_seen: bool = False  # whether the client said so, or it only follows from the actions
+    seen: Sequence[str] = ()  # articles that this reader saw for the first time
+    reports_seen: bool = False  # False if `seen` was only inferred from the actions
 
 
 def key_terms(title: str, text: str = "", limit: int = KEY_TERMS) -> tuple[str, ...]:
@@ -91,5 +91,5 @@ def key_terms(title: str, text: str = "", limit: int = KEY_TERMS) -> tuple[str, 
 
 @lru_cache(CACHED_ARTICLES)
 def article_terms(title: str, summary: str) -> tuple[str, ...]:
-    """Cached, as each action on an article asks again."""
+    """Cached, because every action on an article needs its terms."""
     return key_terms(title, summary)

@@ -1,4 +1,4 @@
-"""The sources, words and topics that a reader never wants to see."""
+"""The sources, words and categories that a reader never wants to see."""
 
 import unicodedata
 from collections.abc import Mapping, Sequence
@@ -7,11 +7,10 @@ from functools import lru_cache
 from msgspec.structs import replace
 
 from shared.core.records import Article, Listing, Record, category_key
+from shared.models.reader.events import CACHED_ARTICLES
 from shared.text.languages import detect_language
 from shared.text.terms import terms
 
-# The largest board.
-_CACHED_ARTICLES = 20_000
 _CACHED_WORDS = 4096
 
 
@@ -32,36 +31,38 @@ class Mutes(Record, frozen=True):
         )
 
     def cleaned(self, listing: Listing) -> Listing:
-        """Without the muted among its story's other articles."""
+        """The listing, with the muted articles taken out of its story's other coverage."""
         if not (self and listing.also):
             return listing
+        lead = replace(listing.article, summary="")
         others = (
-            one
-            for one in listing.also
-            if not self.cover(
-                replace(listing.article, title=one.title, source=one.source, summary="")
-            )
+            other
+            for other in listing.also
+            if not self.cover(replace(lead, title=other.title, source=other.source))
         )
         return replace(listing, also=tuple(others))
 
     def stand_in(self, listing: Listing, board: Mapping[str, Listing]) -> Listing | None:
-        """For a list that shows each story once: the article, or another that is not muted."""
+        """The listing or, if it is muted, an unmuted one of the same story and category."""
         if not self.cover(listing.article):
             return listing
         category = category_key(listing.article.category)
-        others = (board[one.id] for one in listing.also if not self.cover(board[one.id].article))
-        return next((one for one in others if category_key(one.article.category) == category), None)
+        for other in (board[coverage.id] for coverage in listing.also):
+            if category_key(other.article.category) == category and not self.cover(other.article):
+                return other
+        return None
 
 
 def _mentions(article: Article, word: str) -> bool:
     if len(word) == 1 and unicodedata.east_asian_width(word) == "W":
-        return word in article.title or word in article.summary  # terms are pairs of these
-    language, wording = _wording(article.title, article.summary)
-    return _phrase(word, language) in wording
+        # Chinese and Japanese terms are pairs of characters, so a single one matches no term.
+        return word in article.title or word in article.summary
+    language, article_text = _article_text(article.title, article.summary)
+    return _phrase(word, language) in article_text
 
 
-@lru_cache(_CACHED_ARTICLES)
-def _wording(title: str, summary: str) -> tuple[str, str]:
+@lru_cache(CACHED_ARTICLES)
+def _article_text(title: str, summary: str) -> tuple[str, str]:
     language = detect_language(f"{title}. {summary}")
     return language, "|".join(f" {' '.join(terms(text, language))} " for text in (title, summary))
 

@@ -11,22 +11,22 @@ from shared.core.times import DAY, HOUR, MINUTE
 from shared.models.lists.board import OPEN_FOR
 from shared.models.reader import term_profile
 from shared.models.reader.attention import Reading, attention, average_speed
-from shared.models.reader.concepts import ConceptProfile, without
+from shared.models.reader.concepts.profile import ConceptProfile, without
 from shared.models.reader.events import Action, Batch, Event, Kind, Mark, Subject
 from shared.models.reader.term_profile import Weights, action_weight, heaviest
 
 # The usual pause between two sessions in web analytics.
 VISIT_GAP = 30 * MINUTE
-# A tab left open is not being read.
+# Cap on one article's reading time, since a tab left open is not being read.
 MAX_READING = HOUR
 
-# These keep a stored trail under some 60 kB.
-_READINGS = 1000
-_SEEN = 2000
-_EVENT_IDS = 1000
-_TERMS = 400
-_SOURCES = 100
-# Without fading, no new term could ever outweigh the ones that are kept.
+# These keep a stored state under about 60 kB.
+_MAX_READINGS = 1000
+_MAX_SEEN = 2000
+_MAX_EVENT_IDS = 1000
+_MAX_TERMS = 400
+_MAX_SOURCES = 100
+# Without decay, no new term could ever outweigh the ones that are kept.
 _INTERESTS_HALF_LIFE = 90 * DAY
 
 _EFFECTS: Mapping[Kind, Mapping[Mark, bool]] = {
@@ -44,8 +44,8 @@ _EFFECTS: Mapping[Kind, Mapping[Mark, bool]] = {
 
 
 class ReaderState(Struct, omit_defaults=True):
-    readings: dict[str, Reading] = {}  # the one acted on last comes last
-    seen: dict[str, int] = {}  # when each article was first met
+    readings: dict[str, Reading] = {}  # by article, the most recently acted on last
+    seen: dict[str, int] = {}  # when each article was first seen
     event_ids: dict[int, None] = {}  # hashed, the oldest first
     terms: Weights = {}
     sources: Weights = {}
@@ -58,13 +58,13 @@ class ReaderState(Struct, omit_defaults=True):
     opens: int = 0
     fresh_opens: int = 0  # of articles under an hour old
     late_opens: int = 0  # of articles over two days old
-    faded_at: int = 0
+    faded_at: int = 0  # when the weights were last decayed
 
     def knows(self, event: Event) -> bool:
         return event.id is not None and _hashed(event.id) in self.event_ids
 
     def left_at(self, now: int) -> int:
-        """When the visit before the one at this moment ended."""
+        """When the previous visit ended. A visit that is still going on does not count."""
         return self.previous_visit if now - self.last_active < VISIT_GAP else self.last_active
 
     def take(
@@ -74,7 +74,7 @@ class ReaderState(Struct, omit_defaults=True):
         lengths: Mapping[str, int],
         now: int,
     ) -> Batch:
-        """Applies the events, and returns those that were news in a form that `replay` takes."""
+        """Applies the events, and returns the new ones as a batch that `replay` can apply again."""
         actions, seen, reports_seen = [], dict[str, None](), False
         for event in events:
             if event.article not in self.seen and event.article not in self.readings:
@@ -85,32 +85,32 @@ class ReaderState(Struct, omit_defaults=True):
                 self._apply(action)
                 actions.append(action)
         batch = Batch(now, actions, list(seen), reports_seen)
-        self._note_visit(batch)
+        self._record_visit(batch)
         return batch
 
     def replay(self, batch: Batch) -> None:
         for action in batch.actions:
             self._apply(action)
-        self._note_visit(batch)
+        self._record_visit(batch)
 
     def remove_concept(self, concept_id: str) -> None:
-        """Its words go too, or the list would go on just as before."""
+        """Also drops its words from the term weights, or the reader's list would not change."""
         before, self.concepts = self.concepts, without(self.concepts, concept_id)
-        for term in _words_of(before) - _words_of(self.concepts):
+        for term in _concept_terms(before) - _concept_terms(self.concepts):
             if self.terms.get(term, 0) > 0:
                 del self.terms[term]
 
     def settle(self, now: int) -> None:
-        """The daily tidying: interests fade, and only the heaviest and the latest are kept."""
+        """Decays the weights, and keeps only the heaviest of them and the latest history."""
         share = 0.5 ** (max(now - self.faded_at, 0) / _INTERESTS_HALF_LIFE) if self.faded_at else 1
         self.faded_at = now
-        self.terms = heaviest(self.terms, _TERMS, share)
-        self.sources = heaviest(self.sources, _SOURCES, share)
-        self.categories = heaviest(self.categories, _SOURCES, share)
-        self.readings = dict(list(self.readings.items())[-_READINGS:])
+        self.terms = heaviest(self.terms, _MAX_TERMS, share)
+        self.sources = heaviest(self.sources, _MAX_SOURCES, share)
+        self.categories = heaviest(self.categories, _MAX_SOURCES, share)
+        self.readings = dict(list(self.readings.items())[-_MAX_READINGS:])
         self.studied &= self.readings.keys()
-        self.event_ids = dict.fromkeys(list(self.event_ids)[-_EVENT_IDS:])
-        latest = list(self.seen.items())[-_SEEN:]
+        self.event_ids = dict.fromkeys(list(self.event_ids)[-_MAX_EVENT_IDS:])
+        latest = list(self.seen.items())[-_MAX_SEEN:]
         self.seen = {article: time for article, time in latest if time > now - OPEN_FOR}
 
     def _action(self, event: Event, article: Article, length: int) -> Action:
@@ -120,9 +120,9 @@ class ReaderState(Struct, omit_defaults=True):
             for mark, wanted in _EFFECTS[event.kind].items()
             if wanted != (mark in before.marks)
         }
-        after = _after(before, Action(event, changes, length=length))
-        others = [one for one in self.readings.values() if one is not before] if after.speed else []
-        level = attention(after, average_speed(others))
+        after = _updated_reading(before, Action(event, changes, length=length))
+        others = (reading for reading in self.readings.values() if reading is not before)
+        level = attention(after, average_speed(others) if after.speed else None)
         if level != before.attention:
             changes[Mark.ATTENTION] = level - before.attention
         if bool(level) != bool(before.attention):
@@ -135,7 +135,7 @@ class ReaderState(Struct, omit_defaults=True):
     def _apply(self, action: Action) -> None:
         event = action.event
         before = self.readings.pop(event.article, None) or Reading(event.time)
-        self.readings[event.article] = _after(before, action)
+        self.readings[event.article] = _updated_reading(before, action)
         if before.seconds < MINUTE <= before.seconds + event.seconds:
             self.studied.add(event.article)
         if event.id is not None:
@@ -152,14 +152,14 @@ class ReaderState(Struct, omit_defaults=True):
             if subject.source:
                 self.sources[subject.source] = self.sources.get(subject.source, 0) + weight
 
-    def _note_visit(self, batch: Batch) -> None:
+    def _record_visit(self, batch: Batch) -> None:
         if batch.actions or batch.seen:
             self.seen |= dict.fromkeys(batch.seen, batch.received)
             self.previous_visit = self.left_at(batch.received)
             self.last_active = batch.received
 
 
-def _after(before: Reading, action: Action) -> Reading:
+def _updated_reading(before: Reading, action: Action) -> Reading:
     flipped = {mark for mark in action.changes if mark < Mark.ATTENDED}
     return replace(
         before,
@@ -170,8 +170,8 @@ def _after(before: Reading, action: Action) -> Reading:
     )
 
 
-def _words_of(profile: ConceptProfile) -> set[str]:
-    return {term for one in profile.concepts for phrase in one.terms for term in phrase.split()}
+def _concept_terms(profile: ConceptProfile) -> set[str]:
+    return {term for concept in profile.concepts for term in " ".join(concept.terms).split()}
 
 
 def _hashed(event_id: str) -> int:

@@ -1,31 +1,32 @@
-"""Hands a reader's careful readings to the concept model, a week at a time."""
+"""Feeds the articles that a reader read for a minute or more to the concept model, by week."""
 
 from collections.abc import Callable, Mapping, Sequence
 
 from shared.core.times import DAY, MINUTE, last_midnight
-from shared.models.reader.concepts import ConceptProfile, Visit, learn_week
+from shared.models.reader.concepts.learning import learn_week
+from shared.models.reader.concepts.profile import ConceptProfile, Visit
 from shared.models.reader.concepts.week import MIN_VISITS
 from shared.models.reader.events import Mark
 from shared.models.reader.state import ReaderState
 
 WEEK = 7 * DAY
 
-# From ids to the title and text of those that exist.
+# Loads the title and text of each article id, leaving out articles that no longer exist.
 Texts = Callable[[Sequence[str]], Mapping[str, tuple[str, str]]]
 
 
 def learn_weeks(state: ReaderState, texts: Texts, until: int) -> int:
-    """Learns the weeks that have ended, and says how many. Each starts with its first reading.
+    """Learns the weeks that have ended, and returns how many. A week starts at its first reading.
 
-    A reader without concepts need not wait: their week ends on the first night that it shows one.
+    A reader without concepts need not wait: their week ends on the first night that yields one.
     """
     weeks = 0
-    while times := {article: state.readings[article].time for article in state.studied}:
-        end = min(times.values()) + WEEK
+    while studied := sorted((state.readings[article].time, article) for article in state.studied):
+        end = studied[0][0] + WEEK
         has_ended = end <= until
         if not (has_ended or _is_worth_trying_early(state, until)):
             break
-        week = sorted((one for one in times if times[one] < end), key=lambda one: (times[one], one))
+        week = [article for time, article in studied if time < end]
         learned = _learned(state, week, texts)
         if not (has_ended or learned.concepts):
             break
@@ -36,16 +37,16 @@ def learn_weeks(state: ReaderState, texts: Texts, until: int) -> int:
 
 
 def _is_worth_trying_early(state: ReaderState, now: int) -> bool:
-    """Once after each day of reading, as a try reads the texts again."""
-    has_news = state.faded_at <= state.last_active < last_midnight(now)
-    return has_news and not state.concepts.concepts and len(state.studied) >= MIN_VISITS
+    """At most once per day of reading, because each attempt loads the texts again."""
+    has_read_since = state.faded_at <= state.last_active < last_midnight(now)
+    return has_read_since and not state.concepts.concepts and len(state.studied) >= MIN_VISITS
 
 
 def _learned(state: ReaderState, week: Sequence[str], texts: Texts) -> ConceptProfile:
     found = texts(week)
     readings = ((state.readings[article], found[article]) for article in week if article in found)
     visits = [
-        Visit(one.time, one.seconds / MINUTE, Mark.BOOKMARKED in one.marks, title, text)
-        for one, (title, text) in readings
+        Visit(reading.time, reading.seconds / MINUTE, Mark.BOOKMARKED in reading.marks, title, text)
+        for reading, (title, text) in readings
     ]
     return learn_week(state.concepts, visits)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from shared.core.errors import ConflictError, InvalidInputError, NotFoundError
 from shared.core.records import category_key, clean_name
 from shared.models.reader.choices import Choices, ReaderProfile, chosen_terms
-from shared.models.reader.concepts import ConceptGroup, shown
+from shared.models.reader.concepts.profile import ConceptGroup, shown
 from shared.models.reader.mutes import Mutes
 from shared.models.reader.term_profile import Weights, heaviest
 from shared.services.lists import Lists

@@ -1,4 +1,4 @@
-"""The terms that express a concept, which a profile stores so that requests need no WordNet."""
+"""The terms that match a concept in articles. They are stored, so requests need no WordNet."""
 
 from functools import lru_cache
 
@@ -15,7 +15,7 @@ MAX_NARROWER_TERMS = 12
 _CACHED_SENSES = 20_000
 
 
-def expressed(concept: Concept, removed: frozenset[str]) -> Concept:
+def with_terms(concept: Concept, removed: frozenset[str]) -> Concept:
     if isinstance(concept.key, str):
         return replace(concept, terms=(concept.key,))
     own = tuple(dict.fromkeys([terms_of(concept.label), *_synonyms(concept.key)[:MAX_SYNONYMS]]))
@@ -27,17 +27,17 @@ def expressed(concept: Concept, removed: frozenset[str]) -> Concept:
 def _narrower_terms(number: int) -> tuple[str, ...]:
     """Single words from two levels down, the most used first."""
     children = wordnet.narrower(number)
-    below = children + [each for child in children for each in wordnet.narrower(child)]
-    nouns = [noun for each in below for noun in _nouns_meaning(each) if " " not in noun]
+    below = children + [lower for child in children for lower in wordnet.narrower(child)]
+    nouns = [noun for lower in below for noun in _unambiguous_nouns(lower) if " " not in noun]
     nouns.sort(key=lambda noun: -wordnet.uses_of(noun))
     return tuple(dict.fromkeys(filter(None, map(terms_of, nouns))))[:MAX_NARROWER_TERMS]
 
 
 def _synonyms(number: int) -> list[str]:
-    return [terms_of(noun) for noun in _nouns_meaning(number) if " " not in noun]
+    return [terms_of(noun) for noun in _unambiguous_nouns(number) if " " not in noun]
 
 
-def _nouns_meaning(number: int) -> list[str]:
+def _unambiguous_nouns(number: int) -> list[str]:
     """The words that mostly have this sense: "movie", but not "picture"."""
     folded = [" ".join(words(word)) for word in wordnet.sense(number).words]
     return [
@@ -52,5 +52,5 @@ def _nouns_meaning(number: int) -> list[str]:
 
 
 def _owns_its_stem(noun: str) -> bool:
-    """Not so "totaliser", whose term would match every "total"."""
+    """False if its stem is a more common word: "totaliser" would match every "total"."""
     return wordnet.uses_of(terms_of(noun)) <= wordnet.uses_of(noun)

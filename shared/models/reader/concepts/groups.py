@@ -1,4 +1,4 @@
-"""Close concepts, and the groups that they form (the paper's section 3.3)."""
+"""Close concepts, and the groups that they form (Su et al., section 3.3)."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
@@ -21,22 +21,22 @@ class Link(NamedTuple):
 
 
 def links(keys: Collection[int | str]) -> Iterator[Link]:
-    """The paper's close_to: one above the other, or a shared direct parent or child.
+    """Su et al.'s close_to: one is an ancestor of the other, or they share a parent or child.
 
-    Synonyms are one sense already. A concept's subject counts as above it.
+    Synonyms already have the same sense. A concept's subject counts as its ancestor.
     """
     senses = {key for key in keys if isinstance(key, int)}
     under, over = defaultdict(list), defaultdict(list)
     for lower in sorted(senses):
         above = wordnet.ancestors(lower)
         for upper in sorted(senses & above.union(wordnet.sense(lower).subjects)):
-            between = frozenset(each for each in above if upper in wordnet.ancestors(each))
+            between = frozenset(middle for middle in above if upper in wordnet.ancestors(middle))
             yield Link(upper, lower, False, between)
         for parent in wordnet.broader(lower):
             under[parent].append(lower)
-        for child in _children_of_several(lower):
+        for child in _shared_children(lower):
             over[child].append(lower)
-    # One shared concept relates a pair. "Player" and "athlete" would bring in six kinds of player.
+    # Keep one shared concept per pair, or "player" and "athlete" would add six kinds of player.
     pairs = {
         pair: shared
         for shared, peers in (*over.items(), *under.items())
@@ -47,7 +47,7 @@ def links(keys: Collection[int | str]) -> Iterator[Link]:
 
 
 def partition(keys: Iterable[K], joined: Iterable[Iterable[K]]) -> dict[K, int]:
-    """A group number for each key, the same for keys that are joined, however indirectly."""
+    """Connected components: keys that are joined, however indirectly, get the same number."""
     groups = {key: [key] for key in keys}
     for together in joined:
         present = [key for key in together if key in groups]
@@ -60,7 +60,7 @@ def partition(keys: Iterable[K], joined: Iterable[Iterable[K]]) -> dict[K, int]:
 
 
 @cache
-def _children_of_several(number: int) -> list[int]:
-    """But for instances: that one person both sang and acted does not relate the two."""
-    children = {child: wordnet.sense(child) for child in wordnet.narrower(number)}
-    return [child for child, it in children.items() if len(it.broader) > 1 and not it.is_instance]
+def _shared_children(number: int) -> list[int]:
+    """Children with several parents, except instances: one singing actor relates nothing."""
+    senses = {child: wordnet.sense(child) for child in wordnet.narrower(number)}
+    return [n for n, child in senses.items() if len(child.broader) > 1 and not child.is_instance]

@@ -17,18 +17,18 @@ from shared.text.words import spans, words
 OPENING_LENGTH = 4000
 # A word of the title counts as this many of the text.
 TITLE_WEIGHT = 2
-# A term that WordNet cannot vouch for must be frequent: in the title, or this often in the text.
+# A term that is not in WordNet needs this count, with the title's weight included.
 MIN_UNKNOWN_COUNT = 3
-# In characters. A text this short has no room to repeat a word three times.
+# In characters. Up to this length, a term that is not in WordNet needs only a count of 2.
 SUMMARY_LENGTH = 600
-# No word of WordNet's tagged texts is used more often than this as a noun.
-_MOST_USES = 2000
+# Upper bound on a noun's count in WordNet's tagged corpus: the numerator of the idf.
+_MAX_USES = 2000
 _LONGEST_PHRASE = 3
 _CACHED_WORDS = 50_000
 
 _SENTENCE_BREAK = re.compile(r"[.!?:;·]\W*\s|[\n“\"«(|–—]")
 _HONORIFICS = frozenset(words("Mr Mrs Ms Dr Sir Lord Prof Sen Rep Gov"))
-# Of adjectives that English capitalises: "European", "British", "Democratic".
+# Adjectives that English capitalises, and that are not names: "European", "British".
 _ADJECTIVE_ENDINGS = ("an", "ish", "ese", "ic", "ch", "al")
 _CLAUSE_BREAK = re.compile(r"[,)”»/]|\s-\s")
 
@@ -56,7 +56,7 @@ class _Word(NamedTuple):
 
 
 def key_terms(title: str, text: str) -> list[KeyTerm]:
-    """Heaviest first, by how often the page uses a term and how seldom English does."""
+    """Heaviest first, by tf-idf. The idf comes from WordNet's counts of English usage."""
     language = detect_language(f"{title}\n{text[:OPENING_LENGTH]}")
     body = list(_clauses(text[:OPENING_LENGTH], has_case=True))
     heading = list(_clauses(title, has_case=not _is_title_case(title)))
@@ -69,13 +69,13 @@ def key_terms(title: str, text: str) -> list[KeyTerm]:
                 counts[term] += weight
                 spellings[term][written] += 1
     _join_surnames(counts)
-    least = MIN_UNKNOWN_COUNT if len(text) > SUMMARY_LENGTH else TITLE_WEIGHT
+    min_count = MIN_UNKNOWN_COUNT if len(text) > SUMMARY_LENGTH else TITLE_WEIGHT
     found = [
-        KeyTerm(term, spellings[term].most_common(1)[0][0], count * _rarity(term))
+        KeyTerm(term, spellings[term].most_common(1)[0][0], count * _idf(term))
         for term, count in counts.items()
-        if term.in_wordnet or count >= least
+        if term.in_wordnet or count >= min_count
     ]
-    return sorted(found, key=lambda each: -each.weight)
+    return sorted(found, key=lambda key_term: -key_term.weight)
 
 
 def _is_title_case(title: str) -> bool:
@@ -100,7 +100,7 @@ def _words_of(piece: str) -> list[tuple[str, str]]:
 
 
 def _names(clauses: list[list[_Word]]) -> set[str]:
-    """The words that the page capitalises more often than not, where it has the choice."""
+    """The words that the page capitalises more often than not, apart from sentence starts."""
     balance: Counter[str] = Counter()
     for clause in clauses:
         for word in clause:
@@ -119,7 +119,7 @@ def _terms(clause: list[_Word], names: set[str], language: str) -> Iterator[tupl
             while end < len(clause) and folded[end] in names and clause[end].is_capitalised:
                 end += 1
             if end - start > length and language == DEFAULT_LANGUAGE:
-                # What comes before the last two words of a name is mostly a title.
+                # Keep the last two words of a name: what precedes them is usually a job title.
                 start = max(start, end - 2)
                 start += start < end - 1 and _is_title(folded[start])
                 term, length = _name(" ".join(folded[start:end])), end - start
@@ -148,7 +148,7 @@ def _compound(folded: list[str], start: int) -> tuple[Term | None, int]:
 @lru_cache(_CACHED_WORDS)
 def _is_title(word: str) -> bool:
     first = [wordnet.sense(number) for number in wordnet.table().nouns.get(word, ())[:1]]
-    is_role = any(each.kind == wordnet.PERSON and not each.is_instance for each in first)
+    is_role = any(sense.kind == wordnet.PERSON and not sense.is_instance for sense in first)
     return is_role or word in _HONORIFICS or is_stop_word(word, DEFAULT_LANGUAGE)
 
 
@@ -190,6 +190,6 @@ def _join_surnames(counts: Counter[Term]) -> None:
         counts[full] += counts.pop(short, 0)
 
 
-def _rarity(term: Term) -> float:
+def _idf(term: Term) -> float:
     uses = wordnet.uses_of(term.text) if term.in_wordnet else 0
-    return math.log(_MOST_USES / (uses + 20) + 1)
+    return math.log(_MAX_USES / (uses + 20) + 1)

@@ -1,4 +1,4 @@
-"""Adding a week to the long-term counts (the paper's section 4)."""
+"""Adds a week's interests to the long-term counts (Su et al., section 4)."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -7,25 +7,25 @@ from statistics import fmean
 from msgspec.structs import replace
 
 from shared.models.reader.concepts import wordnet
-from shared.models.reader.concepts.expression import expressed
+from shared.models.reader.concepts.expression import with_terms
 from shared.models.reader.concepts.groups import links, partition
 from shared.models.reader.concepts.pages import Mention, concepts_of
 from shared.models.reader.concepts.profile import Concept, ConceptProfile, Pattern, Visit
 from shared.models.reader.concepts.week import MIN_MINUTES_ON_PAGE, MIN_VISITS, find_interests
 
-# The paper's typical week has 34 interests, and its two months about a hundred concepts.
+# In Su et al., a typical week has 34 interests, and two months give about a hundred concepts.
 MAX_WEEK_INTERESTS = 30
 MAX_CONCEPTS = 100
-# A concept that no page names needs this many narrower ones. Fewer are often one wrong sense.
-MIN_WAYS_UP = 3
-# A bookmark alone makes interests of only its page's heaviest terms, not of every aside.
+# A concept that no page names needs this many narrower ones, to rule out one wrong sense.
+MIN_NARROWER_SENSES = 3
+# A single bookmark turns only this many of its page's heaviest terms into interests.
 BOOKMARKED_TERMS = 3
 
 Key = int | str
 
 
 def learn_week(profile: ConceptProfile, visits: Iterable[Visit]) -> ConceptProfile:
-    """The profile after one more week, whole or so far. A week of noise changes nothing."""
+    """The concepts after one more week, which may be partial. A week of noise changes nothing."""
     removed = frozenset(profile.removed)
     read = sorted(
         (visit for visit in visits if visit.minutes >= MIN_MINUTES_ON_PAGE),
@@ -43,14 +43,14 @@ def accumulate(
     week = {concept.key: concept for concept in interests}
     counted = {}
     for key in _keys_to_count(list(week), known):
-        concept = known.get(key) or expressed(week.get(key) or _derived(key), removed)
-        mentions = sum(each[key].mentions for each in (known, week) if key in each)
+        concept = known.get(key) or with_terms(week.get(key) or _derived(key), removed)
+        mentions = sum(concepts[key].mentions for concepts in (known, week) if key in concepts)
         if not _is_removed(concept, removed):
             count = concept.count + 1
             counted[key] = replace(concept, count=count, mentions=mentions, pattern=pattern)
     # This week's concepts always get a place, or old counts would keep every new interest out.
-    resting = [concept for key, concept in known.items() if key not in counted]
-    kept = [*counted.values(), *resting][:MAX_CONCEPTS]
+    uncounted = [concept for key, concept in known.items() if key not in counted]
+    kept = [*counted.values(), *uncounted][:MAX_CONCEPTS]
     if not kept:
         return profile
     kept.sort(key=lambda concept: (-concept.count, -concept.mentions))
@@ -59,19 +59,19 @@ def accumulate(
 
 def _interests(read: list[Visit], removed: frozenset[str]) -> tuple[Pattern, list[Concept]]:
     found: defaultdict[Key, list[tuple[int, Mention]]] = defaultdict(list)
-    saved: set[Key] = set()
+    bookmarked: set[Key] = set()
     for place, visit in enumerate(read):
         mentions = concepts_of(visit.title, visit.text)
         for mention in mentions:
             found[mention.key].append((place, mention))
         if visit.bookmarked:
-            saved.update(mention.key for mention in mentions[:BOOKMARKED_TERMS])
+            bookmarked.update(mention.key for mention in mentions[:BOOKMARKED_TERMS])
     concepts, places = {}, {}
     for key, seen in found.items():
-        if len(seen) < MIN_VISITS and key not in saved:
+        if len(seen) < MIN_VISITS and key not in bookmarked:
             continue
         labels = Counter(mention.label for _, mention in seen if mention.via is None)
-        if labels or len({mention.via for _, mention in seen}) >= MIN_WAYS_UP:
+        if labels or len({mention.via for _, mention in seen}) >= MIN_NARROWER_SENSES:
             label = labels.most_common(1)[0][0] if labels else seen[0][1].label
             concept = Concept(key, label, mentions=labels.total())
             if not _is_removed(concept, removed):
@@ -84,12 +84,13 @@ def _interests(read: list[Visit], removed: frozenset[str]) -> tuple[Pattern, lis
 
 
 def _keys_to_count(week: list[Key], known: dict[Key, Concept]) -> list[Key]:
-    """The week's concepts and those derived from them (rules 1 and 3), then rule 2's."""
+    """The week's concepts and those between them (Su et al.'s rules 1 and 3), plus those that
+    connect a new group to a known concept (rule 2)."""
     inner = list(links(week))
     keys = list(dict.fromkeys([*week, *(key for link in inner for key in sorted(link.derived))]))
     groups = partition(keys, [(link.first, link.second, *link.derived) for link in inner])
-    met = {groups[key] for key in keys if key in known}
-    new = {key for key in keys if groups[key] not in met}
+    known_groups = {groups[key] for key in keys if key in known}
+    new = {key for key in keys if groups[key] not in known_groups}
     for link in links([*new, *known]):
         if (link.first in new) != (link.second in new):
             keys += sorted(link.derived) if link.are_peers else [link.first, *sorted(link.derived)]

@@ -1,13 +1,13 @@
-"""Words that news uses on every subject, so that nobody's interest is in them. Model-written."""
+"""Words that news uses on every subject, and that therefore show no interest. Model-written."""
 
 from functools import cache
 
 from shared.text.terms import stem
 from shared.text.words import words
 
-# Other languages' stop lists are short, and most of what they miss is shorter than this.
+# Outside English, shorter words count as plain: most are stop words that the short lists miss.
 _MIN_LETTERS = 4
-# From here on, in Chinese and Japanese, two characters are a word.
+# Chinese and Japanese start at this code point. Their words are short, so they are exempt.
 _FIRST_UNSPACED = "\u3000"
 
 _LISTS = {
@@ -37,7 +37,7 @@ _LISTS = {
 
 
 def is_plain(word: str, language: str) -> bool:
-    if language == "english":  # whose stems are too broad: "generation" is not "general"
+    if language == "english":  # not stemmed, or "generation" would match "general"
         return not _words(language).isdisjoint((word, word.removesuffix("s")))
     is_short = len(word) < _MIN_LETTERS and word[0] < _FIRST_UNSPACED
     return is_short or stem(word, language) in _stems(language)

@@ -1,4 +1,4 @@
-"""A reader's long-term interests, and what a request does with them, which needs no WordNet."""
+"""A reader's long-term concepts, and the operations that requests need. It loads no WordNet."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -11,9 +11,9 @@ from shared.core.records import Record, is_stable_id, stable_id
 from shared.text.languages import DEFAULT_LANGUAGE
 from shared.text.terms import content_terms
 
-# Removals are kept for good, so there is a limit: a few hundred interests, in 46 KB.
+# Removed aliases are stored for ever, so they are limited: a few hundred interests, in 46 KB.
 MAX_REMOVED = 2000
-# What a narrower concept's word counts for, beside the concept's own.
+# Weight of a narrower concept's term, relative to the concept's own terms.
 NARROWER_WEIGHT = 0.4
 
 
@@ -37,8 +37,8 @@ class Pattern(StrEnum):
 class Concept(Record, frozen=True):
     key: int | str  # the number of a WordNet sense, or the terms that WordNet lacks
     label: str
-    count: int = 0  # of weeks
-    mentions: int = 0  # visits to pages that named it themselves
+    count: int = 0  # the number of weeks that counted it
+    mentions: int = 0  # visits to pages that named it, rather than a narrower concept
     pattern: Pattern = Pattern.NOISE  # of the last week that counted it
     group: int = 0
     terms: tuple[str, ...] = ()
@@ -50,7 +50,7 @@ class Concept(Record, frozen=True):
 
     @property
     def aliases(self) -> tuple[str, ...]:
-        """What a removal bars: it, the other senses of its word, and a name's short form."""
+        """The ids that removing it blocks: its own, and one for its word or a name's last word."""
         wording = self.key.split()[-1] if isinstance(self.key, str) else terms_of(self.label)
         return self.id, wording_id(wording)
 
@@ -59,11 +59,11 @@ class ConceptProfile(Record, frozen=True):
     concepts: tuple[Concept, ...] = ()  # strongest first
     # As of the last week learned, so that removing one interest shows or hides no other.
     mean_count: float = 0.0
-    removed: tuple[str, ...] = ()  # the aliases of concepts
+    removed: tuple[str, ...] = ()  # aliases of the concepts that the reader removed
 
 
 class ConceptGroup(Record, frozen=True):
-    """Close concepts, under the id, label, count and pattern of the strongest."""
+    """Related concepts, shown with the id, label, count and pattern of the strongest."""
 
     id: str
     label: str
@@ -76,19 +76,21 @@ def shown(profile: ConceptProfile) -> list[ConceptGroup]:
     """The reader's interests, strongest first."""
     groups = []
     for members in _shown_groups(profile):
-        head = members[0]
+        strongest = members[0]
         labels = tuple(dict.fromkeys(member.label for member in members))
-        groups.append(ConceptGroup(head.id, head.label, head.count, labels, head.pattern))
+        groups.append(
+            ConceptGroup(strongest.id, strongest.label, strongest.count, labels, strongest.pattern)
+        )
     return groups
 
 
 def without(profile: ConceptProfile, concept_id: str) -> ConceptProfile:
-    """Drops the concept's whole group for good. An id that it lacks is barred all the same."""
+    """Removes the concept's whole group permanently. An unknown id is blocked too."""
     if not is_stable_id(concept_id):
         raise InvalidInputError(f"{concept_id!r} is not the id of an interest.")
     groups = {concept.group for concept in profile.concepts if concept.id == concept_id}
     dropped = [concept for concept in profile.concepts if concept.group in groups]
-    ids = [each for concept in dropped for each in concept.aliases]
+    ids = [alias for concept in dropped for alias in concept.aliases]
     removed = tuple(dict.fromkeys([*profile.removed, concept_id, *ids]))
     if len(removed) > MAX_REMOVED:
         raise InvalidInputError(f"A reader can remove at most {MAX_REMOVED // 2:,} concepts.")
@@ -117,7 +119,7 @@ def term_weights(profile: ConceptProfile) -> Mapping[str, float]:
 
 
 def terms_of(phrase: str) -> str:
-    """Of English, less single letters: the "e" of "e-mail" would match too much."""
+    """An English phrase's terms, without single letters: the "e" of "e-mail" matches too much."""
     return " ".join(term for term in content_terms(phrase, DEFAULT_LANGUAGE) if len(term) > 1)
 
 

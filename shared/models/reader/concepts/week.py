@@ -1,4 +1,4 @@
-"""A week's interests: their scores and the week's pattern (the paper's sections 2.2 and 3.2)."""
+"""A week's interests: their scores and the week's pattern (Su et al., sections 2.2 and 3.2)."""
 
 from collections.abc import Mapping, Sequence
 from typing import TypeVar
@@ -8,7 +8,7 @@ from shared.models.reader.concepts.profile import Pattern, Visit
 
 K = TypeVar("K")
 
-# All from the paper's sections 5.1 and 5.2. Times are in minutes.
+# All from Su et al., sections 5.1 and 5.2. Times are in minutes.
 MIN_MINUTES_ON_PAGE = 1
 DWELL_WEIGHT = 82
 VISIT_WEIGHT = 105
@@ -20,7 +20,7 @@ MIN_DWELL = 12
 
 
 def score(visits: Sequence[Visit]) -> float:
-    """Of a concept, from the visits that show it, in time order. Too few or too brief score 0."""
+    """A concept's score, from its visits in time order. Too few or too brief visits score 0."""
     dwell = sum([visit.minutes for visit in visits])
     bookmarks = len({visit.title for visit in visits if visit.bookmarked})
     if not bookmarks and (len(visits) < MIN_VISITS or dwell < MIN_DWELL):
@@ -32,7 +32,7 @@ def score(visits: Sequence[Visit]) -> float:
 def find_interests(
     visits: Sequence[Visit], places: Mapping[K, Sequence[int]]
 ) -> tuple[Pattern, list[K]]:
-    """The paper's Find_Set, best first. `places` has each concept's indexes in `visits`, rising."""
+    """Su et al.'s Find_Set, best first. `places` has each concept's sorted indexes in `visits`."""
     scores = {key: score([visits[place] for place in found]) for key, found in places.items()}
     weak = sorted((key for key in scores if scores[key] >= WEAK_SCORE), key=lambda k: -scores[k])
     if strong := [key for key in weak if scores[key] >= STRONG_SCORE]:
@@ -43,6 +43,6 @@ def find_interests(
     return Pattern.DRIFTING, [key for key in weak if places[key][-1] >= peak]
 
 
-def last_peak(covers: Sequence[tuple[int, int]]) -> int:
-    """The paper's check_DI. Overlap rises only where a cover begins, and after the last, falls."""
-    return max(first for first, _ in covers)
+def last_peak(spans: Sequence[tuple[int, int]]) -> int:
+    """Su et al.'s check_DI: where the overlap of the spans last peaks, which is the last start."""
+    return max(first for first, _ in spans)

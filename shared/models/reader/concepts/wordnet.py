@@ -13,13 +13,13 @@ from shared.text.words import words
 
 TABLE_NAME = "wordnet-nouns.v1.msgpack.xz"
 
-# Past these a concept says nothing of a reader: "message" is 3 links from the root and "music" 4;
-# "worker" has 1,115 kinds, and "bird" under 900.
+# A shallower or broader concept is too vague to be an interest: "message" is 3 links from the
+# root and "music" 4; "worker" has 1,115 descendants, and "bird" under 900.
 MIN_DEPTH = 4
 MAX_DESCENDANTS = 1000
 # The endings of regular plurals, and what replaces them.
 _PLURALS = (("s", ""), ("es", ""), ("ies", "y"), ("men", "man"))
-# And those of verbs and adjectives.
+# The same for verbs and adjectives.
 _OTHER_ENDINGS = (*_PLURALS, ("ed", ""), ("ed", "e"), ("ing", ""), ("ing", "e"), ("est", ""))
 
 # The numbers of lexicographer files, from lexnames(5WN).
@@ -38,7 +38,7 @@ class Sense(Struct, frozen=True, array_like=True, gc=False):
     descendants: int
     broader: tuple[int, ...]
     subjects: tuple[int, ...]  # "tennis" for "ace"
-    wholes: tuple[int, ...]
+    wholes: tuple[int, ...]  # what it is a part or a member of
     is_instance: bool = False  # one person, place or thing
 
     @property
@@ -76,12 +76,12 @@ def noun_of(phrase: str) -> str | None:
 
 
 def senses_of(noun: str, *, as_name: bool) -> list[tuple[int, int]]:
-    """Each sense that is written in this case, with its uses.
+    """The noun's senses with their counts: the capitalised ones if `as_name`, else the others.
 
     A person's name has none: the Murray of today's news is not the one that WordNet knows.
     """
     counted = zip_longest(table().nouns[noun], table().uses.get(noun, ()), fillvalue=0)
-    found = [each for each in counted if " " in noun or _is_name(each[0], noun) == as_name]
+    found = [(n, uses) for n, uses in counted if " " in noun or _is_name(n, noun) == as_name]
     people = [sense(number).kind == PERSON and sense(number).is_instance for number, _ in found]
     return [] if people[:1] == [True] else list(compress(found, map(not_, people)))
 
@@ -91,7 +91,7 @@ def _is_name(number: int, noun: str) -> bool:
 
 
 def is_often_noun(word: str, noun: str) -> bool:
-    """A third of its uses will do. The counts are small: "telescope" was tagged only as a verb."""
+    """Whether a third of its uses are as a noun. Smoothed: "telescope" is tagged only as a verb."""
     return 2 * (uses_of(noun) + 2) >= (other_uses_of(word) or 0)
 
 
@@ -118,7 +118,7 @@ def uses_of(noun: str) -> int:
 
 
 def broader(number: int) -> list[int]:
-    """The concepts directly above, but for the vague ones."""
+    """The concepts directly above, except the vague ones."""
     return [above for above in sense(number).broader if not sense(above).is_vague]
 
 
@@ -135,8 +135,8 @@ def ancestors(number: int) -> frozenset[int]:
 @cache
 def _narrower() -> dict[int, list[int]]:
     below = defaultdict(list)
-    for number, each in enumerate(table().senses):
-        for above in each.broader:
+    for number, synset in enumerate(table().senses):
+        for above in synset.broader:
             below[above].append(number)
     return dict(below)
 

@@ -1,7 +1,7 @@
 import pytest
 
 from shared.core.times import DAY, HOUR
-from shared.models.reader.concepts import Visit
+from shared.models.reader.concepts.profile import Visit
 
 # Model-written.
 ARTICLES = {

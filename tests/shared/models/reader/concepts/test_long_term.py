@@ -1,13 +1,13 @@
-from shared.models.reader.concepts import (
+from shared.models.reader.concepts import wordnet
+from shared.models.reader.concepts.learning import MAX_CONCEPTS, accumulate
+from shared.models.reader.concepts.profile import (
+    Concept,
     ConceptProfile,
     Pattern,
     shown,
     term_weights,
     without,
-    wordnet,
 )
-from shared.models.reader.concepts.learning import MAX_CONCEPTS, accumulate
-from shared.models.reader.concepts.profile import Concept
 
 
 def after(*weeks, profile=None):

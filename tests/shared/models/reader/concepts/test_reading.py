@@ -8,17 +8,17 @@ from msgspec import msgpack
 
 from shared.core.errors import InvalidInputError
 from shared.core.times import DAY
-from shared.models.reader.concepts import (
+from shared.models.reader.concepts import wordnet
+from shared.models.reader.concepts.learning import learn_week
+from shared.models.reader.concepts.pages import concepts_of
+from shared.models.reader.concepts.profile import (
     ConceptProfile,
     Pattern,
     Visit,
-    learn_week,
     shown,
     term_weights,
     without,
-    wordnet,
 )
-from shared.models.reader.concepts.pages import concepts_of
 from shared.text.languages import detect_language
 from shared.text.terms import content_terms
 
@@ -114,10 +114,10 @@ def test_only_an_id_can_be_removed():
 def test_a_request_loads_neither_wordnet_nor_numpy(reading):
     code = """
 import sys, msgspec
-from shared.models.reader import concepts
+from shared.models.reader.concepts import profile as concepts, wordnet
 profile = msgspec.msgpack.decode(sys.stdin.buffer.read(), type=concepts.ConceptProfile)
 assert concepts.term_weights(concepts.without(profile, concepts.shown(profile)[0].id))
-assert "numpy" not in sys.modules and not concepts.wordnet.table.cache_info().currsize
+assert "numpy" not in sys.modules and not wordnet.table.cache_info().currsize
 """
     stored = msgpack.encode(learn_week(EMPTY, reading("tennis", "astronomy")))
     subprocess.run([sys.executable, "-c", code], input=stored, check=True)

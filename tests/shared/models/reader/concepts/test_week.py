@@ -1,7 +1,7 @@
 import pytest
 
 from shared.core.times import MINUTE
-from shared.models.reader.concepts import Pattern, Visit
+from shared.models.reader.concepts.profile import Pattern, Visit
 from shared.models.reader.concepts.week import find_interests, last_peak, score
 
 

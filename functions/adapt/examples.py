@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from shared.core.records import Listing, Tally, category_key
 from shared.models.popularity.interface import Outcome, TrainingExample
-from shared.models.popularity.track_record import Verdict
+from shared.models.popularity.track_record import JudgedPrediction
 from shared.models.recommend.interactions import Audience
 from shared.storage.snapshots.profiles import Learned, ModelVersion
 from shared.storage.store import Store
@@ -14,7 +14,7 @@ from shared.storage.store import Store
 class DueArticle(NamedTuple):
     id: str
     example: TrainingExample
-    prediction: Verdict
+    prediction: JudgedPrediction
     before: Learned | None  # what any model version last learned of it
 
 
@@ -40,6 +40,6 @@ def due_articles(
             votes = Listing(article, arrival.story, arrival.predicted, tally).weighted_votes
             category = category_key(arrival.category or article.category)
             example = TrainingExample(arrival.features, outcome, learned)
-            prediction = Verdict(category, arrival.predicted, votes)
+            prediction = JudgedPrediction(category, arrival.predicted, votes)
             due.append(DueArticle(article.id, example, prediction, before))
     return due

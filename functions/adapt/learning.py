@@ -1,6 +1,6 @@
 """Trains the profiles on the votes of day-old articles, and on votes that have changed since."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 
 from functions.adapt.examples import due_articles
@@ -21,6 +21,8 @@ _BATCH = 10_000
 # A day with more articles than this is learned in parts, to bound memory.
 _LARGEST_DAY = 50_000
 
+_Day = tuple[int, list[Entry]]  # a midnight, and the entries that are due by it
+
 
 def learn_batch(run: Run, until: int) -> Counts | None:
     """Commits one batch of the learning due by `until`, or of a rebuild. None if idle."""
@@ -36,7 +38,7 @@ def learn_batch(run: Run, until: int) -> Counts | None:
     # A history is learned in time order, so learning must not overtake its scoring.
     if (unscored := unscored_history_from(store)) is not None:
         until = min(until, last_midnight(unscored))
-    if days := list(_days_due(store, until)):
+    if days := _days_due(store, until):
         # Finish score's last commit, which may have queued articles whose features are unwritten.
         store.heads.resume(SCORE_JOB)
         return _learn_days(run, head, days, learning, serving)
@@ -55,21 +57,17 @@ def unscored_history_from(store: Store) -> int | None:
     return None
 
 
-def _days_due(store: Store, until: int) -> Iterator[tuple[int, list[Entry]]]:
+def _days_due(store: Store, until: int) -> list[_Day]:
     entries = store.pending.batch(Work.LEARN, until=until, ids=_BATCH)
     if entries:
         last_day = min(until, next_midnight(entries[-1].due))
         entries = store.pending.batch(Work.LEARN, until=last_day, ids=_BATCH + _LARGEST_DAY)
-    for midnight, day in groupby(entries, key=lambda entry: next_midnight(entry.due)):
-        yield midnight, list(day)
+    by_day = groupby(entries, key=lambda entry: next_midnight(entry.due))
+    return [(midnight, list(day)) for midnight, day in by_day]
 
 
 def _learn_days(
-    run: Run,
-    head: Head,
-    days: Sequence[tuple[int, list[Entry]]],
-    learning: ModelVersion,
-    serving: ModelVersion,
+    run: Run, head: Head, days: Sequence[_Day], learning: ModelVersion, serving: ModelVersion
 ) -> Counts:
     # Imported here: a day with nothing to learn needs no numpy.
     from shared.models.popularity.rankers import open_ranker

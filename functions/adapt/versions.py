@@ -12,9 +12,8 @@ _KEPT = 7
 def kept_version_parts(run: Run, head: Head, serving: ModelVersion) -> dict[str, str | None]:
     """The changes to the head that keep the serving profiles as a version, and drop the oldest."""
     profiles = run.store.profiles
-    kept = profiles.model_version(
-        KeptVersion.name(serving.ranker, head.generation, run.clock()), head
-    )
+    kept_as = KeptVersion.name(serving.ranker, head.generation, run.clock())
+    kept = profiles.model_version(kept_as, head)
     parts: dict[str, str | None] = {kept.part(name): blob for name, blob in serving.blobs.items()}
     for version in profiles.versions(head)[_KEPT - 1 :]:
         parts |= dict.fromkeys(map(version.profiles.part, version.profiles))

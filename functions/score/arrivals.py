@@ -1,7 +1,8 @@
 """What an article is given when it arrives: its category, features, story and predicted score."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -12,7 +13,7 @@ from shared.models.features.context import Context
 from shared.models.features.features import read_features
 from shared.models.popularity.interface import Draft, Ranker
 from shared.models.stories.stories import Stories
-from shared.services.predictions import draft_of
+from shared.services.predictions import draft_of, load_context
 from shared.storage.backends.protocols import Put
 from shared.storage.jobs.heads import Head
 from shared.storage.jobs.pending import to_learn
@@ -31,44 +32,41 @@ class Received(NamedTuple):
 
 
 def receive(store: Store, head: Head, ids: Sequence[str], ranker: Ranker) -> Received:
-    saved = {
-        part: store.blobs.get(head.blobs[part])
-        for part in (CONTEXT, _STORIES)
-        if part in head.blobs
-    }
-    articles = sorted(store.articles.get_many(ids).values(), key=lambda one: one.arrival_order)
+    articles = sorted(store.articles.get_many(ids).values(), key=lambda item: item.arrival_order)
     bodies = store.articles.bodies(ids)
 
     chosen, parts = sort_into_categories(store, head, articles, bodies)
-    articles = [replace(one, category=chosen.get(one.id, one.category)) for one in articles]
-    context, features = _observe(saved.get(CONTEXT), articles, bodies)
-    stories = Stories.from_bytes(saved[_STORIES]) if _STORIES in saved else Stories()
-    story_ids = stories.group(articles, [read_features(seen) for seen in features])
+    articles = [replace(item, category=chosen.get(item.id, item.category)) for item in articles]
+    saved_context = partial(load_context, store.blobs, head.blobs.get(CONTEXT))
+    context, features = _observe(saved_context, articles, bodies)
+    stories_blob = head.blobs.get(_STORIES)
+    stories = Stories.from_bytes(store.blobs.get(stories_blob)) if stories_blob else Stories()
+    story_ids = stories.group(articles, [read_features(encoded) for encoded in features])
 
     listings, writes = [], [entry.added() for entry in to_learn(articles)]
-    for article, seen, story, predicted in zip(
+    for article, encoded, story, predicted in zip(
         articles, features, story_ids, ranker.predict(features), strict=True
     ):
         listings.append(Listing(article, story, predicted))
-        arrival = Arrival(story, predicted, seen, category=chosen.get(article.id))
+        arrival = Arrival(story, predicted, encoded, category=chosen.get(article.id))
         writes += store.articles.arrived(article, arrival)
     parts |= {CONTEXT: context.to_bytes(), _STORIES: stories.to_bytes()}
     return Received(listings, parts, writes)
 
 
 def _observe(
-    saved: bytes | None, articles: Sequence[Article], bodies: Mapping[str, Body]
+    saved_context: Callable[[], Context], articles: Sequence[Article], bodies: Mapping[str, Body]
 ) -> tuple[Context, list[bytes]]:
-    """The context after the articles, and their features."""
+    """The context after the articles, and their features. A failure reloads the context."""
     drafts = {article.id: draft_of(article, bodies.get(article.id, Body())) for article in articles}
-    context = _load_context(saved)
+    context = saved_context()
     try:
         return context, context.observe(list(drafts.values()))
     except Exception:
         # Whatever is wrong with one article, it must not hold up those behind it for ever.
         logger.exception("A batch could not be analysed, so its articles are taken one by one.")
-        context = _load_context(saved)
-        return context, [_observe_alone(context, *one) for one in drafts.items()]
+        context = saved_context()
+        return context, [_observe_alone(context, *entry) for entry in drafts.items()]
 
 
 def _observe_alone(context: Context, article_id: str, draft: Draft) -> bytes:
@@ -77,7 +75,3 @@ def _observe_alone(context: Context, article_id: str, draft: Draft) -> bytes:
     except Exception:
         logger.exception("Article %s could not be analysed, and is scored as a blank.", article_id)
         return context.peek(Draft("", draft.category, draft.time))
-
-
-def _load_context(saved: bytes | None) -> Context:
-    return Context.from_bytes(saved) if saved else Context()

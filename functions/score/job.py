@@ -20,7 +20,7 @@ from shared.storage.store import Store
 
 # Some 20 MB of full texts, and a few seconds' work.
 _BATCH = 2000
-# DynamoDB may show a pending entry before the cards of its transaction, but not for so long.
+# DynamoDB may show a pending entry before the articles written with it, but never for this long.
 _SHOWN_WITHIN = 10 * MINUTE
 
 
@@ -41,15 +41,15 @@ def _score_batch(run: Run, until: int) -> Counts | None:
     # While a backlog lasts the board turns over anyway, so rescoring waits for its end.
     outdated = head.notes.get("profiles", profiles.version) != profiles.version
     rescore = outdated and len(new_ids) < _BATCH
-    # A story stops breaking with time alone.
+    # A story's breaking mark can expire without any new work.
     expired = 0 < int(head.notes.get("expires", 0)) <= now
     if not (arrived or changed or rescore or expired):
         return None
 
     board = store.boards.load(store.boards.name(head))
     listings = {listing.article.id: listing for listing in board.listings}
-    outdated_listings = {one: listings.pop(one) for one in changed_ids if one in listings}
-    listings |= _by_id(_relisted(store, changed_ids, outdated_listings))
+    previous = {key: listings.pop(key) for key in changed_ids if key in listings}
+    listings |= _by_id(_relisted(store, changed_ids, previous))
     counts = Counts({"articles relisted": len(changed_ids), "articles scored": len(new_ids)})
     if rescore:
         listings = _by_id(_rescored(store, listings, profiles))
@@ -65,7 +65,7 @@ def _score_batch(run: Run, until: int) -> Counts | None:
         recent = distinct_ids([entry for entry in arrived if entry.due > now - _SHOWN_WITHIN])
         if not _by_id(received.listings).keys() >= set(recent):
             raise StorageError("Some new articles cannot be read yet, and wait for the next tick.")
-        listings |= _by_id(one for one in received.listings if not one.article.hidden)
+        listings |= _by_id(listing for listing in received.listings if not listing.article.hidden)
         parts |= received.parts
         writes += received.writes
         writes += [entry.added() for entry in entries_of(Work.INDEX, new_ids, now)]
@@ -87,11 +87,11 @@ def _score_batch(run: Run, until: int) -> Counts | None:
 
 
 def _relisted(store: Store, ids: list[str], on_board: dict[str, Listing]) -> Iterable[Listing]:
-    """With today's words and votes, and the board's score where it has one."""
+    """The articles as they now are, with current votes, and the board's prediction if any."""
     tallies = store.votes.tallies(ids)
-    for one, listing in store.articles.listings(ids).items():
-        predicted = on_board.get(one, listing).predicted
-        yield replace(listing, predicted=predicted, tally=tallies.get(one, Tally()))
+    for article_id, listing in store.articles.listings(ids).items():
+        predicted = on_board.get(article_id, listing).predicted
+        yield replace(listing, predicted=predicted, tally=tallies.get(article_id, Tally()))
 
 
 def _rescored(
@@ -99,8 +99,8 @@ def _rescored(
 ) -> Iterable[Listing]:
     arrivals = store.articles.arrivals(listings)
     scores = serving_ranker(profiles).predict([arrival.features for arrival in arrivals.values()])
-    for one, predicted in zip(arrivals, scores, strict=True):
-        yield replace(listings[one], predicted=predicted)
+    for article_id, predicted in zip(arrivals, scores, strict=True):
+        yield replace(listings[article_id], predicted=predicted)
 
 
 def _by_id(listings: Iterable[Listing]) -> dict[str, Listing]:

@@ -1,4 +1,4 @@
-"""Asks the serving profiles for predictions and reasons. Nothing here changes anything.
+"""Asks the serving profiles for predictions, reasons and interests. It writes nothing.
 
 The models are imported late, to keep numpy off idle ticks and plain lists.
 """
@@ -17,13 +17,13 @@ from shared.storage.store import Store
 if TYPE_CHECKING:
     from shared.models.features.context import Context
 
-# Each takes tens of milliseconds to find, and changes once a day.
+# Interests take tens of milliseconds to find, and change only once a day.
 _CACHED_INTERESTS = 64
 
 
 @lru_cache(maxsize=1)
 def serving_ranker(profiles: ModelVersion) -> Ranker:
-    """Shared between callers while the profiles stay the same, so it must not be taught."""
+    """Shared between callers while the profiles stay the same, so it must not be trained."""
     from shared.models.popularity.rankers import open_ranker
 
     return open_ranker(profiles.ranker, profiles)
@@ -51,7 +51,7 @@ class Predictor:
 
     def __init__(self, store: Store, settings: Settings) -> None:
         self._store = store
-        self._settings = settings
+        self._profiles = partial(store.profiles.serving, settings.ranker)
         self._context = lru_cache(maxsize=1)(partial(load_context, store.blobs))
 
     def predict(self, draft: Draft) -> tuple[float, list[Reason]]:
@@ -68,6 +68,3 @@ class Predictor:
 
     def _ranker(self) -> Ranker:
         return serving_ranker(self._profiles())
-
-    def _profiles(self) -> ModelVersion:
-        return self._store.profiles.serving(self._settings.ranker)

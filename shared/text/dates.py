@@ -1,4 +1,4 @@
-"""Dates as publishers write them. In doubt the answer is None, never a wrong moment."""
+"""Reads dates as publishers write them. An ambiguous date gives None, never a guess."""
 
 import re
 import time
@@ -12,7 +12,8 @@ from shared.core.times import DAY, HOUR, MINUTE
 
 # A publisher's clock may run a little ahead of ours.
 _CLOCK_SKEW = 10 * MINUTE
-# The date library takes up to 50 ms for a date that it cannot read, and a feed may have thousands.
+# Processor time per feed. dateparser takes up to 50 ms on a bad date, and a feed may have
+# thousands.
 _SECONDS_FOR_A_FEED = 5
 # The longest real spellings, such as JavaScript's with its zone's name, have about 70 characters.
 _MAX_LENGTH = 120
@@ -24,12 +25,12 @@ _RFC_822 = re.compile(
     r" (?:([+-]\d\d:?[0-5]\d)|(?![AP]M)([A-Z]{1,4}))"
 )
 _YEAR_FIRST = re.compile(r"\d{4}\D")
-# Left to itself, the date library would swap the month and the day to make it a date.
+# dateparser would swap the month and the day to make this a valid date.
 _NO_SUCH_MONTH = re.compile(r"\d{4}[-/.](?:1[3-9]|[2-9]\d)")
 _DOTTED = re.compile(r"\d\d?\. ?\d\d?\. ?\d{4}")
 # A weekday adds nothing, is often wrong, and in Spanish or French ("mar") looks like a month.
 _WEEKDAY = re.compile(r"^(?>(?:[^\W\d]|-)+)\.?, *+(?!\d\d?,? \d{4})")
-# Spellings that the date library would misread or refuse, and how it takes them.
+# Spellings that dateparser would misread or refuse, each with a replacement that it reads.
 _REPAIRS = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
@@ -116,7 +117,7 @@ def parse_date(text: str, now: int, country: str = "", *, quickly: bool = False)
 
 
 def read_date(text: str, country: str = "", *, quickly: bool = False) -> int | None:
-    """Past or future. To be quick, it reads only RFC 822 and ISO 8601."""
+    """Unix time, past or future. With `quickly`, only RFC 822 and ISO 8601 are read."""
     text = " ".join(text.split())
     if not 0 < len(text) <= _MAX_LENGTH:
         return None
@@ -197,7 +198,7 @@ def _named_zone(name: str, country: str) -> tzinfo | None:
 
 
 def _local_time(text: str) -> datetime | None:
-    """The one reading that the text has, whichever of day and month comes first."""
+    """The date and time, or None if reading the day first and the month first disagree."""
     if _YEAR_FIRST.match(text):
         orders = ["YMD"]
     else:

@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
-from collections import Counter, defaultdict
+from collections import Counter
 from itertools import chain
 
+from shared.core.batches import grouped
 from shared.text.stop_words import STOP_WORDS
 from shared.text.words import words
 
@@ -49,15 +50,12 @@ def _script(word: str) -> str:
     return "LATIN" if word[0].isascii() else unicodedata.name(word[0], "").partition(" ")[0]
 
 
-def _languages_by_sign() -> dict[str, list[str]]:
-    languages = defaultdict(list)
-    for language, stop_words in STOP_WORDS.items():
-        for sign in stop_words.union(_TYPICAL_LETTERS.get(language, "")):
-            languages[sign].append(language)
-    return dict(languages)
-
-
-_LANGUAGES_OF_SIGN = _languages_by_sign()
+# A sign of a language is one of its stop words or typical letters.
+_LANGUAGES_OF_SIGN = grouped(
+    (sign, language)
+    for language, stop_words in STOP_WORDS.items()
+    for sign in stop_words.union(_TYPICAL_LETTERS.get(language, ""))
+)
 _NEVER_ENGLISH = frozenset(sign.encode() for sign in _LANGUAGES_OF_SIGN.keys() - _ALSO_ENGLISH)
 _ONLY_LETTERS = bytes(code if chr(code).isalpha() else ord(" ") for code in range(256))
 _SCRIPT_OF = {language: _script(min(STOP_WORDS[language])) for language in LANGUAGES}
@@ -79,7 +77,7 @@ def detect_language(text: str) -> str:
 
 
 def _is_plainly_english(opening: str) -> bool:
-    """A rough cut into words, which settles most texts in a third of the time."""
+    """A fast path: splitting on non-letters settles most texts in a third of the time."""
     rough = opening.encode("ascii", "replace").translate(_ONLY_LETTERS).split()
     return len(_NEVER_ENGLISH.intersection(rough)) < _MIN_FOREIGN_SIGNS
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 V = TypeVar("V")
 
-# In all memos together, however many languages are read: about 60 MB.
+# Entries in all memos together, about 60 MB. On reaching it, all are cleared.
 MAX_ENTRIES = 300_000
 # Longer keys are mostly sentences without spaces, which seldom come twice.
 MAX_KEY_BYTES = 48
@@ -16,7 +16,7 @@ _clear_each: list[Callable[[], None]] = []
 
 
 class Memo(dict[bytes, V]):
-    """Made once, at import. Threads that race only compute a value twice."""
+    """Create at import only: memos are never freed. Racing threads just compute a value twice."""
 
     def __init__(self, compute: Callable[[bytes], V]) -> None:
         self._compute = compute

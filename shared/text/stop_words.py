@@ -1,7 +1,7 @@
-"""Words that carry no topic, which also tell languages apart. Model-written, and short on purpose.
+"""Stop words, which also tell languages apart. The lists are model-written, and short on purpose.
 
 English keeps "us", "it", "who" and "may": once folded, they are also US, IT, WHO and May.
-Languages that are easily confused stand in order of how much news they have: the first wins a tie.
+Easily confused languages are listed by how much news they have, since the first wins a tie.
 """
 
 from shared.text.words import fold

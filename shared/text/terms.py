@@ -27,7 +27,7 @@ _stemmers = _Stemmers()
 
 def terms(text: str, language: str) -> list[str]:
     """One term for each of the text's words, so that a term's index is its position."""
-    return list(chain.from_iterable(map(_known_terms[language].__getitem__, chunks(text))))
+    return list(chain.from_iterable(map(terms_of_chunks(language), chunks(text))))
 
 
 def content_terms(text: str, language: str) -> list[str]:
@@ -36,18 +36,18 @@ def content_terms(text: str, language: str) -> list[str]:
 
 
 def terms_of_chunks(language: str) -> Callable[[bytes], tuple[str, ...]]:
-    """A quick way from one of the pieces that `chunks` gives to its terms."""
+    """A cached function from one of the pieces that `chunks` gives to its terms."""
     return _known_terms[language].__getitem__
 
 
 def stem(word: str, language: str) -> str:
     """The term for one of the words that `words` or `spans` gave."""
     stemmed: str = _stemmers.of(language_of_word(word, language)).stemWord(word)
-    return sys.intern(stemmed or word)  # so that its many chunks share it, and compare quickly
+    return sys.intern(stemmed or word)  # interned terms share memory and compare quickly
 
 
 def stems(word: str, languages: Iterable[str]) -> set[str]:
-    """What a word of a query, too short to show its language, may have been indexed as."""
+    """A query word's stem in each language, since a query is too short to show its own."""
     return {stem(word, language) for language in languages}
 
 

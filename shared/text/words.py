@@ -35,7 +35,7 @@ _WORD = rf"""
 | {_RUN}(?:['’](?={_LETTER}){_RUN})*                            # don't, O'Brien
 """
 _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
-# Ruling them out by their first byte in UTF-8 is ten times as fast as the pattern.
+# UTF-8 bytes that start no unspaced character. Testing these is ten times as fast as the pattern.
 _NEVER_STARTS_UNSPACED = bytes(range(0xE3))
 _POSSESSIVE = re.compile(r"['’]s$")
 # The breve of Cyrillic й makes another letter, which the stemmers need.
@@ -44,7 +44,7 @@ _WITHOUT_STROKES = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "�
 
 # Longer than any real word; it keeps pasted data out of keys and profiles.
 MAX_WORD_LENGTH = 40
-# Room for accents. Normalising a longer run of them takes quadratic time.
+# The limit before folding, with room for accents. Normalising a long run of them is quadratic.
 _MAX_WRITTEN_LENGTH = 4 * MAX_WORD_LENGTH
 
 _NEVER_IN_A_WORD = bytes(
@@ -97,7 +97,7 @@ def fold(word: str) -> str:
 
 
 def chunks(text: str) -> list[bytes]:
-    """Pieces that no word crosses. They are cut at C speed and repeat enough to be cached."""
+    """Splits text at C speed into pieces that no word crosses, and that repeat enough to cache."""
     # Left on a word, these marks would make a chunk that is rarer and slower to read.
     text = text.replace("“", " ").replace("”", " ").replace("—", " ")
     spaced = blanked(text.encode(errors="replace"))
@@ -105,7 +105,7 @@ def chunks(text: str) -> list[bytes]:
 
 
 def blanked(encoded: bytes) -> bytes:
-    """UTF-8 text with its chunks where they were, and only spaces between them."""
+    """The UTF-8 text with ASCII lower-cased and separators made spaces. Offsets do not change."""
     return encoded.translate(_LOWER_AND_BLANK)
 
 

@@ -1,4 +1,4 @@
-"""What score remembers of the articles so far, and the features it gives each new one."""
+"""Statistics of the articles so far, from which each new article gets its features."""
 
 import math
 import re
@@ -21,29 +21,29 @@ from shared.text.terms import content_terms
 
 VERSION = 1
 
-# Terms are counted by hash, so the size is fixed. A collision makes a rare term a little less so.
+# Terms are counted by hash to fix the size. A collision only lowers a rare term's idf a little.
 BUCKETS = 2**17
-# All counts are halved here: old news fades, and a count fits in 16 bits.
+# After this many articles all counts are halved, so old news fades and a count fits in 16 bits.
 MAX_ARTICLES = 50_000
 # A title says what the article is about, so its terms count several times.
 TITLE_WEIGHT = 3
-# The terms by which articles are compared, and those of them that are watched for bursts.
+# An article's most important terms: how many find its neighbours, and how many measure bursts.
 LEADING_TERMS = 14
-_PULSE_TERMS = 8
-# Enough to tell links apart, and to hold their words.
+_BURST_TERMS = 8
+# In characters: enough to tell links apart, and to hold their words.
 _ADDRESS_LENGTH = 160
 
 _BEFORE_HOST = re.compile(r"^\w+://(?:www\.)?")
-_MOMENT = struct.Struct(f"<{len(RecencyFeatures._fields)}e")
+_RECENCY = struct.Struct(f"<{len(RecencyFeatures._fields)}e")
 
 
 class Context:
-    """In how many recent articles each term occurred, and what has been in the news lately."""
+    """Each term's document frequency in recent articles, and what has been in the news lately."""
 
     def __init__(self) -> None:
         self._articles = 0
         self._frequencies = np.zeros(BUCKETS, np.uint16)
-        self._pulse = RecencyTracker()
+        self._recency = RecencyTracker()
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> Self:
@@ -51,15 +51,15 @@ class Context:
         context = cls()
         context._articles = int(arrays["articles"])
         context._frequencies = arrays["frequencies"]
-        context._pulse = RecencyTracker.from_arrays(arrays)
+        context._recency = RecencyTracker.from_arrays(arrays)
         return context
 
     def to_bytes(self) -> bytes:
         arrays = {"articles": np.array(self._articles), "frequencies": self._frequencies}
-        return pack({**arrays, **self._pulse.to_arrays()}, version=VERSION)
+        return pack({**arrays, **self._recency.to_arrays()}, version=VERSION)
 
     def observe(self, drafts: Sequence[Draft]) -> list[bytes]:
-        """Each article's features, given the articles before it."""
+        """Adds the articles in order. Each one's features depend only on those before it."""
         return [self._describe(draft, remember=True) for draft in drafts]
 
     def peek(self, draft: Draft) -> bytes:
@@ -77,13 +77,13 @@ class Context:
         counts = np.minimum(np.fromiter(counted.values(), np.float64, len(terms)), BYTE_MAX)
         buckets = hashes % BUCKETS
         frequencies = np.add(self._frequencies.take(buckets), 1, dtype=np.float64)
-        rarities = self._rarities(frequencies)
-        order = _by_importance(counts * rarities, title_terms)
-        leading, watched = order[:LEADING_TERMS], order[:_PULSE_TERMS]
+        idfs = self._idf(frequencies)
+        order = _by_importance(counts * idfs, title_terms)
+        leading, watched = order[:LEADING_TERMS], order[:_BURST_TERMS]
 
-        address = _address(draft.url)
+        address = _storable(_BEFORE_HOST.sub("", (draft.url or "").lower()), _ADDRESS_LENGTH)
         source = _storable(draft.source or address.partition("/")[0], MAX_NAME_LENGTH).casefold()
-        moment = self._pulse.take(
+        recency = self._recency.measure(
             draft.time,
             (" ".join(title), address, source),
             hashes[watched].tolist(),
@@ -96,7 +96,7 @@ class Context:
         if len(terms) > MAX_TERMS:
             best = np.sort(order[:MAX_TERMS])
             terms = [terms[index] for index in best.tolist()]
-            counts, rarities = counts[best], rarities[best]
+            counts, idfs = counts[best], idfs[best]
             leading, title_terms = best.searchsorted(leading), int(best.searchsorted(title_terms))
 
         return Features(
@@ -105,7 +105,7 @@ class Context:
             length=len(running_text),
             terms=terms,
             counts=counts.astype(np.uint8).tobytes(),
-            rarities=rarities.tobytes(),
+            rarities=idfs.tobytes(),
             nearby=find_nearby(terms, running_text),
             title=_storable(draft.title, MAX_TITLE_LENGTH),
             language=language,
@@ -113,15 +113,14 @@ class Context:
             leading=leading.astype(np.uint8).tobytes(),
             source=source,
             address=address,
-            moment=_MOMENT.pack(*moment),
+            moment=_RECENCY.pack(*recency),
         ).to_bytes()
 
-    def _rarities(self, frequencies: NDArray[np.float64]) -> NDArray[np.uint8]:
-        """Smoothed idf as a share of the highest possible, so its scale outlasts the count."""
+    def _idf(self, frequencies: NDArray[np.float64]) -> NDArray[np.uint8]:
+        """Smoothed idf as a share of the highest possible, so that its scale stays the same."""
         highest = math.log(self._articles + 2)
-        idf = highest - np.log(frequencies)
-        rarities: NDArray[np.uint8] = np.rint(idf * (BYTE_MAX / highest)).astype(np.uint8)
-        return rarities
+        scaled: NDArray[np.float64] = (highest - np.log(frequencies)) * (BYTE_MAX / highest)
+        return np.rint(scaled).astype(np.uint8)
 
     def _count(self, buckets: NDArray[np.intp]) -> None:
         self._frequencies[buckets] += 1
@@ -132,15 +131,11 @@ class Context:
 
 
 def _by_importance(tf_idf: NDArray[np.float64], title_terms: int) -> NDArray[np.intp]:
-    """The title's terms come first, however long the text is."""
+    """The terms' indexes by falling tf-idf, except that the title's all come first."""
     tf_idf[:title_terms] += BYTE_MAX**2
     return (-tf_idf).argsort(kind="stable")
 
 
-def _address(url: str | None) -> str:
-    return _storable(_BEFORE_HOST.sub("", (url or "").lower()), _ADDRESS_LENGTH)
-
-
 def _storable(text: str, length: int) -> str:
-    """Cut, and without the lone surrogates that JSON can carry and UTF-8 cannot."""
+    """Cut to length, and without the lone surrogates that JSON can carry and UTF-8 cannot."""
     return text[:length].encode(errors="replace").decode()

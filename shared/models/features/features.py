@@ -1,4 +1,4 @@
-"""What is kept of an article for every ranker, fixed when it arrives."""
+"""An article's features: computed once on arrival, stored, and read by every ranker."""
 
 import string
 from collections.abc import Sequence
@@ -15,13 +15,13 @@ from shared.text.languages import DEFAULT_LANGUAGE
 
 VERSION = 1
 
-# Links grow with the square of this. Without a cap, 2,000 full articles make millions.
+# Terms kept per article. Nootropia's links grow with the square of this number.
 MAX_TERMS = 50
 # In characters, some 400 words. The rest of a news article doubles the cost and adds little.
 _OPENING = 2500
-# The paper's: terms co-occur when they fit in a window of this many.
+# Two terms co-occur when they fit in a window of this many terms (Spiliopoulos).
 WINDOW = 20
-# Counts and rarities take a byte each.
+# A term's count and its idf are stored in one byte each.
 BYTE_MAX = 255
 
 _STEPS = np.arange(1, WINDOW)
@@ -30,7 +30,7 @@ _SIDE = MAX_TERMS + 1
 
 
 class Features(Struct, frozen=True, array_like=True, gc=False):
-    """A field added later goes last, with a default."""
+    """Stored as an array, so a new field must go last and have a default."""
 
     category: str  # as category_key gives it
     time: int
@@ -45,7 +45,7 @@ class Features(Struct, frozen=True, array_like=True, gc=False):
     leading: bytes = b""  # the indexes of the most important terms, in order
     source: str = ""
     address: str = ""  # the link in lower case, from its host on
-    moment: bytes = b""  # pulse.Moment, in half precision
+    moment: bytes = b""  # the RecencyFeatures, as half-precision floats
 
     def tf_idf(self) -> NDArray[np.float64]:
         rarities = np.frombuffer(self.rarities, np.uint8) / BYTE_MAX
@@ -71,7 +71,7 @@ def read_features(stored: bytes) -> Features:
 
 
 def opening(text: str) -> str:
-    """As much of a text as features are taken from, without a last word that the cut broke."""
+    """The part of a text that features come from, less any last word that the cut broke."""
     return text if len(text) <= _OPENING else text[:_OPENING].rstrip(string.ascii_letters)
 
 
@@ -83,22 +83,22 @@ def pairs(count: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
 
 
 def find_nearby(chosen: Sequence[str], running_text: Sequence[str]) -> bytes:
-    """Which pairs of the chosen terms share a window somewhere in the text."""
+    """One bit for each pair of the chosen terms: whether they share a window in the text."""
     if len(running_text) <= WINDOW:
         return b"\xff" * -(-len(pairs(len(chosen))[0]) // 8)
     index_of = dict(zip(chosen, range(MAX_TERMS), strict=False))
     found = bytes(map(index_of.get, running_text, repeat(_OTHER))) + bytes([_OTHER]) * WINDOW
     indexes = np.frombuffer(found, np.uint8).astype(np.intp)
-    places = (indexes != _OTHER).nonzero()[0][:, None]
-    # A square with a row for each term, kept flat, as numpy indexes that three times as fast.
+    positions = (indexes != _OTHER).nonzero()[0][:, None]
+    # A term-by-term matrix, kept flat because numpy indexes that three times as fast.
     follows = np.zeros(_SIDE**2, np.bool_)
-    follows[indexes.take(places) * _SIDE + indexes.take(places + _STEPS)] = True
-    one_way, other_way = follows.take(_cells(len(chosen)))
-    return np.packbits(one_way | other_way).tobytes()
+    follows[indexes.take(positions) * _SIDE + indexes.take(positions + _STEPS)] = True
+    forwards, backwards = follows.take(_cells(len(chosen)))
+    return np.packbits(forwards | backwards).tobytes()
 
 
 @cache
 def _cells(count: int) -> NDArray[np.intp]:
-    """Where each of the pairs is in the flat square, in one order and in the other."""
+    """Each pair's two cells in the flat matrix: (lower, higher) and (higher, lower)."""
     lower, higher = pairs(count)
     return np.array([lower * _SIDE + higher, higher * _SIDE + lower])

@@ -1,4 +1,4 @@
-"""What was in the news lately, whatever its votes: repeats, gaps, and terms that are bursting."""
+"""Recency and burst features: repeats, gaps between arrivals, and terms that are surging."""
 
 import math
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ import numpy as np
 from shared.core.times import DAY, MINUTE
 from shared.models.archive import Arrays
 
-# A slot holds the last key that fell into it, which lasts some 5,000 articles unless renewed.
+# Keys are hashed into slots. A collision evicts a key, on average after some 5,000 articles.
 _SLOT_BITS = 16
 _LONG_AGO = 90 * DAY
 _LAST_SECOND = 2**32 - 1
@@ -32,11 +32,11 @@ class RecencyFeatures(NamedTuple):
     strongest_burst: float
     burst: float
     coverage: float
-    rarity: float
+    idf: float
 
 
 class RecencyTracker:
-    """When each term, title, link and source last came, and how often in the day before that."""
+    """When each term, title, link and source last occurred, and its rate over about a day."""
 
     def __init__(self) -> None:
         self._tags = np.zeros(2**_SLOT_BITS, np.uint16)
@@ -45,14 +45,15 @@ class RecencyTracker:
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
-        pulse = cls()
-        pulse._tags, pulse._times, pulse._rates = arrays["tags"], arrays["times"], arrays["rates"]
-        return pulse
+        tracker = cls()
+        tracker._tags, tracker._times = arrays["tags"], arrays["times"]
+        tracker._rates = arrays["rates"]
+        return tracker
 
     def to_arrays(self) -> Arrays:
         return {"tags": self._tags, "times": self._times, "rates": self._rates}
 
-    def take(
+    def measure(
         self,
         time: int,
         names: tuple[str, str, str],
@@ -61,7 +62,7 @@ class RecencyTracker:
         *,
         remember: bool,
     ) -> RecencyFeatures:
-        """Takes a title, link and source, and terms' hashes with their usual share of articles."""
+        """`names` is the title, link and source; `shares` each term hash's share of articles."""
         keys = [crc32(name.encode(errors="replace"), salt) for salt, name in enumerate(names, 1)]
         ages, rates = self._look_up([*keys, 0, *terms], time, remember)
         title, link, source, any_article, *term_ages = ages
@@ -85,10 +86,11 @@ class RecencyTracker:
             strongest_burst=max(bursts, default=0),
             burst=2 * sum(bursts) / count,
             coverage=sum(map(math.log1p, term_rates)) / count,
-            rarity=-sum(map(math.log, shares)) / count / 2 - 3,
+            idf=-sum(map(math.log, shares)) / count / 2 - 3,
         )
 
     def _look_up(self, keys: list[int], time: int, remember: bool) -> tuple[list[int], list[float]]:
+        """Each key's age in seconds, and its decayed count."""
         # For a dozen keys, plain Python on the arrays' memory is faster than numpy.
         tags, times, rates = self._tags.data, self._times.data, self._rates.data
         time = min(max(time, 0), _LAST_SECOND)
@@ -100,7 +102,7 @@ class RecencyTracker:
             rate = rates[slot] * math.exp(-age / DAY)
             found_ages.append(age)
             found_rates.append(rate)
-            # A backlog must not wipe out what is known of today.
+            # An article from a backlog must not overwrite a slot that is over a day newer.
             if remember and not (known and time < times[slot] - DAY):
                 tags[slot], times[slot], rates[slot] = tag, time, rate + 1
         return found_ages, found_rates

@@ -1,6 +1,6 @@
-"""The front page: it starts from the prediction, and gives way to votes as they come.
+"""The front page: ordered by prediction at first, and more by votes as they come.
 
-An article's heat is its time plus a head start, so it fades by an hour every hour.
+An article's heat is its listing time plus a head start, in seconds, so newer articles overtake it.
 """
 
 import heapq
@@ -17,25 +17,25 @@ from shared.models.lists.coverage import folded
 
 # The head start of the best prediction: someone who comes once a day still finds it on top.
 _BEST_PREDICTION = DAY
-# What ever more upvotes, or downvotes, bring the head start towards.
+# The limits that the head start approaches as upvotes, or downvotes, pile up.
 _LOVED = 2 * DAY
 _REJECTED = -2 * DAY
 
-# A source gets so many of each run of slots, unless the others have only far colder articles.
+# A source gets at most 3 slots in each run of 10, unless all other articles are far colder.
 _RUN = 10
-_SLOTS_OF_A_SOURCE = 3
+_SLOTS_PER_SOURCE = 3
 _FAR_COLDER = 4 * DAY
 
-# Counted from zero. They go to fresh articles, drawn each hour from beyond the first page.
+# Zero-based slots that go to fresh articles, drawn each hour from beyond the first page.
 _EXPLORING_SLOTS = (4, 11, 18)
 _FIRST_PAGE = 20
 
 
 def hot(board: Board) -> list[Listing]:
-    voted = [votes for one in board.listings if (votes := one.weighted_votes) >= 1]
+    voted = [votes for item in board.listings if (votes := item.weighted_votes) >= 1]
     usual_votes = median(voted) if voted else 1
-    heats = {one.article.id: _heat(one, usual_votes) for one in board.listings}
-    by_heat = folded(sorted(board.listings, key=lambda one: heats[one.article.id], reverse=True))
+    heats = {item.article.id: _heat(item, usual_votes) for item in board.listings}
+    by_heat = folded(sorted(board.listings, key=lambda item: heats[item.article.id], reverse=True))
     varied = list(_without_floods(by_heat, heats))
     return _with_exploration(varied, board.written_at) if board.learned else varied
 
@@ -43,50 +43,50 @@ def hot(board: Board) -> list[Listing]:
 def _heat(listing: Listing, usual_votes: float) -> float:
     """At this community's usual number of votes, they and the prediction weigh the same."""
     votes = listing.weighted_votes
-    trust = abs(votes) / (abs(votes) + usual_votes)
+    vote_share = abs(votes) / (abs(votes) + usual_votes)
     predicted = _BEST_PREDICTION * listing.predicted / 100
     voted = _LOVED if votes > 0 else _REJECTED
-    return listing.article.listed_at + (1 - trust) * predicted + trust * voted
+    return listing.article.listed_at + (1 - vote_share) * predicted + vote_share * voted
 
 
 def _without_floods(by_heat: Sequence[Listing], heats: Mapping[str, float]) -> Iterator[Listing]:
-    places: dict[str, deque[int]] = defaultdict(deque)
-    for place, listing in enumerate(by_heat):
-        places[listing.article.source or listing.article.id].append(place)
+    ranks: dict[str, deque[int]] = defaultdict(deque)
+    for rank, listing in enumerate(by_heat):
+        ranks[listing.article.source or listing.article.id].append(rank)
 
-    def heat_at(place: int) -> float:
-        return heats[by_heat[place].article.id]
+    def heat_at(rank: int) -> float:
+        return heats[by_heat[rank].article.id]
 
-    # Heaps of each source's best remaining place.
-    ready = [(queue[0], source) for source, queue in places.items()]
-    resting: list[tuple[int, str]] = []
+    # Two heaps of each source's best remaining rank: sources within their quota, and over it.
+    ready = [(queue[0], source) for source, queue in ranks.items()]
+    over_quota: list[tuple[int, str]] = []
     taken: Counter[str] = Counter()
     for slot in range(len(by_heat)):
         if slot % _RUN == 0:
             taken.clear()
-            while resting:
-                heapq.heappush(ready, resting.pop())
+            while over_quota:
+                heapq.heappush(ready, over_quota.pop())
         has_alternative = ready and (
-            not resting or heat_at(resting[0][0]) - heat_at(ready[0][0]) < _FAR_COLDER
+            not over_quota or heat_at(over_quota[0][0]) - heat_at(ready[0][0]) < _FAR_COLDER
         )
-        _, source = heapq.heappop(ready if has_alternative else resting)
-        yield by_heat[places[source].popleft()]
+        _, source = heapq.heappop(ready if has_alternative else over_quota)
+        yield by_heat[ranks[source].popleft()]
         taken[source] += 1
-        if places[source]:
-            heap = ready if taken[source] < _SLOTS_OF_A_SOURCE else resting
-            heapq.heappush(heap, (places[source][0], source))
+        if ranks[source]:
+            heap = ready if taken[source] < _SLOTS_PER_SOURCE else over_quota
+            heapq.heappush(heap, (ranks[source][0], source))
 
 
 def _with_exploration(order: list[Listing], now: int) -> list[Listing]:
-    """Shows a few articles that the ranking would bury, so that it cannot merely confirm itself."""
+    """Promotes a few low-ranked articles, so that the ranker gets votes on what it would bury."""
     buried = [
-        one
-        for one in order[_FIRST_PAGE:]
-        if one.article.listed_at > now - DAY and one.weighted_votes == 0
+        listing
+        for listing in order[_FIRST_PAGE:]
+        if listing.article.listed_at > now - DAY and listing.weighted_votes == 0
     ]
     hour = str(now // HOUR)
-    buried.sort(key=lambda one: stable_id(one.article.id, hour))
-    # One for each source, or a flood would come back by this door.
+    buried.sort(key=lambda listing: stable_id(listing.article.id, hour))
+    # At most one per source, or exploration would let a flood back in.
     drawn: dict[str, Listing] = {}
     for listing in buried:
         if len(drawn) < len(_EXPLORING_SLOTS):

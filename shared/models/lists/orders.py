@@ -13,9 +13,9 @@ def ordered(board: Board, sort: Sort) -> list[Listing]:
         case Sort.HOT:
             return hot(board)
         case Sort.PREDICTED:
-            return folded(sorted(board.listings, key=lambda one: one.predicted, reverse=True))
+            return folded(sorted(board.listings, key=lambda item: item.predicted, reverse=True))
         case Sort.TOP:
-            still_open = (one for one in board.listings if is_open(one, board.written_at))
-            return folded(sorted(still_open, key=lambda one: one.weighted_votes, reverse=True))
+            still_open = (item for item in board.listings if is_open(item, board.written_at))
+            return folded(sorted(still_open, key=lambda item: item.weighted_votes, reverse=True))
         case Sort.NEW:
             return board.listings

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
+from shared.core.batches import grouped
 from shared.models.features.features import opening
 from shared.models.popularity.interface import Draft, Interest, Reason
 from shared.text.languages import SAMPLE_LENGTH, detect_language
@@ -18,28 +19,25 @@ def language_of(draft: Draft) -> str:
 
 
 def spellings_in(draft: Draft) -> dict[str, str]:
-    """Each term as the text writes it, or else as the title does, which may be in Title Case."""
+    """Each term's spelling: from the text if it is there, since a title may be in Title Case."""
     language = language_of(draft)
     return readable_words(draft.title, language) | readable_words(opening(draft.text), language)
 
 
 def spellings_of(titles: Iterable[tuple[str, str]]) -> dict[str, str]:
-    """Each term as the titles, each given with its language, most often write it."""
-    by_language: dict[str, list[str]] = {}
-    for title, language in titles:
-        by_language.setdefault(language, []).append(title)
+    """Each term's commonest spelling in the (title, language) pairs."""
     spellings: dict[str, str] = {}
-    for language, written in by_language.items():
+    for language, written in grouped((language, title) for title, language in titles).items():
         spellings |= readable_words("\n".join(written), language)
     return spellings
 
 
 def largest_reasons(reasons: Iterable[Reason]) -> list[Reason]:
-    felt = [reason for reason in reasons if abs(reason.effect) >= _SMALLEST_EFFECT]
-    return sorted(felt, key=lambda reason: -abs(reason.effect))[:MAX_REASONS]
+    visible = [reason for reason in reasons if abs(reason.effect) >= _SMALLEST_EFFECT]
+    return sorted(visible, key=lambda reason: -abs(reason.effect))[:MAX_REASONS]
 
 
 def strongest(weights: Mapping[str, float], sign: int) -> list[Interest]:
-    """The labels whose weights have this sign."""
+    """The labels with the largest weights of this sign, 1 or -1."""
     found = [Interest(label, weight) for label, weight in weights.items() if weight * sign > 0]
     return sorted(found, key=lambda interest: -abs(interest.weight))[:MAX_INTERESTS]

@@ -1,6 +1,6 @@
-"""Which of an article's votes a ranker learns: the paper's four kinds of feedback."""
+"""Which of an article's vote counts a ranker learns: Spiliopoulos's four kinds of feedback."""
 
-from typing import Literal, get_args
+from typing import Literal, cast, get_args
 
 from shared.core.errors import InvalidInputError
 from shared.core.records import History
@@ -10,11 +10,10 @@ Feedback = Literal["day", "hour", "initial", "gain"]
 
 
 def feedback_named(name: str) -> Feedback:
-    kinds: tuple[Feedback, ...] = get_args(Feedback)
-    for kind in kinds:
-        if kind == name.lower():
-            return kind
-    raise InvalidInputError(f"There is no feedback {name!r}. Choose from {', '.join(kinds)}.")
+    kinds = get_args(Feedback)
+    if name.lower() not in kinds:
+        raise InvalidInputError(f"There is no feedback {name!r}. Choose from {', '.join(kinds)}.")
+    return cast(Feedback, name.lower())
 
 
 def imported_votes(history: History | None, feedback: Feedback) -> int:
@@ -29,6 +28,6 @@ def imported_votes(history: History | None, feedback: Feedback) -> int:
 
 
 def votes_of(outcome: Outcome, feedback: Feedback) -> float:
-    """The community's own votes start from none and are counted after a day, whatever the kind."""
+    """Own plus imported votes. Own votes start at 0 and count after a day, whatever the kind."""
     own = outcome.tally.weighted * (2 if feedback == "gain" else 1)
     return own + imported_votes(outcome.history, feedback)

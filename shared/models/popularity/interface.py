@@ -22,8 +22,8 @@ class Outcome(NamedTuple):
 
     tally: Tally
     history: History | None = None
-    seen: int | None = None  # by how many readers; None where no client reports what was seen
-    outside: float | None = None  # its popularity at its publisher, 0 to 1 among its feed's others
+    seen: int | None = None  # how many readers saw it; None where no client reports that
+    outside: float | None = None  # its rank by its publisher's counts within its feed, 0 to 1
 
 
 class TrainingExample(NamedTuple):
@@ -54,7 +54,7 @@ class Interests(NamedTuple):
 
 
 class Ranker(Protocol):
-    """The profiles of all categories, and the one for all.
+    """Predicts popularity from a profile for each category, and one shared by all.
 
     It is made from a mapping of profile names to their stored bytes, and reads only those it needs.
     """
@@ -69,10 +69,10 @@ class Ranker(Protocol):
         """Of one category, or of all. Changes nothing."""
 
     def has_learned(self) -> bool:
-        """Whether the predictions rest on any evidence."""
+        """Whether it has learned anything, so that its predictions can differ."""
 
-    def learn(self, lessons: Sequence[TrainingExample], now: int) -> None:
-        """Learns one day's lessons, which are in order of arrival."""
+    def learn(self, examples: Sequence[TrainingExample], now: int) -> None:
+        """Learns one day's examples, which are in order of arrival."""
 
     def changed_profiles(self) -> Mapping[str, bytes]:
         """The profiles that have learned something since the last call, ready to be stored."""

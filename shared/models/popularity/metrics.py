@@ -7,12 +7,11 @@ from numpy.typing import ArrayLike, NDArray
 def ranks(values: ArrayLike) -> NDArray[np.float64]:
     """From 1 for the lowest. Equal values share the mean of their ranks."""
     _, groups, sizes = np.unique(values, return_inverse=True, return_counts=True)
-    shared: NDArray[np.float64] = (np.cumsum(sizes) - (sizes - 1) / 2)[groups]
-    return shared
+    return (np.cumsum(sizes) - (sizes - 1) / 2).take(groups)
 
 
 def spearman(a: ArrayLike, b: ArrayLike) -> float | None:
-    """None where either side has no order: it is empty, or all alike."""
-    one, other = (ranked - (len(ranked) + 1) / 2 for ranked in (ranks(a), ranks(b)))
-    spread = np.sqrt((one @ one) * (other @ other))
-    return float(np.clip(one @ other / spread, -1, 1)) if spread else None
+    """Spearman's rank correlation. None if either side is empty, or all equal."""
+    first, second = (ranked - (len(ranked) + 1) / 2 for ranked in (ranks(a), ranks(b)))
+    spread = np.sqrt((first @ first) * (second @ second))
+    return float(np.clip(first @ second / spread, -1, 1)) if spread else None

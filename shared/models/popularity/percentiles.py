@@ -1,4 +1,4 @@
-"""Raw scores and votes to percentiles, so that categories can be compared."""
+"""Turns Nootropia's raw scores into percentiles, so that categories can be compared."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Self
@@ -8,15 +8,15 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 
-# Wins, and as many losses, that every category starts with, so that one vote decides little.
+# Smoothing prior: each category starts with this many wins and losses, so one vote decides little.
 _PRIOR_WINS = 2
-# An article counts half in its category's standing after this many more.
+# An article's weight in its category's win rate halves after this many newer articles.
 _HALF_LIFE_ARTICLES = 2000
 _DECAY = 0.5 ** (1 / _HALF_LIFE_ARTICLES)
 
 
-class Standing(NamedTuple):
-    """How often articles beat one drawn from all categories, in votes, and how often they lost.
+class WinRate(NamedTuple):
+    """How often articles got more votes than a random one from any category, and how often fewer.
 
     Ties are left out: where few articles get a vote, they would make all categories look alike.
     """
@@ -30,21 +30,21 @@ class Standing(NamedTuple):
 
     def followed_by(self, later: Sequence[Self]) -> Self:
         wins, losses = self
-        for standing in later:
-            wins, losses = wins * _DECAY + standing.wins, losses * _DECAY + standing.losses
+        for win_rate in later:
+            wins, losses = wins * _DECAY + win_rate.wins, losses * _DECAY + win_rate.losses
         return type(self)(wins, losses)
 
 
-def standings(votes: Floats, among: Floats) -> list[Standing]:
+def win_rates(votes: Floats, among: Floats) -> list[WinRate]:
     below, above = _below_and_above(votes, among)
     total = max(len(among), 1)
-    return list(map(Standing, (below / total).tolist(), (above / total).tolist()))
+    return list(map(WinRate, (below / total).tolist(), (above / total).tolist()))
 
 
-def to_percentiles(scores: Floats, usual_scores: Floats, standing: Standing, unit: float) -> Floats:
-    """Strictly rising in the score, which is never negative, between 0 and 100.
+def to_percentiles(scores: Floats, usual_scores: Floats, win_rate: WinRate, unit: float) -> Floats:
+    """Maps scores of 0 or more to percentiles from 0 to 100, keeping their order strictly.
 
-    The unit is the size of a modest score, for when no usual score is above zero.
+    `unit` is the size of a modest score. It sets the scale when no usual score is above zero.
     """
     knots = np.union1d(usual_scores, [0])
     below, above = _below_and_above(knots, usual_scores)
@@ -53,9 +53,8 @@ def to_percentiles(scores: Floats, usual_scores: Floats, standing: Standing, uni
     beyond_top = np.maximum(scores - top, 0)
     ranks = np.interp(scores, knots, knot_ranks)
     ranks += (1 - top_rank) * beyond_top / (beyond_top + (top or unit))
-    # Evenly spread ranks, raised to this power, have the standing's share as their mean.
-    percentiles: Floats = 100 * ranks ** (1 / standing.share - 1)
-    return percentiles
+    # Evenly spread ranks, raised to this power, have the win rate's share as their mean.
+    return 100 * ranks ** (1 / win_rate.share - 1)
 
 
 def _below_and_above(values: Floats, among: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

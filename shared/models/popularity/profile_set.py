@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Generic, Protocol, Self, TypeVar
 
 _SHARED = "all"
-# Later categories share the profile for all, so that no import can fill a Lambda's memory.
+# Further categories use only the shared profile, so that no import can fill a Lambda's memory.
 MAX_CATEGORY_PROFILES = 200
 
 
@@ -27,7 +27,7 @@ class ProfileSet(Generic[S, C]):
         self._stored = stored
         self._shared_kind, self._own_kind = shared, own
         self._names = set(stored) - {_SHARED}
-        self._open: dict[str, C] = {}
+        self._loaded: dict[str, C] = {}
         self._changed: dict[str, Storable] = {}
 
     @cached_property
@@ -37,19 +37,19 @@ class ProfileSet(Generic[S, C]):
 
     def own(self, category: str) -> C | None:
         name = profile_name(category)
-        if name not in self._open and name in self._names:
-            self._open[name] = self._own_kind.from_bytes(self._stored[name])
-        return self._open.get(name)
+        if name not in self._loaded and name in self._names:
+            self._loaded[name] = self._own_kind.from_bytes(self._stored[name])
+        return self._loaded.get(name)
 
-    def shared_to_teach(self) -> S:
+    def shared_to_train(self) -> S:
         self._changed[_SHARED] = self.shared
         return self.shared
 
-    def own_to_teach(self, category: str) -> C | None:
-        """None if the category has no profile, and there is no room for one."""
+    def own_to_train(self, category: str) -> C | None:
+        """Creates it if need be, and marks it changed. None if there is no room for another."""
         name = profile_name(category)
         if name not in self._names and len(self._names) < MAX_CATEGORY_PROFILES:
-            self._open[name] = self._own_kind()
+            self._loaded[name] = self._own_kind()
             self._names.add(name)
         if profile := self.own(category):
             self._changed[name] = profile

@@ -1,10 +1,10 @@
 """How well the predictions that articles arrived with matched the votes that they then got."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from statistics import fmean
 
+from shared.core.batches import grouped
 from shared.core.records import Record
 from shared.core.times import DAY
 
@@ -17,7 +17,7 @@ _FEWEST_ARTICLES = 10
 _BANDS = 5
 
 
-class Verdict(Record, frozen=True, array_like=True):
+class JudgedPrediction(Record, frozen=True, array_like=True):
     category: str  # its key
     predicted: float
     votes: float
@@ -31,39 +31,37 @@ class Week(Record, frozen=True):
 
 
 class TrackRecord(Record, frozen=True):
-    last_week: Mapping[int, Sequence[Verdict]] = {}  # by the midnight at which they were judged
-    weeks: Mapping[str, Sequence[Week]] = {}  # for each category, one ending on each day
+    last_week: Mapping[int, Sequence[JudgedPrediction]] = {}  # by the midnight that judged them
+    weeks: Mapping[str, Sequence[Week]] = {}  # by category; a week ends on every day
 
-    def extended(self, midnight: int, verdicts: Iterable[Verdict]) -> "TrackRecord":
-        days = {**self.last_week, midnight: [*self.last_week.get(midnight, ()), *verdicts]}
+    def extended(self, midnight: int, predictions: Iterable[JudgedPrediction]) -> "TrackRecord":
+        days = {**self.last_week, midnight: [*self.last_week.get(midnight, ()), *predictions]}
         latest = max(days)
         days = {day: judged for day, judged in days.items() if day > latest - WEEK}
-        by_category = defaultdict(list)
-        for judged in days.values():
-            for verdict in judged:
-                by_category[verdict.category].append(verdict)
-                by_category[ALL_CATEGORIES].append(verdict)
+        last_week = [prediction for judged in days.values() for prediction in judged]
+        by_category = grouped((prediction.category, prediction) for prediction in last_week)
+        by_category[ALL_CATEGORIES] = last_week
 
         weeks = {}
         for category in sorted(self.weeks.keys() | by_category.keys()):
             earlier = self.weeks.get(category, ())
             kept = [week for week in earlier if latest - _KEPT_FOR < week.ended < latest]
-            if week := _judge(latest, by_category[category]):
+            if week := _summarise(latest, by_category.get(category, ())):
                 kept.append(week)
             if kept:
                 weeks[category] = kept
         return TrackRecord(days, weeks)
 
 
-def _judge(ended: int, verdicts: Sequence[Verdict]) -> Week | None:
+def _summarise(ended: int, predictions: Sequence[JudgedPrediction]) -> Week | None:
     # Imported here, so that reading a track record needs no numpy.
     from shared.models.popularity.metrics import spearman
 
-    if len(verdicts) < _FEWEST_ARTICLES:
+    if len(predictions) < _FEWEST_ARTICLES:
         return None
-    ranked = sorted(verdicts, key=lambda verdict: verdict.predicted)
-    votes = [verdict.votes for verdict in ranked]
-    if (correlation := spearman([verdict.predicted for verdict in ranked], votes)) is None:
+    ranked = sorted(predictions, key=lambda prediction: prediction.predicted)
+    votes = [prediction.votes for prediction in ranked]
+    if (correlation := spearman([prediction.predicted for prediction in ranked], votes)) is None:
         return None
     edges = [len(votes) * band // _BANDS for band in range(_BANDS + 1)]
     return Week(ended, len(votes), correlation, [fmean(votes[a:b]) for a, b in pairwise(edges)])

@@ -17,7 +17,7 @@ def profiles(run):
 
 
 def predicted(run, cards):
-    return [one.predicted for one in Lists(run.store).listings(card.id for card in cards)]
+    return [listing.predicted for listing in Lists(run.store).listings(card.id for card in cards)]
 
 
 def fresh(run, subject):

@@ -114,7 +114,7 @@ def test_a_little_news_is_learned_a_day_later(run, clock):
     [later] = publish(run.store, [article("The zeppelin", clock(), category="auto")])
     score(run)
 
-    assert [on_board(run)[one.id].article.category for one in (soon, later)] == ["general", "sky"]
+    assert [on_board(run)[item.id].article.category for item in (soon, later)] == ["general", "sky"]
 
 
 def test_the_newest_examples_are_those_kept(run, clock, monkeypatch):
@@ -156,7 +156,9 @@ def test_an_article_that_has_no_readable_topic_holds_up_no_other(run, clock, mon
         return topic_terms(title, text)
 
     monkeypatch.setattr(examples, "topic_terms", fragile)
-    publish(run.store, [article(f"Poison {one}", clock(), category=one) for one in ("sky", "auto")])
+    publish(
+        run.store, [article(f"Poison {name}", clock(), category=name) for name in ("sky", "auto")]
+    )
     teach(run, "space", "sky")
     teach(run, "baking", "food")
 

@@ -46,7 +46,7 @@ def test_an_edit_reaches_the_board(run, clock):
     run.store.articles.edit(edited, Body(), clock())
     score(run)
 
-    assert [one.article.title for one in listed(run)] == ["Comet confirmed"]
+    assert [listing.article.title for listing in listed(run)] == ["Comet confirmed"]
 
 
 def test_replaced_blobs_go_after_an_hour(run, clock):

@@ -52,7 +52,7 @@ def test_a_word_is_never_empty_or_long(text):
 
 def test_memos_share_one_bound(monkeypatch):
     monkeypatch.setattr(memo, "MAX_ENTRIES", 10)
-    one, other = memo.Memo(len), memo.Memo(len)
+    first, second = memo.Memo(len), memo.Memo(len)
     for number in range(100):
-        assert one[b"%03d" % number] == other[b"%03d" % number] == 3
-        assert len(one) + len(other) <= 10
+        assert first[b"%03d" % number] == second[b"%03d" % number] == 3
+        assert len(first) + len(second) <= 10

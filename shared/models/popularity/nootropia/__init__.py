@@ -1,1 +1,1 @@
-"""The Nootropia ranker: a weighted network of terms."""
+"""The Nootropia ranker: a weighted network of terms (Nanas et al., as used by Spiliopoulos)."""

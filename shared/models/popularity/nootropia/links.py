@@ -1,4 +1,4 @@
-"""How often each two terms of a network occurred together."""
+"""The links of a term network: how often each pair of terms occurred together."""
 
 from typing import Self
 
@@ -17,13 +17,13 @@ _SLOT_MASK = 2**_SLOT_BITS - 1
 Slots = NDArray[np.intp]
 
 
-def _keys(one: Slots, other: Slots) -> NDArray[np.uint32]:
-    keys: Slots = np.minimum(one, other) << _SLOT_BITS | np.maximum(one, other)
+def _keys(first: Slots, second: Slots) -> NDArray[np.uint32]:
+    keys: Slots = np.minimum(first, second) << _SLOT_BITS | np.maximum(first, second)
     return keys.astype(np.uint32)
 
 
 class Links:
-    """Sorted keys and their counts. Additions wait until `settle`, which merges them at once."""
+    """Sorted keys and their counts. Additions wait until `compact`, which merges them at once."""
 
     def __init__(self) -> None:
         self._keys = np.zeros(0, np.uint32)
@@ -42,18 +42,18 @@ class Links:
     def to_arrays(self) -> Arrays:
         return {"link_keys": self._keys, "link_counts": self._counts}
 
-    def counts(self, one: Slots, other: Slots) -> NDArray[np.uint32]:
-        keys = _keys(one, other)
+    def counts(self, first: Slots, second: Slots) -> NDArray[np.uint32]:
+        keys = _keys(first, second)
         if not len(self):
             return np.zeros_like(keys)
         places = np.minimum(np.searchsorted(self._keys, keys), len(self) - 1)
         return np.where(self._keys[places] == keys, self._counts[places], 0)
 
-    def add(self, one: Slots, other: Slots) -> None:
-        self._added.append(_keys(one, other))
+    def add(self, first: Slots, second: Slots) -> None:
+        self._added.append(_keys(first, second))
 
-    def settle(self, alive: NDArray[np.bool_], weights: NDArray[np.float64]) -> None:
-        """Keeps the links between living terms, whose slots close up in order."""
+    def compact(self, alive: NDArray[np.bool_], weights: NDArray[np.float64]) -> None:
+        """Merges additions, drops the links of removed terms, and renumbers the remaining slots."""
         self._merge_added()
         lower, higher = self._keys >> _SLOT_BITS, self._keys & _SLOT_MASK
         kept = np.flatnonzero(alive.take(lower) & alive.take(higher))
@@ -79,7 +79,7 @@ class Links:
 
 
 def _highest(values: NDArray[np.float64], count: int) -> NDArray[np.bool_]:
-    """Marks exactly so many. Ties go to the first, where argpartition's depend on the processor."""
+    """Marks the `count` highest. Ties go to the first; argpartition's vary by processor."""
     lowest_kept = np.partition(values, -count)[-count]
     marked: NDArray[np.bool_] = values > lowest_kept
     marked[np.flatnonzero(values == lowest_kept)[: count - marked.sum()]] = True

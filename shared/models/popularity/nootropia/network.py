@@ -1,6 +1,5 @@
 """Nootropia's network of weighted terms: how it scores an article and adapts to feedback."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from itertools import compress, count, repeat
 from typing import NamedTuple, Self
@@ -8,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from shared.core.batches import batched
+from shared.core.batches import batched, grouped
 from shared.models.archive import Arrays, from_array, to_array
 from shared.models.features.features import Features, pairs
 from shared.models.popularity.nootropia.links import Links, Slots
@@ -16,30 +15,30 @@ from shared.models.popularity.percentiles import Floats
 
 # About 1 MB. Purging keeps real profiles far smaller, unless their articles share no terms.
 MAX_NETWORK_TERMS = 20_000
-# The cap on terms, and what so many articles can recruit, must fit a link's 16 bits a slot.
+# Changes between compactions. MAX_NETWORK_TERMS plus the terms they add must fit a 16-bit slot.
 MAX_CHANGES = 500
 
-# A purged term holds its slot until the links are settled. No tax makes this weight run out.
+# The weight of a purged term, which keeps its slot until compaction. No tax can bring it to 0.
 _PURGED = np.inf
-# What rounding leaves of a weight that was taken back.
+# A weight this small is zero, but for rounding.
 _SPENT = 1e-9
 _UNKNOWN = -1
 # Articles scored at once, whose link matrices take 5 MB at most.
 _SCORING_BATCH = 256
 
 
-class Extract(NamedTuple):
+class WeightedTerms(NamedTuple):
     """What one version of Nootropia takes from an article."""
 
     terms: list[str]
     weights: Floats
-    together: NDArray[np.bool_]  # for each of pairs(len(terms))
+    together: NDArray[np.bool_]  # whether each of pairs(len(terms)) co-occurs
 
 
 class Change(NamedTuple):
     """An article's feedback, and what the network had learned of it before."""
 
-    extract: Extract
+    article: WeightedTerms
     feedback: float
     learned: float = 0
 
@@ -59,7 +58,7 @@ class Network:
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
         network = cls()
-        network._place(from_array(arrays["terms"]))
+        network._append_terms(from_array(arrays["terms"]))
         network._weights = arrays["weights"]
         network._initial_weights = arrays["initial_weights"]
         network._frequencies = arrays["frequencies"]
@@ -94,10 +93,7 @@ class Network:
             sorted(slot for slot in map(self._slots.get, article.terms) if slot is not None)
             for article in articles
         ]
-        by_size = defaultdict(list)
-        for index, slots in enumerate(active):
-            if slots:
-                by_size[len(slots)].append(index)
+        by_size = grouped((len(slots), index) for index, slots in enumerate(active) if slots)
         scores = np.zeros(len(articles))
         for alike in by_size.values():
             for batch in batched(alike, _SCORING_BATCH):
@@ -109,7 +105,7 @@ class Network:
         for batch in batched(changes, MAX_CHANGES):
             for change in batch:
                 self._adapt_to(change)
-            self._settle()
+            self._compact()
 
     def _activate(self, slots: Slots) -> Floats:
         """Spreads activation in many articles at once. Each row has one article's active terms."""
@@ -131,44 +127,44 @@ class Network:
         return scores
 
     def _strengths(self, slots: Slots) -> Floats:
-        """The link of each pair in each row."""
+        """For each pair of terms in each row: co-occurrences squared, over both frequencies."""
         first, second = pairs(slots.shape[1])
         # Links are looked up in order of slot, which keeps the search in the processor's cache.
-        together = self._links.counts(slots[:, first], slots[:, second]).astype(np.float64)
+        counts = self._links.counts(slots[:, first], slots[:, second]).astype(np.float64)
         frequencies = np.maximum(self._frequencies[slots], 1)
-        strengths: Floats = together**2 / (frequencies[:, first] * frequencies[:, second])
+        strengths: Floats = counts**2 / (frequencies[:, first] * frequencies[:, second])
         return strengths
 
     def _adapt_to(self, change: Change) -> None:
-        extract, feedback, learned = change
-        self._reinforce(extract, feedback - learned)
+        article, feedback, learned = change
+        self._reinforce(article, feedback - learned)
         # Taking back a downvote is no reason to like an article.
         liking = max(feedback, 0) - max(learned, 0)
         if liking > 0:
-            self._recruit(extract, liking)
+            self._add_new_terms(article, liking)
             if learned <= 0:
-                self._link(extract)
+                self._link(article)
 
-    def _reinforce(self, extract: Extract, feedback: float) -> None:
-        """Known terms gain, or lose at most what they have, and all terms share the cost."""
-        slots = self._find(extract.terms)
+    def _reinforce(self, article: WeightedTerms, feedback: float) -> None:
+        """Moves weight to the article's known terms from all terms, or back if it is negative."""
+        slots = self._find(article.terms)
         known = slots != _UNKNOWN
         slots = slots[known]
         if not len(slots):
             return
-        gains = np.maximum(feedback * extract.weights[known], -self._weights[slots])
+        gains = np.maximum(feedback * article.weights[known], -self._weights[slots])
         self._weights[slots] += gains
         # Terms that negative feedback used up leave first, or the refund would revive them.
         self._tax(gains.sum() + self._purge(slots[self._weights[slots] <= _SPENT]))
 
     def _tax(self, total: float) -> None:
-        """Takes the total evenly from all terms, and then the initial weights of those it ends."""
+        """Takes the total evenly from all terms. Any that run out leave, causing a further tax."""
         while total and self._slots:
             self._weights -= total / len(self._slots)
             total = self._purge(np.flatnonzero(self._weights <= _SPENT))
 
     def _purge(self, slots: Slots) -> float:
-        """Removes the terms, and gives the weight that the others must make up."""
+        """Removes the terms, and returns their initial weight, which the others must pay."""
         if not len(slots):
             return 0
         for slot in slots.tolist():
@@ -176,36 +172,36 @@ class Network:
         self._weights[slots] = _PURGED
         return float(self._initial_weights[slots].sum())
 
-    def _recruit(self, extract: Extract, feedback: float) -> None:
-        new = self._find(extract.terms) == _UNKNOWN
+    def _add_new_terms(self, article: WeightedTerms, feedback: float) -> None:
+        new = self._find(article.terms) == _UNKNOWN
         if not new.any():
             return
-        weights = feedback * extract.weights[new]
-        self._place(list(compress(extract.terms, new.tolist())))
+        weights = feedback * article.weights[new]
+        self._append_terms(list(compress(article.terms, new.tolist())))
         self._weights = np.concatenate([self._weights, weights])
         self._initial_weights = np.concatenate([self._initial_weights, weights])
         self._frequencies = np.concatenate([self._frequencies, np.zeros(len(weights))])
 
-    def _link(self, extract: Extract) -> None:
-        slots = self._find(extract.terms)
+    def _link(self, article: WeightedTerms) -> None:
+        slots = self._find(article.terms)
         first, second = pairs(len(slots))
         self._frequencies[slots] += 1
-        self._links.add(slots[first[extract.together]], slots[second[extract.together]])
+        self._links.add(slots[first[article.together]], slots[second[article.together]])
 
-    def _settle(self) -> None:
+    def _compact(self) -> None:
         """Drops the lightest terms beyond the cap, and closes up the slots."""
         if (excess := len(self) - MAX_NETWORK_TERMS) > 0:
             self._purge(np.argsort(self._weights, kind="stable")[:excess])
         alive = self._weights != _PURGED
-        self._links.settle(alive, self._weights)
+        self._links.compact(alive, self._weights)
         terms = list(compress(self._terms, alive.tolist()))
         self._terms, self._slots = [], {}
-        self._place(terms)
+        self._append_terms(terms)
         self._weights = self._weights[alive]
         self._initial_weights = self._initial_weights[alive]
         self._frequencies = self._frequencies[alive]
 
-    def _place(self, terms: list[str]) -> None:
+    def _append_terms(self, terms: list[str]) -> None:
         self._slots.update(zip(terms, count(len(self._terms))))
         self._terms += terms
 

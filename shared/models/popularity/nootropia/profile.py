@@ -11,13 +11,13 @@ from shared.models.features.features import Features, read_features
 from shared.models.popularity.display import spellings_of, strongest
 from shared.models.popularity.interface import Interests
 from shared.models.popularity.nootropia.network import Change, Network
-from shared.models.popularity.percentiles import Floats, Standing, to_percentiles
+from shared.models.popularity.percentiles import Floats, WinRate, to_percentiles
 
 VERSION = 1
 
 UNINFORMED_PERCENTILE = 50.0
 
-# The articles that set the scale. So many place a median to within about two points.
+# Recent articles that set the percentile scale: enough to place a median within two points.
 RECENT_ARTICLES = 500
 
 # Trends are measured against a running mean of the terms' shares, of about a week.
@@ -27,19 +27,19 @@ _TREND_TERMS = 500
 _RECENT = np.dtype([("votes", "<f8"), ("score", "<f8")])
 
 
-class Example(NamedTuple):
+class JudgedArticle(NamedTuple):
     """An article whose votes are being learned for the first time."""
 
     features: Features
     votes: float
-    standing: Standing
+    win_rate: WinRate
 
 
 class Profile:
     def __init__(self) -> None:
         self.network = Network()
         self.liked_articles = 0
-        self._standing = Standing()
+        self._win_rate = WinRate()
         self._recent = np.zeros(0, _RECENT)
         self._recent_features: list[bytes] = []
         self._liked_titles: list[tuple[str, str]] = []
@@ -51,7 +51,7 @@ class Profile:
         profile = cls()
         profile.network = Network.from_arrays(arrays)
         profile.liked_articles = int(arrays["liked_articles"])
-        profile._standing = Standing(*arrays["standing"].tolist())
+        profile._win_rate = WinRate(*arrays["standing"].tolist())
         profile._recent = arrays["recent"]
         profile._recent_features = from_array(arrays["recent_features"])
         profile._liked_titles = from_array(arrays["liked_titles"])
@@ -62,7 +62,7 @@ class Profile:
         arrays = {
             **self.network.to_arrays(),
             "liked_articles": np.array(self.liked_articles),
-            "standing": np.array(self._standing),
+            "standing": np.array(self._win_rate),
             "recent": self._recent,
             "recent_features": to_array(self._recent_features),
             "liked_titles": to_array(self._liked_titles),
@@ -80,10 +80,10 @@ class Profile:
         usual_scores = self._recent["score"][~np.isnan(self._recent["score"])]
         mean_weight = self.network.total_weight() / len(self.network)
         scores = self.network.score(articles)
-        return to_percentiles(scores, usual_scores, self._standing, unit=mean_weight)
+        return to_percentiles(scores, usual_scores, self._win_rate, unit=mean_weight)
 
     def interests(self) -> Interests:
-        """Weights are shares of the network's, in percent. A network holds no dislikes."""
+        """Weights are percentages of the network's total. A network holds no dislikes."""
         spellings, shares = spellings_of(self._liked_titles), self._shares()
         terms = {spelling: term for term, spelling in spellings.items()}
         liked = strongest({label: shares.get(term, 0) for label, term in terms.items()}, 1)
@@ -92,22 +92,22 @@ class Profile:
             for label, term in terms.items()
         }
         links = self.network.links_among([terms[interest.label] for interest in liked])
-        labelled = [(spellings[one], spellings[other], link) for one, other, link in links]
+        labelled = [(spellings[first], spellings[second], link) for first, second, link in links]
         return Interests(liked, [], strongest(trends, 1), strongest(trends, -1), labelled)
 
     def learn(
-        self, changes: Sequence[Change], examples: Sequence[Example], liked: Sequence[Features]
+        self, changes: Sequence[Change], judged: Sequence[JudgedArticle], liked: Sequence[Features]
     ) -> None:
         self._liked_titles += [(article.title, article.language) for article in liked]
         del self._liked_titles[:-RECENT_ARTICLES]
-        self._standing = self._standing.followed_by([example.standing for example in examples])
+        self._win_rate = self._win_rate.followed_by([article.win_rate for article in judged])
         self.liked_articles += sum(
             (change.feedback > 0) - (change.learned > 0) for change in changes
         )
-        self._remember(examples[-RECENT_ARTICLES:])
+        self._remember(judged[-RECENT_ARTICLES:])
         if changes:
             weight_before = self.network.total_weight()
-            self._note_shares()
+            self._update_usual_shares()
             self.network.adapt(changes)
             self._rescore_recent(weight_before)
 
@@ -116,7 +116,7 @@ class Profile:
         total = self.network.total_weight()
         return {term: 100 * weight / total for term, weight in heaviest}
 
-    def _note_shares(self) -> None:
+    def _update_usual_shares(self) -> None:
         shares = self._shares()
         usual = self._usual_shares or shares
         means = Counter(
@@ -128,9 +128,9 @@ class Profile:
         self._usual_shares = dict(means.most_common(_TREND_TERMS))
 
     def _rescore_recent(self, weight_before: float) -> None:
-        """The scale must show how unseen articles score, and a liked one matches itself too well.
+        """Updates the recent scores that form the percentile scale, after the network has changed.
 
-        So it keeps its score from before it was learned, if any, and grows with the network.
+        A liked article now matches itself too well, so its old score is scaled with the network.
         """
         scores = self._recent["score"]
         scores *= self.network.total_weight() / weight_before if weight_before else np.nan
@@ -138,10 +138,10 @@ class Profile:
         articles = [read_features(self._recent_features[index]) for index in not_liked]
         scores[not_liked] = self.network.score(articles)
 
-    def _remember(self, examples: Sequence[Example]) -> None:
-        new = np.zeros(len(examples), _RECENT)
-        new["votes"] = [example.votes for example in examples]
-        new["score"] = self.network.score([example.features for example in examples])
+    def _remember(self, judged: Sequence[JudgedArticle]) -> None:
+        new = np.zeros(len(judged), _RECENT)
+        new["votes"] = [article.votes for article in judged]
+        new["score"] = self.network.score([article.features for article in judged])
         self._recent = np.concatenate([self._recent, new])[-RECENT_ARTICLES:]
-        self._recent_features += [example.features.to_bytes() for example in examples]
+        self._recent_features += [article.features.to_bytes() for article in judged]
         del self._recent_features[:-RECENT_ARTICLES]

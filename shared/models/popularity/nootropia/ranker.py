@@ -1,4 +1,4 @@
-"""The paper's ranker, in its simple and its improved version."""
+"""Spiliopoulos's ranker, in its simple and its improved version."""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -13,12 +13,12 @@ from shared.models.features.features import Features, pairs, read_features
 from shared.models.popularity.display import largest_reasons, spellings_in
 from shared.models.popularity.feedback import Feedback, votes_of
 from shared.models.popularity.interface import Draft, Interests, Outcome, Reason, TrainingExample
-from shared.models.popularity.nootropia.network import Change, Extract
-from shared.models.popularity.nootropia.profile import Example, Profile
-from shared.models.popularity.percentiles import Standing, standings
+from shared.models.popularity.nootropia.network import Change, WeightedTerms
+from shared.models.popularity.nootropia.profile import JudgedArticle, Profile
+from shared.models.popularity.percentiles import WinRate, win_rates
 from shared.models.popularity.profile_set import ProfileSet
 
-# Liked articles. With fewer, a category borrows from the profile for all, in proportion.
+# In liked articles. A category with fewer mixes in the shared profile's prediction, in proportion.
 SELF_RELIANT_FROM = 20
 
 # In votes: what the most popular article of a feed is worth, until it gets a vote of our own.
@@ -28,34 +28,34 @@ _BEST_OUTSIDE = 0.25
 TF_IDF_THRESHOLD = 0.1
 
 
-def extract_simple(article: Features) -> Extract:
+def extract_simple(article: Features) -> WeightedTerms:
     """Every term weighs the same, and all co-occur."""
     size = len(article.terms)
     weights = np.full(size, 1 / max(article.length, 1))
-    return Extract(article.terms, weights, np.ones(len(pairs(size)[0]), np.bool_))
+    return WeightedTerms(article.terms, weights, np.ones(len(pairs(size)[0]), np.bool_))
 
 
-def extract_improved(article: Features) -> Extract:
+def extract_improved(article: Features) -> WeightedTerms:
     """Terms above the threshold weigh their tf-idf, and co-occur within a window."""
     weights = article.tf_idf()
     kept = weights > TF_IDF_THRESHOLD
     first, second = pairs(len(kept))
     together = article.nearby_pairs()[kept[first] & kept[second]]
-    return Extract(list(compress(article.terms, kept.tolist())), weights[kept], together)
+    return WeightedTerms(list(compress(article.terms, kept.tolist())), weights[kept], together)
 
 
-class _Day(NamedTuple):
-    """What one profile has to learn."""
+class _Batch(NamedTuple):
+    """What one profile has to learn from one day."""
 
     changes: list[Change]
-    examples: list[Example]
+    judged: list[JudgedArticle]
     liked: list[Features]
 
 
 class Nootropia:
     def __init__(
         self,
-        extract: Callable[[Features], Extract],
+        extract: Callable[[Features], WeightedTerms],
         stored: Mapping[str, bytes],
         feedback: Feedback,
     ) -> None:
@@ -74,10 +74,10 @@ class Nootropia:
             replace(article, terms=[other for other in article.terms if other != term])
             for term in terms
         ]
-        whole, *lesser = self._predict([article, *without])
+        whole, *ablated = self._predict([article, *without])
         return largest_reasons(
-            Reason("term", spellings[term], whole - less)
-            for term, less in zip(terms, lesser, strict=True)
+            Reason("term", spellings[term], whole - without_term)
+            for term, without_term in zip(terms, ablated, strict=True)
         )
 
     def interests(self, category: str | None) -> Interests:
@@ -87,29 +87,29 @@ class Nootropia:
     def has_learned(self) -> bool:
         return bool(self._profiles.shared.network)
 
-    def learn(self, lessons: Sequence[TrainingExample], now: int) -> None:
-        lessons = [lesson for lesson in lessons if lesson.learned or self._is_informative(lesson)]
-        if not any(self._votes(one.outcome) or self._votes(one.learned) for one in lessons):
+    def learn(self, examples: Sequence[TrainingExample], now: int) -> None:
+        examples = list(filter(self._is_informative, examples))
+        if not any(self._votes(item.outcome) or self._votes(item.learned) for item in examples):
             return
-        shared = _Day([], [], [])
-        own: dict[str, _Day] = defaultdict(lambda: _Day([], [], []))
-        for lesson, standing in zip(lessons, self._standings(lessons), strict=True):
-            article = read_features(lesson.features)
-            votes, learned = self._votes(lesson.outcome), self._votes(lesson.learned)
+        shared = _Batch([], [], [])
+        own: dict[str, _Batch] = defaultdict(lambda: _Batch([], [], []))
+        for example, win_rate in zip(examples, self._win_rates(examples), strict=True):
+            article = read_features(example.features)
+            votes, learned = self._votes(example.outcome), self._votes(example.learned)
             change = Change(self._extract(article), votes, learned) if votes != learned else None
-            for day in (shared, own[article.category]):
+            for batch in (shared, own[article.category]):
                 if change:
-                    day.changes.append(change)
-                if lesson.learned is None:
-                    day.examples.append(Example(article, votes, standing))
+                    batch.changes.append(change)
+                if example.learned is None:
+                    batch.judged.append(JudgedArticle(article, votes, win_rate))
                 if votes > 0 >= learned:
-                    day.liked.append(article)
+                    batch.liked.append(article)
 
         if any(shared):
-            self._profiles.shared_to_teach().learn(*shared)
-        for category, day in own.items():
-            if any(day) and (profile := self._profiles.own_to_teach(category)):
-                profile.learn(*day)
+            self._profiles.shared_to_train().learn(*shared)
+        for category, batch in own.items():
+            if any(batch) and (profile := self._profiles.own_to_train(category)):
+                profile.learn(*batch)
 
     def changed_profiles(self) -> Mapping[str, bytes]:
         return self._profiles.changed()
@@ -137,12 +137,12 @@ class Nootropia:
         above_average = max(2 * (outcome.outside or 0) - 1, 0)
         return votes_of(outcome, self._feedback) or _BEST_OUTSIDE * above_average
 
-    def _is_informative(self, lesson: TrainingExample) -> bool:
-        """An article that nobody saw must not count against its category."""
-        return lesson.outcome.seen != 0 or self._votes(lesson.outcome) != 0
+    def _is_informative(self, example: TrainingExample) -> bool:
+        """False for a new article that nobody saw: it must not count against its category."""
+        return bool(example.learned or example.outcome.seen != 0 or self._votes(example.outcome))
 
-    def _standings(self, lessons: Sequence[TrainingExample]) -> list[Standing]:
-        """How each lesson's votes rank among those of all categories' recent articles."""
-        votes = np.array([self._votes(lesson.outcome) for lesson in lessons], np.float64)
-        is_new = np.array([lesson.learned is None for lesson in lessons], np.bool_)
-        return standings(votes, np.concatenate([self._profiles.shared.recent_votes, votes[is_new]]))
+    def _win_rates(self, examples: Sequence[TrainingExample]) -> list[WinRate]:
+        """How each example's votes rank among those of all categories' recent articles."""
+        votes = np.array([self._votes(example.outcome) for example in examples], np.float64)
+        is_new = np.array([example.learned is None for example in examples], np.bool_)
+        return win_rates(votes, np.concatenate([self._profiles.shared.recent_votes, votes[is_new]]))

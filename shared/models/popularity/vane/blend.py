@@ -1,44 +1,44 @@
-"""How far to trust each signal: a ridge regression that slowly forgets."""
+"""The coefficient of each signal, from a ridge regression that slowly forgets."""
 
 import numpy as np
 
 from shared.models.archive import Arrays
 from shared.models.popularity.percentiles import Floats
 
-# An article counts half after this many more.
+# An article's weight halves after this many newer articles.
 _HALF_LIFE = 6000
-# In articles: what `loosen` leaves.
-_LOOSE_EVIDENCE = 50
+# In articles: how much of the past still counts after `reset_confidence`.
+_WEIGHT_AFTER_RESET = 50
 
 
 class Blend:
     def __init__(self, signals: int, prior_strength: float) -> None:
         self._prior_strength = prior_strength
-        # Sums of products, of the signals with one another and, in the last column, the target.
+        # Weighted sums of each signal times each other signal and, in the last column, the target.
         self._moments = np.zeros((signals, signals + 1))
-        self._evidence = 0.0
+        self._total_weight = 0.0
 
     def restore(self, arrays: Arrays) -> None:
-        self._moments, self._evidence = arrays["blend"], float(arrays["blend_evidence"])
+        self._moments, self._total_weight = arrays["blend"], float(arrays["blend_evidence"])
 
     def to_arrays(self) -> Arrays:
-        return {"blend": self._moments, "blend_evidence": np.array(self._evidence)}
+        return {"blend": self._moments, "blend_evidence": np.array(self._total_weight)}
 
-    def trust(self, prior: Floats) -> Floats:
-        """The weight of each signal, which is the prior's until there is evidence."""
+    def coefficients(self, prior: Floats) -> Floats:
+        """Each signal's coefficient, shrunk towards the prior's and equal to it without data."""
         ridge = self._prior_strength * np.eye(len(prior))
-        trust = np.linalg.solve(self._moments[:, :-1] + ridge, self._moments[:, -1] + ridge @ prior)
-        return trust.astype(np.float64)
+        products, with_target = self._moments[:, :-1], self._moments[:, -1]
+        return np.linalg.solve(products + ridge, with_target + ridge @ prior).astype(np.float64)
 
     def learn(self, signals: Floats, targets: Floats, weights: Floats) -> None:
         """The signals must date from before these articles were learned."""
-        self._fade(0.5 ** (weights.sum() / _HALF_LIFE))
+        self._decay(0.5 ** (weights.sum() / _HALF_LIFE))
         self._moments += (signals.T * weights) @ np.column_stack([signals, targets])
-        self._evidence += weights.sum()
+        self._total_weight += weights.sum()
 
-    def loosen(self) -> None:
-        self._fade(_LOOSE_EVIDENCE / max(self._evidence, _LOOSE_EVIDENCE))
+    def reset_confidence(self) -> None:
+        self._decay(_WEIGHT_AFTER_RESET / max(self._total_weight, _WEIGHT_AFTER_RESET))
 
-    def _fade(self, kept: float) -> None:
+    def _decay(self, kept: float) -> None:
         self._moments = self._moments * kept
-        self._evidence *= kept
+        self._total_weight *= kept

@@ -1,4 +1,4 @@
-"""What vane notices in an article, as hashed clues of a few kinds."""
+"""Vane's sparse features: an article's terms, words, shape, source and time, hashed to keys."""
 
 import re
 import string
@@ -19,16 +19,17 @@ from shared.models.popularity.percentiles import Floats
 from shared.text.words import words
 
 Indexes = NDArray[np.intp]
+Mask = NDArray[np.bool_]
 
-# The paper's links, between an article's leading terms. Here their weights are learned.
+# Pairs of this many leading terms are features: Nootropia's links, but with learned weights.
 _LINKED_TERMS = 5
-# Beyond these a title is a paragraph, and its terms speak for it.
+# Most words taken from a title and from a link's path. A longer title still gives its terms.
 _TITLE_WORDS = 40
 _PATH_WORDS = 12
 _FRAGMENT_LENGTH = 4
-# A text of a few words must not weigh as much as a whole one.
+# Added to a text's squared length, so that a few words do not weigh as much as a whole text.
 _SHORT_TEXT = 2.0
-_COMMONEST_RARITY = 0.05
+_MIN_IDF = 0.05
 
 _PATH_WORD = re.compile("[a-z]{2,}")
 _DIGITS = re.compile("[0-9]+")
@@ -55,7 +56,7 @@ class Kind(IntEnum):
     BASE = 14
 
 
-# A term is the same clue in a title as in a text.
+# Each kind salts its hashes, except that a term has the same key in a title as in a text.
 _SALTS = np.array([max(kind, Kind.TEXT_TERM) for kind in Kind], np.uint32)
 # Knuth's multiplier, which spreads salted checksums over the high bits.
 _GOLDEN = np.uint32(2654435761)
@@ -70,11 +71,11 @@ class HashedFeatures(NamedTuple):
     keys: NDArray[np.uint32]
     values: Floats
 
-    def where(self, kept: NDArray[np.bool_]) -> Self:
+    def where(self, kept: Mask) -> Self:
         articles, rows, kinds, keys, values = self
         return type(self)(articles, rows[kept], kinds[kept], keys[kept], values[kept])
 
-    def of_articles(self, chosen: NDArray[np.bool_]) -> Self:
+    def of_articles(self, chosen: Mask) -> Self:
         found = self.where(chosen[self.rows])
         return found._replace(articles=int(chosen.sum()), rows=(np.cumsum(chosen) - 1)[found.rows])
 
@@ -92,9 +93,9 @@ def hash_features(articles: Sequence[Features]) -> HashedFeatures:
     groups = list(chain.from_iterable(map(name_features, articles)))
     cells = np.repeat(np.arange(len(groups)), np.fromiter(map(len, groups), np.intp))
     rows, kinds = np.divmod(cells, len(Kind))
-    rarities = np.frombuffer(b"".join(article.rarities for article in articles), np.uint8)
+    idfs = np.frombuffer(b"".join(article.rarities for article in articles), np.uint8)
     squares = np.ones(len(cells))
-    squares[kinds <= Kind.TEXT_TERM] = rarities / BYTE_MAX + _COMMONEST_RARITY
+    squares[kinds <= Kind.TEXT_TERM] = idfs / BYTE_MAX + _MIN_IDF
     lengths = np.bincount(cells, squares)[cells] + _SHORT_TEXT * (kinds == Kind.TEXT_TERM)
     keys = keys_of(chain.from_iterable(groups), kinds)
     return HashedFeatures(len(articles), rows, kinds, keys, np.sqrt(squares / lengths))
@@ -102,12 +103,11 @@ def hash_features(articles: Sequence[Features]) -> HashedFeatures:
 
 def keys_of(names: Iterable[str], kinds: Indexes | Kind) -> NDArray[np.uint32]:
     checksums = np.fromiter(map(crc32, map(str.encode, names)), np.uint32)
-    keys: NDArray[np.uint32] = (checksums + _SALTS[kinds]) * _GOLDEN
-    return keys
+    return (checksums + _SALTS[kinds]) * _GOLDEN
 
 
 def name_features(article: Features) -> tuple[Sequence[str], ...]:
-    """One group for each Kind, in its order."""
+    """The names of the article's features, in one group for each Kind, in Kind's order."""
     title = title_words(article)
     host, _, path = article.address.partition("/")
     return (
@@ -140,7 +140,7 @@ def links(article: Features) -> list[str]:
 
 @lru_cache(maxsize=2**15)
 def fragments(word: str) -> tuple[str, ...]:
-    """They match what stemming misses. A pair of Chinese characters gives each of the two."""
+    """Character 4-grams, which match what stemming misses. A Chinese pair gives its two halves."""
     if len(word) <= 2 and not word.isascii():
         return tuple(word)
     padded = f" {word} "

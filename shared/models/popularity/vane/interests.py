@@ -1,4 +1,4 @@
-"""The topics and phrases of recent titles, with what a profile has learned of each."""
+"""The words and phrases of recent titles, with what a profile has learned of each."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -12,18 +12,18 @@ from shared.models.popularity.interface import Interest, Interests
 from shared.models.popularity.vane.hashed_features import HashedFeatures, Kind, keys_of
 from shared.models.popularity.vane.labels import SPREAD
 from shared.models.popularity.vane.profiles import Profile, SharedProfile
-from shared.models.popularity.vane.table import Views
+from shared.models.popularity.vane.table import Effects
 from shared.text.terms import content_terms, is_stop_word
 from shared.text.words import spans
 
-_POINTS = 50 / SPREAD
-# Among many titles, a word must recur to be a topic. A phrase always must.
+_POINTS = 50 / SPREAD  # percentile points per unit of score
+# A word is shown only if it has more than one mention per this many titles.
 _TITLES_PER_MENTION = 300
 _MIN_PHRASE_MENTIONS = 2
-# Of each liked word. With more, a picture of the network is a tangle.
+# Links shown per liked word. With more, a picture of the network is a tangle.
 _LINKS_EACH = 3
 
-_Title = tuple[str, str]  # and its language
+_Title = tuple[str, str]  # a title and its language
 
 
 def find_interests(shared: SharedProfile, own: Profile | None) -> Interests:
@@ -35,17 +35,17 @@ def find_interests(shared: SharedProfile, own: Profile | None) -> Interests:
     long_words = [phrase for phrase in phrases.values() if _is_unspaced(phrase)]
     spellings = spellings_of(titles)
     mentions = Counter(term for title in titles for term in terms_of[title])
-    topics = {
+    keywords = {
         term: spellings[term]
         for term, count in mentions.items()
         if count > len(titles) // _TITLES_PER_MENTION and term in spellings and _is_wordy(term)
     }
-    for piece in _mere_pieces(long_words, mentions, titles):
-        topics.pop(piece, None)
+    for piece in _pieces_of_long_words(long_words, mentions, titles):
+        keywords.pop(piece, None)
 
     liking: dict[str, float] = {}
     trends: dict[str, float] = {}
-    for kind, labels in ((Kind.TITLE_TERM, topics), (Kind.PHRASE, phrases)):
+    for kind, labels in ((Kind.TITLE_TERM, keywords), (Kind.PHRASE, phrases)):
         _, means, trend = _look_up(shared, kind, list(labels))
         if own and kind == Kind.TITLE_TERM:
             _, own_means, trend = _look_up(own, kind, list(labels))
@@ -55,7 +55,7 @@ def find_interests(shared: SharedProfile, own: Profile | None) -> Interests:
 
     liked = strongest(liking, 1)
     together = [
-        {topics[term] for term in terms if term in topics}
+        {keywords[term] for term in terms if term in keywords}
         | {word for word in long_words if word in title}
         for (title, _), terms in terms_of.items()
     ]
@@ -73,10 +73,10 @@ def _links(
     links: dict[frozenset[str], tuple[str, str, float]] = {}
     for word, _ in liked:
         shared = Counter(other for title in titles if word in title for other in title)
-        others = [one for one in shared if liking[one] > 0 and not _overlap(word, one)]
-        others.sort(key=lambda one: (-shared[one], -liking[one], one))
+        others = [other for other in shared if liking[other] > 0 and not _overlap(word, other)]
+        others.sort(key=lambda other: (-shared[other], -liking[other], other))
         for other in others[:_LINKS_EACH]:
-            # The paper's weight of a link.
+            # Nootropia's link strength.
             weight = shared[other] ** 2 / (mentions[word] * mentions[other])
             links.setdefault(frozenset((word, other)), (word, other, weight))
     return list(links.values())
@@ -97,7 +97,7 @@ def _phrases(titles: Sequence[_Title]) -> dict[str, str]:
     return {name: spellings[name] for name in mentions if mentions[name] >= _MIN_PHRASE_MENTIONS}
 
 
-def _mere_pieces(
+def _pieces_of_long_words(
     long_words: Iterable[str], mentions: Mapping[str, int], titles: Sequence[_Title]
 ) -> Iterator[str]:
     """The pairs of characters that never occur outside a longer word."""
@@ -118,8 +118,8 @@ def _is_wordy(term: str) -> bool:
     return len(term) > 1 and not term.isdigit()
 
 
-def _look_up(profile: Profile, kind: Kind, names: Sequence[str]) -> Views:
+def _look_up(profile: Profile, kind: Kind, names: Sequence[str]) -> Effects:
     count = len(names)
     kinds = np.full(count, kind)
-    clues = HashedFeatures(count, np.arange(count), kinds, keys_of(names, kinds), np.ones(count))
-    return profile.table.look_up(clues)
+    hashed = HashedFeatures(count, np.arange(count), kinds, keys_of(names, kinds), np.ones(count))
+    return profile.table.look_up(hashed)

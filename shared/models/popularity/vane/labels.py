@@ -1,4 +1,4 @@
-"""From an article's outcome to what vane should have predicted, and how much that counts."""
+"""Turns outcomes into labels: the target that vane should have predicted, and a sample weight."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Self
@@ -11,37 +11,37 @@ from shared.models.popularity.feedback import Feedback, imported_votes
 from shared.models.popularity.interface import Outcome, TrainingExample
 from shared.models.popularity.percentiles import Floats
 
-# Percentiles are spread evenly. From -SPREAD to SPREAD, they have a variance of 1.
+# Targets are percentiles mapped onto -SPREAD to SPREAD, which gives them a variance of 1.
 SPREAD = 3**0.5
 
-# Popularity is relative to so many recent articles with votes.
+# A vote count is ranked among those of this many recent voted articles.
 _RECENT_VOTED = 200
-# Most unvoted articles were never read, so at most so many count against each voted one.
+# Most unvoted articles were never read, so at most this many count against each voted one.
 _UNVOTED_PER_VOTED = 3.0
-# Where votes are rare each is deliberate, and counts as up to so many articles.
+# Where votes are rare each is deliberate, and counts as up to this many articles.
 _RAREST_VOTE_WEIGHT = 4.0
-# Unvoted articles that every scale starts with, so that the very first upvote is good news.
+# Prior, in unvoted articles, so that the very first upvote ranks above average.
 _PRIOR_UNVOTED = 2.0
-# Views without a vote that every article starts with, so that one view decides little.
+# Smoothing prior, in views without a vote, so that one view decides little.
 _PRIOR_VIEWS = 2
-# Another audience's opinion counts half, and half of that after so many voted articles of our own.
+# The sample weight of popularity at the publisher, which halves after 50 voted articles here.
 _OUTSIDE_WEIGHT = 0.5
 _OUTSIDE_HALVED_AT = 50
-# Lessons from history and from outside after which the community's own must be given room.
-_BORROWED_ENOUGH = 300
+# After this much weight of imported or outside labels, the next own vote starts a new epoch.
+_BORROWED_PER_EPOCH = 300
 
-# Counts that cannot be compared are ranked apart. The last needs no ranking.
+# Each kind of count is ranked on its own scale. Outside popularity is a rank already.
 _IMPORTED, _VOTES, _PER_VIEW, _OUTSIDE = range(4)
 _SCALES = ("imported", "votes", "per_view")
 
 
 class Labels(NamedTuple):
-    """For each lesson. Percentiles are scaled by SPREAD, and a weight of 0 teaches nothing."""
+    """One entry per training example. A weight of 0 means that there is nothing to learn."""
 
     targets: Floats
     weights: Floats
     is_new: NDArray[np.bool_]
-    changes: Floats  # from the target that was learned before, where it is not new
+    changes: Floats  # for a correction: the target, less the one that was learned before
 
     def part(self, chosen: NDArray[np.bool_] | NDArray[np.intp]) -> Self:
         targets, weights, is_new, changes = self
@@ -52,18 +52,18 @@ class Labels(NamedTuple):
 
 
 class _Scale:
-    """Recent counts other than 0, each with its share of its day's unvoted articles."""
+    """Ranks vote counts. Each row is a recent nonzero count and its day's unvoted per voted."""
 
     def __init__(self, recent: Floats) -> None:
         self.recent = recent
 
-    def note(self, counts: Floats, sureness: Floats) -> None:
+    def add(self, counts: Floats, confidence: Floats) -> None:
         voted = counts[counts != 0]
-        unvoted = np.full(len(voted), sureness[counts == 0].sum() / len(voted))
+        unvoted = np.full(len(voted), confidence[counts == 0].sum() / len(voted))
         recent = np.concatenate([self.recent, np.column_stack([voted, unvoted])])
         self.recent = recent[-max(_RECENT_VOTED, len(voted)) :]
 
-    def judge(self, counts: Floats) -> tuple[Floats, Floats]:
+    def rank(self, counts: Floats) -> tuple[Floats, Floats]:
         """Each count's rank from 0 to 1, and its weight."""
         voted = np.sort(self.recent[:, 0])
         unvoted = self.recent[:, 1].sum() + _PRIOR_UNVOTED
@@ -75,94 +75,92 @@ class _Scale:
 
 
 class Labeller:
-    """Always for all categories at once, so that their articles can be compared."""
+    """Labels the articles of all categories on the same scales, so that they can be compared."""
 
     def __init__(self) -> None:
         self._scales = [_Scale(np.zeros((0, 2))) for _ in _SCALES]
         self._own_voted = 0.0
         self._borrowed = 0.0
-        # Goes up when the community's own votes follow much that was learned from others'.
-        self.era = 0
+        # Goes up when own votes follow many borrowed labels. Profiles then reset their confidence.
+        self.epoch = 0
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
-        evidence = cls()
-        evidence._scales = [_Scale(arrays[f"scale_{name}"]) for name in _SCALES]
-        evidence._own_voted, evidence._borrowed, era = arrays["evidence"].tolist()
-        evidence.era = int(era)
-        return evidence
+        labeller = cls()
+        labeller._scales = [_Scale(arrays[f"scale_{name}"]) for name in _SCALES]
+        labeller._own_voted, labeller._borrowed, epoch = arrays["evidence"].tolist()
+        labeller.epoch = int(epoch)
+        return labeller
 
     def to_arrays(self) -> Arrays:
         scales = zip(_SCALES, self._scales, strict=True)
         return {
-            "evidence": np.array([self._own_voted, self._borrowed, self.era], np.float64),
+            "evidence": np.array([self._own_voted, self._borrowed, self.epoch], np.float64),
             **{f"scale_{name}": scale.recent for name, scale in scales},
         }
 
-    def weigh(self, lessons: Sequence[TrainingExample], feedback: Feedback) -> Labels:
-        """Judges one day's lessons, and moves the scales. If all weights are 0, nothing moved."""
-        counts, sureness = _read([lesson.outcome for lesson in lessons], feedback)
-        old_counts, old_sureness = _read([lesson.learned for lesson in lessons], feedback)
-        # A weak negative may never have been learned, and is too weak to need taking back.
-        is_new = ~(old_counts.any(axis=0) | (old_sureness[_OUTSIDE] > 0))
-        is_first = np.array([lesson.learned is None for lesson in lessons], np.bool_)
-        has_changed = is_first | (old_sureness != sureness).any(axis=0)
+    def label(self, examples: Sequence[TrainingExample], feedback: Feedback) -> Labels:
+        """Labels one day's examples and updates the scales. If all weights are 0, none changed."""
+        counts, confidence = _counts_of([example.outcome for example in examples], feedback)
+        old_counts, old_confidence = _counts_of([example.learned for example in examples], feedback)
+        # An article last seen unvoted counts as new: that label was too weak to need taking back.
+        is_new = ~(old_counts.any(axis=0) | (old_confidence[_OUTSIDE] > 0))
+        is_first = np.array([example.learned is None for example in examples], np.bool_)
+        has_changed = is_first | (old_confidence != confidence).any(axis=0)
         has_changed |= (old_counts != counts).any(axis=0)
 
         for kind, scale in enumerate(self._scales):
-            noted = (sureness[kind] > 0) & has_changed & (old_counts[kind] == 0)
-            if counts[kind, noted].any():
-                scale.note(counts[kind, noted], sureness[kind, noted])
+            added = (confidence[kind] > 0) & has_changed & (old_counts[kind] == 0)
+            if counts[kind, added].any():
+                scale.add(counts[kind, added], confidence[kind, added])
             else:  # a day without votes says nothing of its unvoted articles
-                sureness[kind, is_new] = 0
-        # More views of an article that still has no vote add only to what its first views taught.
-        sureness[_PER_VIEW] -= old_sureness[_PER_VIEW] * (is_new & (counts[_PER_VIEW] == 0))
+                confidence[kind, is_new] = 0
+        # For an article that still has no vote, only the views since it was last learned count.
+        confidence[_PER_VIEW] -= old_confidence[_PER_VIEW] * (is_new & (counts[_PER_VIEW] == 0))
 
-        targets, weights = self._combine(counts, np.maximum(sureness, 0))
-        old_targets, old_weights = self._combine(old_counts, old_sureness)
+        targets, weights = self._combine(counts, np.maximum(confidence, 0))
+        old_targets, old_weights = self._combine(old_counts, old_confidence)
         changes = targets - old_targets
         weights = np.where(is_new, weights, np.maximum(weights, old_weights) * (changes != 0))
         weights *= has_changed
         own = counts[[_VOTES, _PER_VIEW]].any(axis=0) & (weights > 0)
-        borrowed = sureness[[_IMPORTED, _OUTSIDE]].any(axis=0) & ~own
-        self._count(int(own.sum()), float(weights[borrowed].sum()))
+        borrowed = confidence[[_IMPORTED, _OUTSIDE]].any(axis=0) & ~own
+        self._own_voted += int(own.sum())
+        self._borrowed += float(weights[borrowed].sum())
+        if own.any() and self._borrowed >= _BORROWED_PER_EPOCH:
+            self.epoch += 1
+            self._borrowed = 0
         return Labels(targets, weights, is_new, changes)
 
-    def _combine(self, counts: Floats, sureness: Floats) -> tuple[Floats, Floats]:
-        ranks, weights = counts.copy(), sureness.copy()
+    def _combine(self, counts: Floats, confidence: Floats) -> tuple[Floats, Floats]:
+        ranks, weights = counts.copy(), confidence.copy()
         weights[_OUTSIDE] *= _OUTSIDE_WEIGHT / (1 + self._own_voted / _OUTSIDE_HALVED_AT)
         for kind, scale in enumerate(self._scales):
             if weights[kind].any():
-                ranks[kind], by_rarity = scale.judge(counts[kind])
-                weights[kind] *= by_rarity
+                ranks[kind], scale_weights = scale.rank(counts[kind])
+                weights[kind] *= scale_weights
         total = weights.sum(axis=0)
-        leaning = ((2 * ranks - 1) * weights).sum(axis=0)
-        return SPREAD * leaning / np.where(total > 0, total, 1), total
-
-    def _count(self, own_voted: int, borrowed: float) -> None:
-        self._own_voted += own_voted
-        self._borrowed += borrowed
-        if own_voted and self._borrowed >= _BORROWED_ENOUGH:
-            self.era += 1
-            self._borrowed = 0
+        centred = ((2 * ranks - 1) * weights).sum(axis=0)
+        return SPREAD * centred / np.where(total > 0, total, 1), total
 
 
-def _read(outcomes: Sequence[Outcome | None], feedback: Feedback) -> tuple[Floats, Floats]:
-    """Each kind of count in each outcome, and how sure it is, from 0 (absent) to 1."""
-    counts, sureness = np.zeros((2, _OUTSIDE + 1, len(outcomes)))
-    for at, outcome in enumerate(outcomes):
+def _counts_of(outcomes: Sequence[Outcome | None], feedback: Feedback) -> tuple[Floats, Floats]:
+    """Each kind of count in each outcome, and the confidence in it, from 0 (absent) to 1."""
+    counts, confidence = np.zeros((2, _OUTSIDE + 1, len(outcomes)))
+    for index, outcome in enumerate(outcomes):
         if outcome is None:
             continue
         tally, history, seen, outside = outcome
         votes = tally.weighted
         if history:
-            counts[_IMPORTED, at], sureness[_IMPORTED, at] = imported_votes(history, feedback), 1
+            counts[_IMPORTED, index] = imported_votes(history, feedback)
+            confidence[_IMPORTED, index] = 1
         if outside is not None:
-            counts[_OUTSIDE, at], sureness[_OUTSIDE, at] = outside, 1
+            counts[_OUTSIDE, index], confidence[_OUTSIDE, index] = outside, 1
         if seen is None:
-            counts[_VOTES, at], sureness[_VOTES, at] = votes, bool(votes or not history)
+            counts[_VOTES, index], confidence[_VOTES, index] = votes, bool(votes or not history)
         else:
             views = max(seen, abs(votes))
-            counts[_PER_VIEW, at] = votes / (views + _PRIOR_VIEWS)
-            sureness[_PER_VIEW, at] = 1 if votes else views / (views + _PRIOR_VIEWS)
-    return counts, sureness
+            counts[_PER_VIEW, index] = votes / (views + _PRIOR_VIEWS)
+            confidence[_PER_VIEW, index] = 1 if votes else views / (views + _PRIOR_VIEWS)
+    return counts, confidence

@@ -16,16 +16,16 @@ from shared.models.popularity.vane.table import Table
 
 VERSION = 1
 
-# Of articles that did well, and as many of the others. Hashed clues get their names from these.
+# Titles kept of notable articles, and as many of the rest, to put names to hashed features.
 _TITLES = 400
 
 
 class Profile:
-    """One category's: a correction to the shared profile."""
+    """One category's profile, which learns a correction to the shared profile."""
 
     TABLE_BITS = 16
-    # How much of popularity's variance each kind of clue is expected to explain. docs/ranking.md
-    # says what these, and vane's other constants, were tuned on.
+    # The prior variance of popularity that each kind of feature explains. docs/ranking.md says what
+    # data these, and vane's other constants, were tuned on.
     VARIANCES: ClassVar = {
         Kind.TITLE_TERM: 0.08,
         Kind.TEXT_TERM: 0.04,
@@ -39,7 +39,7 @@ class Profile:
     def __init__(self) -> None:
         self.table = Table(self.TABLE_BITS, self.VARIANCES)
         self.blend = Blend(signals.COUNT, self.PRIOR_STRENGTH)
-        self._era = 0
+        self._epoch = 0
         self._titles: list[list[tuple[str, str]]] = [[], []]
 
     @classmethod
@@ -53,19 +53,19 @@ class Profile:
 
     @property
     def titles(self) -> list[tuple[str, str]]:
-        """Recent ones, each with its language."""
+        """Recent titles, each with its language."""
         return [(title, language) for kept in self._titles for title, language in kept]
 
-    def begin_day(self, era: int) -> None:
+    def begin_day(self, epoch: int) -> None:
         self.table.today += 1
-        if era != self._era:
-            self._era = era
-            self.table.loosen()
-            self.blend.loosen()
+        if epoch != self._epoch:
+            self._epoch = epoch
+            self.table.reset_confidence()
+            self.blend.reset_confidence()
 
-    def note_titles(self, articles: Sequence[Features], verdicts: Labels) -> None:
+    def keep_titles(self, articles: Sequence[Features], labels: Labels) -> None:
         """Titles of notable articles are kept apart, or a day of unvoted ones would flush them."""
-        is_notable = (verdicts.targets > 0) & (verdicts.weights >= 1) | (verdicts.weights > 1)
+        is_notable = (labels.targets > 0) & (labels.weights >= 1) | (labels.weights > 1)
         for article, notable in zip(articles, is_notable.tolist(), strict=True):
             self._titles[notable].append((article.title, article.language))
         for kept in self._titles:
@@ -74,13 +74,13 @@ class Profile:
     def _restore(self, arrays: Arrays) -> None:
         self.table.restore(arrays)
         self.blend.restore(arrays)
-        self._era, self._titles = int(arrays["era"]), from_array(arrays["titles"])
+        self._epoch, self._titles = int(arrays["era"]), from_array(arrays["titles"])
 
     def _to_arrays(self) -> Arrays:
         return {
             **self.table.to_arrays(),
             **self.blend.to_arrays(),
-            "era": np.array(self._era),
+            "era": np.array(self._epoch),
             "titles": to_array(self._titles),
         }
 
@@ -108,13 +108,13 @@ class SharedProfile(Profile):
 
     def __init__(self) -> None:
         super().__init__()
-        self.evidence = Labeller()
+        self.labeller = Labeller()
         self.neighbours = Neighbours()
 
     def _restore(self, arrays: Arrays) -> None:
         super()._restore(arrays)
-        self.evidence = Labeller.from_arrays(arrays)
+        self.labeller = Labeller.from_arrays(arrays)
         self.neighbours = Neighbours.from_arrays(arrays)
 
     def _to_arrays(self) -> Arrays:
-        return {**super()._to_arrays(), **self.evidence.to_arrays(), **self.neighbours.to_arrays()}
+        return {**super()._to_arrays(), **self.labeller.to_arrays(), **self.neighbours.to_arrays()}

@@ -1,4 +1,4 @@
-"""One prediction, shared out among the words, the source and the circumstances that made it."""
+"""Explains a prediction by attributing it to the article's words, source and context."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -9,13 +9,8 @@ from shared.models.features.recency import RecencyFeatures
 from shared.models.popularity import display
 from shared.models.popularity.interface import Draft, Reason
 from shared.models.popularity.percentiles import Floats
-from shared.models.popularity.vane import signals
-from shared.models.popularity.vane.hashed_features import (
-    Kind,
-    fragments,
-    name_features,
-    title_words,
-)
+from shared.models.popularity.vane import hashed_features, signals
+from shared.models.popularity.vane.hashed_features import Kind, fragments, title_words
 from shared.text.terms import stem
 
 _Cause = tuple[Literal["term", "source", "context"], str]
@@ -42,36 +37,36 @@ _CAUSE_OF_KIND = {
 
 
 def find_reasons(
-    article: Features, draft: Draft, of_clues: Floats, of_signals: Floats
+    article: Features, draft: Draft, feature_effects: Floats, signal_effects: Floats
 ) -> list[Reason]:
-    """From the effects of the clues and of the signals. A clue of two words is split evenly."""
+    """The largest causes. The effect of a two-word feature is split evenly between its words."""
     effects: dict[_Cause, float] = defaultdict(float)
-    for causes, effect in zip(_causes(article, draft), of_clues.tolist(), strict=True):
+    for causes, effect in zip(_causes(article, draft), feature_effects.tolist(), strict=True):
         for cause in causes:
             effects[cause] += effect / len(causes)
-    effects[_SIMILAR] += of_signals[signals.NEIGHBOURS].sum()
-    effects[_CATEGORY] += of_signals[signals.CONSTANT].sum()
-    for name, effect in zip(RecencyFeatures._fields, of_signals[signals.MOMENT], strict=True):
-        effects[_cause_of_moment(name, article)] += effect
-    return _with_room_for_words([Reason(*cause, float(one)) for cause, one in effects.items()])
+    effects[_SIMILAR] += signal_effects[signals.NEIGHBOURS].sum()
+    effects[_CATEGORY] += signal_effects[signals.CONSTANT].sum()
+    for name, effect in zip(RecencyFeatures._fields, signal_effects[signals.RECENCY], strict=True):
+        effects[_cause_of_recency(name, article)] += effect
+    return _with_room_for_words([Reason(*cause, float(size)) for cause, size in effects.items()])
 
 
 def _with_room_for_words(reasons: list[Reason]) -> list[Reason]:
-    """A circumstance is a sum of many clues, so by size alone they would crowd the words out."""
-    words = display.largest_reasons(one for one in reasons if one.kind == "term")
-    others = display.largest_reasons(one for one in reasons if one.kind != "term")
+    """Reserves half the places for words, which context would crowd out: it sums many features."""
+    words = display.largest_reasons(reason for reason in reasons if reason.kind == "term")
+    others = display.largest_reasons(reason for reason in reasons if reason.kind != "term")
     room = max(display.MAX_REASONS // 2, display.MAX_REASONS - len(words))
     return display.largest_reasons(words + others[:room])
 
 
-def _cause_of_moment(name: str, article: Features) -> _Cause:
+def _cause_of_recency(name: str, article: Features) -> _Cause:
     if name == "source_gap" and article.source:
         return _PACE
     return _REPEAT if "repeated" in name else _TIME if "gap" in name else _TOPICAL
 
 
 def _causes(article: Features, draft: Draft) -> Iterator[list[_Cause]]:
-    """For each clue, in order."""
+    """The causes of each hashed feature, in the order of `hash_features`."""
     spellings = display.spellings_in(draft)
 
     def of_term(term: str) -> _Cause:
@@ -81,7 +76,7 @@ def _causes(article: Features, draft: Draft) -> Iterator[list[_Cause]]:
         return of_term(stem(word, article.language))
 
     source: _Cause = ("source", draft.source or article.source) if article.source else _LINK
-    for kind, names in zip(Kind, name_features(article), strict=True):
+    for kind, names in zip(Kind, hashed_features.name_features(article), strict=True):
         if kind in (Kind.TITLE_TERM, Kind.TEXT_TERM, Kind.LINK):
             yield from (list(map(of_term, name.split(" "))) for name in names)
         elif kind in (Kind.WORD, Kind.PHRASE):

@@ -1,4 +1,4 @@
-"""The few dozen numbers that a prediction blends, and how far each is trusted at first."""
+"""The few dozen signals that a prediction blends: their columns, and their prior coefficients."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ from shared.models.popularity.vane.hashed_features import Kind
 
 _SIZES = (len(Kind), len(Kind), len(Kind), 1, neighbours.SIGNALS, len(RecencyFeatures._fields), 1)
 COUNT = sum(_SIZES)
-WEIGHTS, MEANS, TRENDS, OWN, NEIGHBOURS, MOMENT, CONSTANT = np.split(
+WEIGHTS, MEANS, TRENDS, OWN, NEIGHBOURS, RECENCY, CONSTANT = np.split(
     np.arange(COUNT), np.cumsum(_SIZES)[:-1]
 )
 
@@ -26,6 +26,6 @@ PRIOR[TRENDS[[Kind.TITLE_TERM, Kind.TEXT_TERM, Kind.SOURCE]]] = 0.15
 PRIOR[NEIGHBOURS[1]] = 0.2
 
 
-def moments(articles: Sequence[Features]) -> Floats:
+def recency_features(articles: Sequence[Features]) -> Floats:
     packed = b"".join(article.moment for article in articles)
     return np.frombuffer(packed, "<f2").reshape(len(articles), -1).astype(np.float64)

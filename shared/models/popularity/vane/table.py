@@ -1,4 +1,4 @@
-"""What each clue has been worth, in three views: a regression, a plain mean and a recent trend."""
+"""What is learned of each hashed feature: a regression weight, a mean target and a trend."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -11,27 +11,27 @@ from shared.models.popularity.percentiles import Floats
 from shared.models.popularity.vane.hashed_features import HashedFeatures, Indexes, Kind
 from shared.models.popularity.vane.labels import Labels
 
-# The variance of popularity that no clue explains.
+# The variance of popularity that no feature explains.
 _NOISE = 0.8
-# Each day gives back this share of a weight's lost doubt, so that it can always move again.
+# Each day a weight regains this share of the variance it has lost, so that it can keep moving.
 _DRIFT = 1 / 2000
-# Average articles that every clue's mean starts with, and the most that a mean rests on.
+# In articles: the smoothing prior of a feature's mean, and the most that the mean rests on.
 _MEAN_PRIOR = 5
 _MEAN_MEMORY = 500
-# A trend is the mean error of about so many articles, and fades within so many days.
+# A trend is the mean error of about the last 8 articles, and decays by 1/e in 20 learning days.
 _TREND_MEMORY = 8
 _TREND_DAYS = 20
 # Articles learned in one step, whose cost grows with the cube of their number.
 _STEP = 64
-# What `loosen` leaves.
-_LOOSE_DOUBT = 0.5
+# The least variance, relative to the prior's, that `reset_confidence` leaves a weight.
+_VARIANCE_AFTER_RESET = 0.5
 
-# Half precision keeps a table small. Doubt is a weight's variance, as a share of its first.
-_WEIGHT, _DOUBT, _MEAN, _COUNT, _TREND = range(5)
+# A row's columns, stored in half precision. The variance is the weight's, relative to its prior.
+_WEIGHT, _VARIANCE, _MEAN, _COUNT, _TREND = range(5)
 
 
-class Views(NamedTuple):
-    """What each clue adds to its article's popularity."""
+class Effects(NamedTuple):
+    """What each feature adds to its article's popularity, by each of the three estimates."""
 
     weight: Floats
     mean: Floats
@@ -39,11 +39,11 @@ class Views(NamedTuple):
 
 
 class Table:
-    """Hashed, so its size is bounded. Its clock counts the days on which it learned."""
+    """A hash table of fixed size. `today` counts the days on which it has learned."""
 
     def __init__(self, bits: int, variances: Mapping[Kind, float]) -> None:
         self._shift = 32 - bits
-        self._spreads = np.sqrt([variances.get(kind, 0) for kind in Kind])
+        self._deviations = np.sqrt([variances.get(kind, 0) for kind in Kind])
         self._rows = np.zeros((2**bits, 5), np.float16)
         self._days = np.zeros(2**bits, np.uint16)
         self.today = 0
@@ -62,45 +62,45 @@ class Table:
             "table_today": np.array(self.today),
         }
 
-    def heeded(self, clues: HashedFeatures) -> HashedFeatures:
-        return clues.where(self._spreads[clues.kinds] > 0)
+    def modelled(self, hashed: HashedFeatures) -> HashedFeatures:
+        return hashed.where(self._deviations[hashed.kinds] > 0)
 
-    def look_up(self, clues: HashedFeatures) -> Views:
-        rows = self._current(clues.keys >> self._shift)
-        return Views(
-            rows[:, _WEIGHT] * clues.values * self._spreads[clues.kinds],
-            rows[:, _MEAN] * clues.values,
-            rows[:, _TREND] * clues.values,
+    def look_up(self, hashed: HashedFeatures) -> Effects:
+        rows = self._current(hashed.keys >> self._shift)
+        return Effects(
+            rows[:, _WEIGHT] * hashed.values * self._deviations[hashed.kinds],
+            rows[:, _MEAN] * hashed.values,
+            rows[:, _TREND] * hashed.values,
         )
 
-    def learn(self, clues: HashedFeatures, verdicts: Labels) -> None:
-        steps = np.arange(clues.articles) // _STEP
+    def learn(self, hashed: HashedFeatures, labels: Labels) -> None:
+        steps = np.arange(hashed.articles) // _STEP
         for step in range(steps[-1] + 1):
-            self._step(clues.of_articles(steps == step), verdicts.part(steps == step))
+            self._step(hashed.of_articles(steps == step), labels.part(steps == step))
 
-    def loosen(self) -> None:
-        """Keeps what it believes, but is no longer sure of it."""
+    def reset_confidence(self) -> None:
+        """Keeps the weights and means, but lets new examples move them quickly."""
         used = np.flatnonzero(self._days)
-        self._rows[used, _DOUBT] = np.maximum(self._rows[used, _DOUBT], _LOOSE_DOUBT)
+        self._rows[used, _VARIANCE] = np.maximum(self._rows[used, _VARIANCE], _VARIANCE_AFTER_RESET)
         self._rows[used, _COUNT] = 0
 
-    def _step(self, clues: HashedFeatures, verdicts: Labels) -> None:
-        slots, places = np.unique(clues.keys >> self._shift, return_inverse=True)
+    def _step(self, hashed: HashedFeatures, labels: Labels) -> None:
+        slots, places = np.unique(hashed.keys >> self._shift, return_inverse=True)
         rows = self._current(slots)
-        inputs = clues.values * self._spreads[clues.kinds]
-        errors = verdicts.errors(clues.total(rows[places, _WEIGHT] * inputs))
-        _regress(rows, places, clues, inputs, errors, verdicts)
+        inputs = hashed.values * self._deviations[hashed.kinds]
+        errors = labels.errors(hashed.total(rows[places, _WEIGHT] * inputs))
+        _regress(rows, places, hashed._replace(values=inputs), errors, labels)
 
-        def gathered(amounts: Floats) -> Floats:
-            return np.bincount(places, (amounts * verdicts.weights)[clues.rows]).astype(np.float64)
+        def sum_by_slot(amounts: Floats) -> Floats:
+            return np.bincount(places, (amounts * labels.weights)[hashed.rows]).astype(np.float64)
 
-        added = gathered(verdicts.is_new.astype(np.float64))
+        added = sum_by_slot(labels.is_new.astype(np.float64))
         count = rows[:, _COUNT] + added
-        surplus = gathered(verdicts.errors(np.zeros(clues.articles))) - added * rows[:, _MEAN]
+        surplus = sum_by_slot(labels.errors(np.zeros(hashed.articles))) - added * rows[:, _MEAN]
         rows[:, _MEAN] += surplus / (count + _MEAN_PRIOR)
         rows[:, _COUNT] = np.minimum(count, _MEAN_MEMORY)
-        rows[:, _TREND] += (gathered(errors) - added * rows[:, _TREND]) / (
-            gathered(np.ones(clues.articles)) + _TREND_MEMORY
+        rows[:, _TREND] += (sum_by_slot(errors) - added * rows[:, _TREND]) / (
+            sum_by_slot(np.ones(hashed.articles)) + _TREND_MEMORY
         )
         self._rows[slots], self._days[slots] = rows, self.today
 
@@ -108,35 +108,31 @@ class Table:
         rows = self._rows.take(slots, axis=0).astype(np.float64)
         days = self._days.take(slots)
         ages = self.today - days.astype(np.float64)
-        rows[:, _DOUBT] += (1 - rows[:, _DOUBT]) * np.where(days, np.minimum(ages * _DRIFT, 1), 1)
+        regained = np.where(days, np.minimum(ages * _DRIFT, 1), 1)
+        rows[:, _VARIANCE] += (1 - rows[:, _VARIANCE]) * regained
         rows[:, _TREND] *= np.exp(-ages / _TREND_DAYS)
         return rows
 
 
 def _regress(
-    rows: Floats,
-    places: Indexes,
-    clues: HashedFeatures,
-    inputs: Floats,
-    errors: Floats,
-    verdicts: Labels,
+    rows: Floats, places: Indexes, hashed: HashedFeatures, errors: Floats, labels: Labels
 ) -> None:
-    """A Kalman step for all the articles at once, which keeps only each weight's own variance.
+    """One Kalman filter update for all the articles at once, with a diagonal covariance.
 
-    Only the clues that occur twice couple the articles, so only those fill a dense matrix.
+    Only features that occur more than once couple the articles, so only those fill a dense matrix.
     """
-    doubts = rows[:, _DOUBT]
+    inputs, variances = hashed.values, rows[:, _VARIANCE]
     is_shared = np.bincount(places) > 1
     width, shared = int(is_shared.sum()), is_shared[places]
-    cells = clues.rows[shared] * width + (np.cumsum(is_shared) - 1)[places[shared]]
-    dense = np.bincount(cells, inputs[shared], clues.articles * width)
-    dense = dense.reshape(clues.articles, width)
-    alone = clues.total(inputs**2 * doubts[places] * ~shared) + _NOISE / verdicts.weights
-    precision = np.linalg.inv((dense * doubts[is_shared]) @ dense.T + np.diag(alone))
-    rows[:, _WEIGHT] += doubts * np.bincount(places, inputs * (precision @ errors)[clues.rows])
+    cells = hashed.rows[shared] * width + (np.cumsum(is_shared) - 1)[places[shared]]
+    dense = np.bincount(cells, inputs[shared], hashed.articles * width)
+    dense = dense.reshape(hashed.articles, width)
+    alone = hashed.total(inputs**2 * variances[places] * ~shared) + _NOISE / labels.weights
+    precision = np.linalg.inv((dense * variances[is_shared]) @ dense.T + np.diag(alone))
+    rows[:, _WEIGHT] += variances * np.bincount(places, inputs * (precision @ errors)[hashed.rows])
 
-    # A correction moves weights, but is no further evidence for them.
-    gained = np.bincount(places, inputs**2 * (precision.diagonal() * verdicts.is_new)[clues.rows])
-    fresh = dense * verdicts.is_new[:, None]
+    # A correction moves the weights, but does not lower their variance.
+    gained = np.bincount(places, inputs**2 * (precision.diagonal() * labels.is_new)[hashed.rows])
+    fresh = dense * labels.is_new[:, None]
     gained[is_shared] = ((precision @ fresh) * fresh).sum(axis=0)
-    doubts *= np.maximum(1 - doubts * gained, np.finfo(np.float16).eps)
+    variances *= np.maximum(1 - variances * gained, np.finfo(np.float16).eps)

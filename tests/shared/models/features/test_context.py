@@ -45,8 +45,8 @@ def test_the_improved_version_weighs_by_tf_idf_and_drops_common_terms():
 def test_terms_co_occur_within_a_window_of_twenty(between, linked):
     extract = extract_improved(features("", f"comet {'dust ' * between} moon"))
     together = {
-        (extract.terms[one], extract.terms[other])
-        for one, other, near in zip(*pairs(3), extract.together, strict=True)
+        (extract.terms[first], extract.terms[other])
+        for first, other, near in zip(*pairs(3), extract.together, strict=True)
         if near
     }
     assert together - {("comet", "moon")} == {("comet", "dust"), ("dust", "moon")}

@@ -27,7 +27,7 @@ def in_order(listings, sort=Sort.HOT, learned=False, now=NOON):
 
 
 def titles(listings):
-    return [one.article.title for one in listings]
+    return [item.article.title for item in listings]
 
 
 def test_hot_starts_from_the_prediction_and_fades():
@@ -56,7 +56,7 @@ def test_no_source_floods_the_page():
 
     page = in_order(flood + others)[:20]
 
-    assert Counter(one.article.source for one in page)["loud.example"] == 6
+    assert Counter(item.article.source for item in page)["loud.example"] == 6
 
 
 def test_variety_does_not_dig_up_stale_articles():
@@ -70,7 +70,7 @@ def test_a_few_slots_explore_once_something_is_learned():
 
     def explored(**when):
         order = in_order(listings, **when)
-        return {slot: one.predicted for slot, one in enumerate(order) if one.exploring}
+        return {slot: item.predicted for slot, item in enumerate(order) if item.exploring}
 
     assert explored() == {}
     assert explored(learned=True).keys() == {4, 11, 18}
@@ -97,8 +97,8 @@ def test_every_story_has_exactly_one_slot(rows, sort):
         listing(str(n), hours=hours, predicted=score, votes=votes, source=source, story=f"s{story}")
         for n, (hours, score, votes, source, story) in enumerate(rows)
     ]
-    stories = [one.story for one in in_order(listings, sort, learned=True)]
-    assert sorted(stories) == sorted({one.story for one in listings})
+    stories = [item.story for item in in_order(listings, sort, learned=True)]
+    assert sorted(stories) == sorted({item.story for item in listings})
 
 
 def test_a_story_shows_its_best_article_with_the_others():
@@ -126,6 +126,6 @@ def test_a_story_breaks_when_three_sources_have_it_quickly_and_then_cools():
     )
 
     marked, expires = with_breaking(listings, NOON)
-    assert {one.story for one in marked if one.breaking} == {"quick", "marked"}
+    assert {item.story for item in marked if item.breaking} == {"quick", "marked"}
     assert expires == NOON + 11 * HOUR
     assert with_breaking(marked, NOON + DAY) == (listings, None)

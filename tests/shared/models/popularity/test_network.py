@@ -7,13 +7,13 @@ import pytest
 
 from shared.models.features.features import Features, pairs
 from shared.models.popularity.nootropia import links, network
-from shared.models.popularity.nootropia.network import Change, Extract, Network
+from shared.models.popularity.nootropia.network import Change, Network, WeightedTerms
 
 
 def change(feedback=1, learned=0, **weights):
     together = np.ones(len(pairs(len(weights))[0]), bool)
-    extract = Extract(list(weights), np.array(list(weights.values()), float), together)
-    return Change(extract, feedback, learned)
+    article = WeightedTerms(list(weights), np.array(list(weights.values()), float), together)
+    return Change(article, feedback, learned)
 
 
 def taught(*changes):

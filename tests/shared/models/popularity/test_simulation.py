@@ -45,20 +45,20 @@ class Site:
                 self._visit(reader, page, favourites)
         today = [article.id for article in self.articles[-VISITING_TIMES * ARRIVALS_BETWEEN :]]
         best = sorted(today, key=self.predicted.get)[-10:]
-        return mean(self.topics[one] in favourites for one in best)
+        return mean(self.topics[key] in favourites for key in best)
 
     def _receive(self):
         topics = self.random.choices(TOPICS, k=ARRIVALS_BETWEEN)
         step = DAY // VISITING_TIMES // ARRIVALS_BETWEEN
-        drafts = [self.newsroom.draft(one, self.now + n * step) for n, one in enumerate(topics)]
+        drafts = [self.newsroom.draft(topic, self.now + n * step) for n, topic in enumerate(topics)]
         features = self.context.observe(drafts)
         predictions = self.ranker.predict(features)
         for topic, draft, seen, predicted in zip(
             topics, drafts, features, predictions, strict=True
         ):
-            one = stable_id(draft.url)
-            self.articles.append(Article(one, draft.title, "news", draft.time, source=draft.source))
-            self.topics[one], self.features[one], self.predicted[one] = topic, seen, predicted
+            key = stable_id(draft.url)
+            self.articles.append(Article(key, draft.title, "news", draft.time, source=draft.source))
+            self.topics[key], self.features[key], self.predicted[key] = topic, seen, predicted
         self.now += DAY // VISITING_TIMES
 
     def _front_page(self):
@@ -70,23 +70,23 @@ class Site:
 
     def _visit(self, reader, page, favourites):
         for listing in page:
-            one = listing.article.id
-            if reader not in self.seen[one]:
-                self.seen[one].add(reader)
-                chance = UPVOTE_CHANCE[self.topics[one] in favourites]
-                self.votes[one] += self.random.random() < chance
+            key = listing.article.id
+            if reader not in self.seen[key]:
+                self.seen[key].add(reader)
+                chance = UPVOTE_CHANCE[self.topics[key] in favourites]
+                self.votes[key] += self.random.random() < chance
             if self.random.random() > PATIENCE:
                 return
 
     def _adapt(self):
-        lessons = []
-        for one in (article.id for article in self._recent() if article.judged_at <= self.now):
-            seen = len(self.seen[one]) if self.reports_seen else None
-            outcome, before = Outcome(Tally(self.votes[one]), seen=seen), self.learned.get(one)
+        examples = []
+        for key in (article.id for article in self._recent() if article.judged_at <= self.now):
+            seen = len(self.seen[key]) if self.reports_seen else None
+            outcome, before = Outcome(Tally(self.votes[key]), seen=seen), self.learned.get(key)
             if outcome != before:
-                lessons.append(TrainingExample(self.features[one], outcome, before))
-                self.learned[one] = outcome
-        self.ranker.learn(lessons, self.now)
+                examples.append(TrainingExample(self.features[key], outcome, before))
+                self.learned[key] = outcome
+        self.ranker.learn(examples, self.now)
 
     def _recent(self):
         return self.articles[-4 * VISITING_TIMES * ARRIVALS_BETWEEN :]

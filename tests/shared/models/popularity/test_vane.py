@@ -21,7 +21,7 @@ class Community:
         self.newsroom, self.context, self.now = Newsroom(seed=1), Context(), 0
 
     def live(self, days, each_day, outcome_of):
-        lessons = []
+        examples = []
         for _ in range(days):
             topics = self.random.choices(TOPICS, k=each_day)
             times = range(self.now, self.now + DAY, DAY // each_day)
@@ -29,8 +29,8 @@ class Community:
             today = list(map(TrainingExample, features, map(outcome_of, topics)))
             self.now += DAY
             self.ranker.learn(today, self.now)
-            lessons += zip(topics, today, strict=True)
-        return lessons
+            examples += zip(topics, today, strict=True)
+        return examples
 
     def liking(self, *topics):
         drafts = [self.newsroom.draft(topic, self.now) for topic in topics for _ in range(40)]
@@ -54,8 +54,8 @@ def community():
 
 @pytest.mark.parametrize(("chance", "lead"), [(0.02, 8), (0.1, 20)])
 def test_one_readers_few_upvotes_among_thousands_teach(community, chance, lead):
-    lessons = community.live(30, 100, community.voting(0, chance, Tally(up=1)))
-    assert 4 <= sum(lesson.outcome.tally.up for _, lesson in lessons) <= 35
+    examples = community.live(30, 100, community.voting(0, chance, Tally(up=1)))
+    assert 4 <= sum(example.outcome.tally.up for _, example in examples) <= 35
     assert community.lead(0) > lead
 
 
@@ -65,13 +65,13 @@ def test_downvotes_alone_teach(community):
 
 
 def test_votes_that_all_come_late_teach(community):
-    lessons = community.live(5, 100, lambda topic: UNVOTED)
+    examples = community.live(5, 100, lambda topic: UNVOTED)
     late = [
-        TrainingExample(one.features, Outcome(Tally(1)), UNVOTED)
-        for topic, one in lessons
+        TrainingExample(example.features, Outcome(Tally(1)), UNVOTED)
+        for topic, example in examples
         if not topic
     ]
-    community.ranker.learn([one for _, one in lessons[-100:]] + late[:10], community.now)
+    community.ranker.learn([example for _, example in examples[-100:]] + late[:10], community.now)
     assert community.lead(0) > 8
 
 

@@ -40,7 +40,7 @@ def _measure_at(
         if archive.exists():
             stream = islice(stream, size, None)
         else:
-            # Named only when it is whole, in case this is interrupted.
+            # Grown elsewhere and then renamed, so that an interruption leaves no partial archive.
             with TemporaryDirectory(dir=archive.parent) as growing:
                 grow(Path(growing, "store"), stream, size)
                 Path(growing, "store").rename(archive)

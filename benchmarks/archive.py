@@ -1,4 +1,4 @@
-"""A community's store, grown by the real jobs on a quickened clock, and what they cost."""
+"""Grows a community's store with the real jobs on a simulated clock, and measures their cost."""
 
 import random
 from collections import Counter, defaultdict
@@ -14,10 +14,10 @@ from functions.adapt.job import adapt, is_due
 from functions.aggregate.job import aggregate
 from functions.score.job import score
 from functions.search.job import index
-from newsvane.runner import suit_process_to_jobs
+from newsvane.runner import tune_process_for_jobs
 from shared.core.settings import Settings
 from shared.core.times import DAY, system_clock
-from shared.runtime.jobs import Run, perform
+from shared.runtime.jobs import ARTICLES_ADDED, Run, perform
 from shared.storage.store import Store, open_embedded
 from tests.support.feed_server import FeedServer
 
@@ -43,7 +43,7 @@ def time_jobs(folder: Path, size: int, texts: Iterator[Text]) -> None:
     report(
         f"Jobs, for each of the {ARTICLES_A_DAY:,} articles after {size:,}",
         ["", "CPU, ms", *BILLED],
-        ([job, *(used[one] / ARTICLES_A_DAY for one in columns)] for job, used in spent.items()),
+        ([job, *(used[name] / ARTICLES_A_DAY for name in columns)] for job, used in spent.items()),
     )
 
 
@@ -51,8 +51,8 @@ def _take_in(
     folder: Path, texts: Iterator[Text], numbers: range, now: int
 ) -> dict[str, Counter[str]]:
     """What each job spent."""
-    suit_process_to_jobs()
-    store, chance = open_embedded(folder), random.Random(0)
+    tune_process_for_jobs()
+    store, rng = open_embedded(folder), random.Random(0)
     run = Run(store, Settings(data_dir=folder, full_text=False), lambda: now)
     spent: dict[str, Counter[str]] = defaultdict(Counter)
     with FeedServer() as server:
@@ -61,28 +61,28 @@ def _take_in(
             store.feeds.add(publish(server, islice(texts, ROUND), first=first, until=now))
             with counting(store, spent["aggregate"]):
                 counts = perform("aggregate", aggregate, replace(run, force=True))
-            assert counts["articles added"] == ROUND, counts
+            assert counts[ARTICLES_ADDED] == ROUND, counts
             for name, job in (("adapt", adapt), ("score", score), ("search", index)):
                 if job is not adapt or is_due(run):
                     with counting(store, spent[name]):
                         perform(name, job, run)
-            _vote(store, now, chance)
+            _vote(store, now, rng)
     unsubscribe(store)
     return spent
 
 
 def unsubscribe(store: Store) -> None:
-    """Before the feeds' server stops, and its port may become another program's."""
+    """Call before the feed server stops, as another program may then take its port."""
     for feed in store.feeds.all():
         store.feeds.remove(feed.id)
 
 
 def newest_ids(store: Store, count: int) -> list[str]:
-    return [one for _, one in store.articles.newest(None, limit=count)]
+    return [article_id for _, article_id in store.articles.newest(None, limit=count)]
 
 
-def _vote(store: Store, now: int, chance: random.Random) -> None:
+def _vote(store: Store, now: int, rng: random.Random) -> None:
     readers = list(store.readers.all())
-    articles = store.articles.get_many(chance.sample(newest_ids(store, ROUND), _VOTES_IN_A_ROUND))
+    articles = store.articles.get_many(rng.sample(newest_ids(store, ROUND), _VOTES_IN_A_ROUND))
     for article in articles.values():
-        store.votes.cast(chance.choice(readers).id, article, 1, now)
+        store.votes.cast(rng.choice(readers).id, article, 1, now)

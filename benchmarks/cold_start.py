@@ -23,6 +23,7 @@ from shared.core.times import system_clock
 from shared.runtime.jobs import Run
 from shared.storage.store import open_aws
 from tests.support.emulator import create_data
+from tests.support.gateway import gateway_event
 from tests.support.samples import about, publish
 
 _TIMED = """
@@ -33,6 +34,7 @@ print(time.perf_counter() - wall, time.process_time() - cpu)
 """
 _BOTO3 = "import boto3; boto3.client('dynamodb')"
 _INSTALLED = sysconfig.get_path("purelib")
+_FIRST_LIST = "/api/v1/articles"
 _API = """
 from functions.api.handler import api
 answer = api({!r}, None)
@@ -55,7 +57,7 @@ def main() -> None:
     programs = {
         "boto3 as installed": f"import sys; sys.path[0] = {_INSTALLED!r}; {_BOTO3}",
         "the package's trimmed boto3": _BOTO3,
-        "api": _API.format(_first_list(store.readers.add("ada", now)[1])),
+        "api": _API.format(gateway_event(store.readers.add("ada", now)[1], "GET", _FIRST_LIST)),
     }
     variables = {name: value for name, value in os.environ.items() if name.startswith("AWS_")}
     variables |= {
@@ -73,23 +75,11 @@ def main() -> None:
             for _ in range(given.repeats)
         ]
     for index, clock in enumerate(("wall", "CPU")):
-        medians = {name: statistics.median(one[name][index] for one in rounds) for name in programs}
+        medians = {name: statistics.median(run[name][index] for run in rounds) for name in programs}
         api = medians.pop("api")
         print(f"{clock}: API {api:.3f} s")
         for name, seconds in medians.items():
             print(f"  {api / seconds:.2f} times {name}, {seconds:.3f} s")
-
-
-def _first_list(token: str) -> dict[str, object]:
-    path = "/api/v1/articles"
-    http = {"method": "GET", "path": path, "protocol": "HTTP/1.1", "sourceIp": "127.0.0.1"}
-    return {
-        "version": "2.0",
-        "rawPath": path,
-        "rawQueryString": "",
-        "headers": {"host": "news.example", "authorization": f"Bearer {token}"},
-        "requestContext": {"http": http},
-    }
 
 
 def _time(program: str, folder: str, variables: dict[str, str]) -> list[float]:

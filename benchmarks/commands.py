@@ -13,8 +13,8 @@ from shared.core.times import system_clock
 from shared.storage.store import open_embedded
 from tests.support.feed_server import FeedServer
 
-# They change nothing, so each is run three times and the middle one counts.
-_LOOKING = (
+# These change nothing, so each is run three times and the median counts.
+_READ_ONLY = (
     *("--help", "articles list", "articles list --sort new", "feeds list", "feeds export"),
     *("profiles show", "profiles versions", "readers list"),
 )
@@ -33,8 +33,8 @@ def time_commands(folder: Path, size: int, texts: Iterator[Text], query: str) ->
         costs["run adapt --force"] = newsvane.cost("run", "adapt", "--force")
         costs["run score, rescoring"] = newsvane.cost("run", "score")
         costs["run, with nothing to do"] = newsvane.cost("run")
-        looking = {one: one.split() for one in _LOOKING} | {"search": ["search", query]}
-        for name, arguments in looking.items():
+        read_only = {line: line.split() for line in _READ_ONLY} | {"search": ["search", query]}
+        for name, arguments in read_only.items():
             costs[name] = sorted(newsvane.cost(*arguments) for _ in range(3))[1]
         unsubscribe(store)
     costs["status"] = newsvane.cost("status")

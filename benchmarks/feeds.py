@@ -41,7 +41,7 @@ def _item(link: str, title: str, text: str, *, full: bool) -> dict[str, str]:
     teaser = " ".join(text[:MAX_SUMMARY_LENGTH].split()[:-1])
     item = {"title": title, "link": link, "guid": link, "description": f"<p>{escape(teaser)}</p>"}
     if full:
-        paragraphs = "\n".join(f"<p>{escape(one, quote=False)}</p>" for one in text.split("\n\n"))
+        paragraphs = "\n".join(f"<p>{escape(part, quote=False)}</p>" for part in text.split("\n\n"))
         picture = f'<figure><img src="{link}.jpg" alt="" class="lead"></figure>'
         item["content:encoded"] = f'{picture}{paragraphs}<p><a href="{link}">Comments</a></p>'
     return item

@@ -20,7 +20,7 @@ WORDS = 200
 
 
 def stored_ids(store: Store) -> list[str]:
-    return [one for entry in store.pending.entries(Work.SCORE) for one in entry.ids]
+    return [article_id for entry in store.pending.entries(Work.SCORE) for article_id in entry.ids]
 
 
 def main() -> None:

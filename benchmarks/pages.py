@@ -35,13 +35,12 @@ def texts_of(pages: dict[str, bytes]) -> dict[str, str]:
     with FeedServer() as server, TemporaryDirectory() as scratch:
         store = open_embedded(Path(scratch))
         for number, names in enumerate(batched(pages, MAX_PAGES)):
-            items = [{"title": one, "link": server.serve(f"/{one}", pages[one])} for one in names]
+            items = [{"title": key, "link": server.serve(f"/{key}", pages[key])} for key in names]
             store.feeds.add([Subscription(server.serve(f"/feed/{number}", rss(*items)))])
         aggregate(Run(store, Settings(data_dir=Path(scratch), full_text=True)))
         articles = store.articles.get_many(distinct_ids(list(store.pending.entries(Work.SCORE))))
-        return {
-            articles[one].title: body.text for one, body in store.articles.bodies(articles).items()
-        }
+        bodies = store.articles.bodies(articles)
+        return {articles[article_id].title: body.text for article_id, body in bodies.items()}
 
 
 def main(folder: Path) -> None:

@@ -24,13 +24,14 @@ from functions.api.http.routing import API_ROOT
 from shared.core.settings import Settings
 from shared.core.times import system_clock
 from shared.models.lists.sorts import Sort
+from shared.runtime.jobs import ARTICLES_INDEXED
 from shared.storage.store import Store, open_embedded
 from tests.support.feed_server import FeedServer
 from tests.support.http import serving
 
 _REQUESTS = 100
 _CONNECTIONS = 8
-# They take turns, so that none meets the limit on writes.
+# Readers take turns, so that none reaches the rate limit on writes.
 _READERS = 20
 # These need a code, or a parameter other than an article's id.
 _NOT_ASKED = re.compile(r"/register|/reset|{(?!format})(?!(?<=/articles/{)id})")
@@ -43,7 +44,7 @@ class Connection:
 
     def __init__(self, origin: str, tokens: Sequence[str] = ()) -> None:
         self._http = http.client.HTTPConnection(urlsplit(origin).netloc)
-        self._headers = cycle([{"Authorization": f"Bearer {one}"} for one in tokens] or [{}])
+        self._headers = cycle([{"Authorization": f"Bearer {token}"} for token in tokens] or [{}])
 
     def ask(self, method: str, path: str, body: object = None) -> bytes:
         sent = None if body is None else json.dumps(body).encode()
@@ -61,11 +62,8 @@ def time_routes(folder: Path, size: int, queries: Sequence[str], only: str) -> N
     """Those whose names contain `only`. What AWS would bill is counted on a server in process."""
     store = open_embedded(folder)
     tokens = _tokens(store, "visitor")
-    requests = {
-        name: request
-        for name, request in _requests(newest_ids(store, _REQUESTS * 2), queries).items()
-        if only in name
-    }
+    every_route = _requests(newest_ids(store, _REQUESTS * 2), queries)
+    requests = {name: request for name, request in every_route.items() if only in name}
     rows = []
     with Newsvane(folder).serving() as real, serving(Site(store, Settings(data_dir=folder))) as own:
         timed, counted = Connection(real.origin, tokens), Connection(own.origin, tokens)
@@ -111,10 +109,10 @@ def load(folder: Path, size: int, texts: Iterator[Text]) -> None:
                     time.sleep(0.1)
             finally:
                 done.set()
-            times = [one for connection in asking for one in connection.result()]
+            times = [elapsed for connection in asking for elapsed in connection.result()]
             seconds = time.perf_counter() - started
         unsubscribe(store)
-    indexed = store.runs.last_successes()["search"].counts.get("articles indexed", 0)
+    indexed = store.runs.last_successes()["search"].counts.get(ARTICLES_INDEXED, 0)
     report(
         f"Lists at {size:,} articles, over {_CONNECTIONS} connections while the jobs run",
         ["Requests a second", "p50, ms", "p99, ms", "Seconds", "Articles taken in"],
@@ -142,27 +140,23 @@ def _requests(ids: Sequence[str], queries: Sequence[str]) -> dict[str, Callable[
 
     def events(n: int) -> Request:
         page = [ids[n - place] for place in range(20)]
-        seen = [{"id": f"{n} {one}", "article": one, "kind": "seen"} for one in page]
+        seen = [{"id": f"{n} {id_}", "article": id_, "kind": "seen"} for id_ in page]
         opened = {"id": f"{n}", "article": ids[n], "kind": "open"}
         return "POST", f"{API_ROOT}/events", {"events": [*seen, opened]}
 
     def vote(method: str, body: object) -> Callable[[int], Request]:
         return lambda n: (method, f"{API_ROOT}/articles/{ids[n]}/vote", body)
 
-    readable = [
-        route.path
-        for route in ROUTES
-        if route.method == "GET" and not _NOT_ASKED.search(route.path)
-    ]
+    def predict(n: int) -> Request:
+        return "POST", f"{API_ROOT}/predict", {"title": queries[n]}
+
+    paths = (route.path for route in ROUTES if route.method == "GET")
+    readable = [path for path in paths if not _NOT_ASKED.search(path)]
     lists = [f"{API_ROOT}/articles?sort={sort}" for sort in Sort]
     return {
         f"PUT {API_ROOT}/articles/{{id}}/vote": vote("PUT", {"value": 1}),
         f"DELETE {API_ROOT}/articles/{{id}}/vote": vote("DELETE", None),
         f"POST {API_ROOT}/events": events,
-        f"POST {API_ROOT}/predict": lambda n: (
-            "POST",
-            f"{API_ROOT}/predict",
-            {"title": queries[n]},
-        ),
+        f"POST {API_ROOT}/predict": predict,
         **{f"GET {path}": get(path) for path in (*lists, *readable)},
     }

@@ -11,6 +11,7 @@ from benchmarks.measuring import Newsvane, cost_of, environment, milliseconds, p
 from benchmarks.routes import Connection
 from benchmarks.texts import Text, queries
 from shared.core.times import system_clock
+from shared.runtime.jobs import ARTICLES_INDEXED, FEEDS_POLLED
 from shared.storage.content.feeds import Subscription
 from shared.storage.store import open_embedded
 from tests.support.feed_server import FeedServer
@@ -33,8 +34,8 @@ def compare(texts: Sequence[Text], repeats: int) -> None:
                 ours, theirs = map(median, zip(*(run[measure] for run in runs), strict=True))
                 rows.append((f"{measure}, {kind}", ours, theirs, ours / theirs))
         ours, theirs = map(p50_and_p99, zip(*_search(texts, folders[-1]), strict=True))
-        for name, one, other in zip(("p50", "p99"), ours, theirs, strict=True):
-            rows.append((f"Search, ms at {name}", one, other, one / other))
+        for name, our_ms, their_ms in zip(("p50", "p99"), ours, theirs, strict=True):
+            rows.append((f"Search, ms at {name}", our_ms, their_ms, our_ms / their_ms))
     report(f"Side by side, on {len(texts):,} articles", ["", "Newsvane", "reader", "Ratio"], rows)
 
 
@@ -47,17 +48,17 @@ def _take_in(
     subprocess.run([*peer, "subscribe", *(feed.url for feed in feeds)], check=True)
 
     imported = newsvane.cost("run"), cost_of([*peer, "import"], environment())
-    assert store.runs.last_successes()["search"].counts["articles indexed"] == entries
+    assert store.runs.last_successes()["search"].counts[ARTICLES_INDEXED] == entries
     assert int(subprocess.check_output([*peer, "count"])) == entries
     refreshed = (
         newsvane.cost("run", "aggregate", "--force"),
         cost_of([*peer, "refresh"], environment()),
     )
-    assert store.runs.last_successes()["aggregate"].counts == {"feeds polled": len(feeds)}
+    assert store.runs.last_successes()["aggregate"].counts == {FEEDS_POLLED: len(feeds)}
     return {
-        "Import, ms of CPU an entry": tuple(1000 * one.cpu_seconds / entries for one in imported),
-        "Import, peak MB": tuple(one.megabytes for one in imported),
-        "Refresh, ms of CPU an entry": tuple(1000 * one.cpu_seconds / entries for one in refreshed),
+        "Import, ms of CPU an entry": tuple(1000 * run.cpu_seconds / entries for run in imported),
+        "Import, peak MB": tuple(run.megabytes for run in imported),
+        "Refresh, ms of CPU an entry": tuple(1000 * run.cpu_seconds / entries for run in refreshed),
     }
 
 

@@ -32,14 +32,14 @@ def originals(data: Path | None) -> list[Text]:
 
 def generated() -> Iterator[Text]:
     """Made-up words at Zipf's frequencies, a few of which recur in each article."""
-    chance = random.Random(0)
-    made_up = ("".join(chance.choices("bdgklmnprtaeiou", k=7)) for _ in range(100_000))
+    rng = random.Random(0)
+    made_up = ("".join(rng.choices("bdgklmnprtaeiou", k=7)) for _ in range(100_000))
     vocabulary = [*sorted(STOP_WORDS["english"]), *made_up]
     weights = list(accumulate(1 / rank for rank in range(1, len(vocabulary) + 1)))
     while True:
-        words = chance.choices(vocabulary, cum_weights=weights, k=chance.randint(300, 1200))
-        words += chance.choices(words[:40], k=len(words) // 4)
-        paragraphs = batched(chance.sample(words, len(words)), _PARAGRAPH_WORDS)
+        words = rng.choices(vocabulary, cum_weights=weights, k=rng.randint(300, 1200))
+        words += rng.choices(words[:40], k=len(words) // 4)
+        paragraphs = batched(rng.sample(words, len(words)), _PARAGRAPH_WORDS)
         yield " ".join(words[:9]), "\n\n".join(map(" ".join, paragraphs))
 
 
@@ -51,16 +51,16 @@ def grown(texts: Sequence[Text]) -> Iterator[Text]:
     alone has for the vocabulary to grow by Heaps' law.
     """
     yield from texts
-    chance = random.Random(1)
+    rng = random.Random(1)
     having = Counter(word for _, text in texts for word in _vocabulary(text))
     lone = [sorted(word for word in _vocabulary(text) if having[word] == 1) for _, text in texts]
     for copy in count(1):
         new_words = len(having) * ((copy + 1) ** _HEAPS_EXPONENT - copy**_HEAPS_EXPONENT)
-        share, ending = new_words / sum(map(len, lone)), "".join(chance.choices("kqxz", k=4))
+        share, ending = new_words / sum(map(len, lone)), "".join(rng.choices("kqxz", k=4))
         for (title, text), own in zip(texts, lone, strict=True):
-            text = "\n\n".join(part for part in text.split("\n\n") if chance.random() > 0.1)
+            text = "\n\n".join(part for part in text.split("\n\n") if rng.random() > 0.1)
             for word in own:
-                if chance.random() < share:
+                if rng.random() < share:
                     for written in (word, word.capitalize()):
                         text = text.replace(f" {written}", f" {written}{ending}")
             yield title, text
@@ -75,22 +75,22 @@ def queries(texts: Sequence[Text]) -> list[tuple[str, str]]:
 
     One to five words of a title or a text, less the stop words. Some are phrases.
     """
-    chance = random.Random(2)
+    rng = random.Random(2)
     made: dict[str, str] = {}
     while len(made) < QUERIES:
-        words = chance.choice(chance.choice(texts)).lower().split()
+        words = rng.choice(rng.choice(texts)).lower().split()
         content = [
-            one for one in words if _WORD.fullmatch(one) and one not in STOP_WORDS["english"]
+            word for word in words if _WORD.fullmatch(word) and word not in STOP_WORDS["english"]
         ]
         if len(content) < 5:
             continue
-        if chance.random() < 0.15:
-            first = chance.randrange(len(words) - 2)
-            chosen = words[first : first + chance.randint(2, 3)]
+        if rng.random() < 0.15:
+            first = rng.randrange(len(words) - 2)
+            chosen = words[first : first + rng.randint(2, 3)]
             if all(map(_WORD.fullmatch, chosen)):
                 phrase = f'"{" ".join(chosen)}"'
                 made[phrase] = phrase
         else:
-            chosen = chance.sample(content, chance.choice([1, 2, 2, 3, 3, 4, 5]))
+            chosen = rng.sample(content, rng.choice([1, 2, 2, 3, 3, 4, 5]))
             made[" ".join(chosen)] = " OR ".join(f'"{word}"' for word in chosen)
     return list(made.items())

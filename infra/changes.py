@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from infra.errors import DeployError
 from infra.stack import Stack
-from shared.storage.backends.aws.client import failures_in_words
+from shared.storage.backends.aws.client import storage_errors
 
 _POLL_SECONDS = 1
 # CloudFormation fails an empty change set, with one of these for a reason.
 _NOTHING_TO_DO = ("didn't contain changes", "No updates are to be performed")
+_BUSY = {"CREATE_PENDING", "CREATE_IN_PROGRESS"}
 _ADVICE = {
     "ROLLBACK_COMPLETE": "Nothing was kept. Mend the cause, and deploy again.",
     "ROLLBACK_FAILED": "Run `newsvane destroy`, mend the cause, and deploy again.",
@@ -36,7 +37,7 @@ class ChangeSet(NamedTuple):
 
 def propose(stack: Stack, template: str, parameters: Mapping[str, str | None]) -> ChangeSet | None:
     """A parameter of None stays as it is. Returns None if the stack is already as asked."""
-    with failures_in_words(stack.subject):
+    with storage_errors(stack.subject):
         status = _settled_status(stack)
         if status == "ROLLBACK_COMPLETE":
             # Its creation failed, so it has no data, and CloudFormation will only delete it.
@@ -57,10 +58,7 @@ def propose(stack: Stack, template: str, parameters: Mapping[str, str | None]) -
             ],
             Capabilities=["CAPABILITY_IAM", "CAPABILITY_AUTO_EXPAND"],
         )["Id"]
-        while (proposal := stack.client.describe_change_set(ChangeSetName=arn))["Status"] in {
-            "CREATE_PENDING",
-            "CREATE_IN_PROGRESS",
-        }:
+        while (proposal := stack.client.describe_change_set(ChangeSetName=arn))["Status"] in _BUSY:
             time.sleep(_POLL_SECONDS)
         if proposal["Status"] == "FAILED":
             stack.client.delete_change_set(ChangeSetName=arn)
@@ -69,18 +67,18 @@ def propose(stack: Stack, template: str, parameters: Mapping[str, str | None]) -
             raise DeployError(f"{stack.subject} was refused: {proposal['StatusReason']}")
     changes = [
         Change(
-            "Replace" if one.get("Replacement") == "True" else one["Action"],
-            one["LogicalResourceId"],
-            one["ResourceType"],
+            "Replace" if change.get("Replacement") == "True" else change["Action"],
+            change["LogicalResourceId"],
+            change["ResourceType"],
         )
-        for one in (change["ResourceChange"] for change in proposal["Changes"])
+        for change in (entry["ResourceChange"] for entry in proposal["Changes"])
     ]
     return ChangeSet(arn, changes, creates)
 
 
 def execute(stack: Stack, change_set: ChangeSet) -> None:
     token = f"deploy-{secrets.token_hex(6)}"
-    with failures_in_words(stack.subject):
+    with storage_errors(stack.subject):
         latest = _latest_event(stack)
         stack.client.execute_change_set(
             ChangeSetName=change_set.arn,
@@ -97,14 +95,14 @@ def execute(stack: Stack, change_set: ChangeSet) -> None:
 
 
 def discard(stack: Stack, change_set: ChangeSet) -> None:
-    with failures_in_words(stack.subject):
+    with storage_errors(stack.subject):
         stack.client.delete_change_set(ChangeSetName=change_set.arn)
     if change_set.creates:
         delete(stack)  # the empty one that CloudFormation made to hold the change set
 
 
 def delete(stack: Stack) -> None:
-    with failures_in_words(stack.subject):
+    with storage_errors(stack.subject):
         latest = _latest_event(stack)
         stack.client.delete_stack(StackName=stack.name)
         if (status := _settled_status(stack)) is not None:
@@ -123,8 +121,7 @@ def _failure(stack: Stack, status: str | None, since: str) -> DeployError:
 
 
 def _latest_event(stack: Stack) -> str:
-    events = stack.client.describe_stack_events(StackName=stack.name)["StackEvents"]
-    return events[0]["EventId"] if events else ""
+    return next((event["EventId"] for event in stack.events()), "")
 
 
 def _settled_status(stack: Stack) -> str | None:
@@ -138,9 +135,7 @@ def _settled_status(stack: Stack) -> str | None:
 
 def _events_since(stack: Stack, event_id: str) -> list[tuple[str, str, str]]:
     """Each event's resource, status and reason, the latest first."""
-    pages = stack.client.get_paginator("describe_stack_events").paginate(StackName=stack.name)
-    events = (event for page in pages for event in page["StackEvents"])
     return [
         (event["LogicalResourceId"], event["ResourceStatus"], event.get("ResourceStatusReason", ""))
-        for event in takewhile(lambda event: event["EventId"] != event_id, events)
+        for event in takewhile(lambda event: event["EventId"] != event_id, stack.events())
     ]

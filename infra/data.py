@@ -1,15 +1,15 @@
 """The table and the bucket, which outlive their stack until someone asks to delete them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import boto3
 from botocore.exceptions import ClientError
 
 from infra.stack import Stack
 from shared.storage.backends.aws.blobs import S3Blobs
-from shared.storage.backends.aws.client import error_code, failures_in_words
+from shared.storage.backends.aws.client import error_code, storage_errors
 from shared.storage.backends.usage import Usage
 
 _GONE = {"404", "NoSuchBucket", "ResourceNotFoundException"}
@@ -25,7 +25,7 @@ class Data(NamedTuple):
         return f"table {self.table} and bucket {self.bucket}"
 
     def exists(self) -> bool:
-        """Whether any of it does."""
+        """Whether the table or the bucket still exists."""
         with _unless_gone(self):
             boto3.client("dynamodb").describe_table(TableName=self.table)
             return True
@@ -46,52 +46,38 @@ class Data(NamedTuple):
 
 
 def data_of(stack: Stack) -> list[Data]:
-    """The stack's own or, if there is no such stack, what its deleted namesakes have left.
+    """The stack's data or, if there is no such stack, what deleted stacks of its name left behind.
 
     CloudFormation remembers a deleted stack for 90 days.
     """
-    with failures_in_words(stack.subject):
-        if stack.describe():
-            resources = [_resources(stack)]
-        else:
-            resources = [_last_resources(stack, one) for one in _deleted_namesakes(stack)]
-    found = (Data(one["Table"], one["Bucket"]) for one in resources if one.keys() >= _OURS)
+    with storage_errors(stack.subject):
+        stacks = _physical_ids(stack)
+    found = (Data(ids["Table"], ids["Bucket"]) for ids in stacks if ids.keys() >= _OURS)
     return [data for data in found if data.exists()]
 
 
-def _deleted_namesakes(stack: Stack) -> list[str]:
+def _physical_ids(stack: Stack) -> list[dict[str, str]]:
+    """For the live stack, or else each deleted one of its name: resources by their logical ids."""
+    if stack.describe():
+        resources = stack.client.describe_stack_resources(StackName=stack.name)["StackResources"]
+        return [_by_logical_id(resources)]
     listing = stack.client.get_paginator("list_stacks")
     return [
-        one["StackId"]
+        _by_logical_id(reversed(list(stack.events(deleted["StackId"]))))  # the latest event wins
         for page in listing.paginate(StackStatusFilter=["DELETE_COMPLETE"])
-        for one in page["StackSummaries"]
-        if one["StackName"] == stack.name
+        for deleted in page["StackSummaries"]
+        if deleted["StackName"] == stack.name
     ]
 
 
-def _resources(stack: Stack) -> dict[str, str]:
-    found = stack.client.describe_stack_resources(StackName=stack.name)["StackResources"]
-    return {
-        one["LogicalResourceId"]: one["PhysicalResourceId"]
-        for one in found
-        if one.get("PhysicalResourceId")
-    }
-
-
-def _last_resources(stack: Stack, stack_id: str) -> dict[str, str]:
-    """A deleted stack's, as its events name them."""
-    pages = stack.client.get_paginator("describe_stack_events").paginate(StackName=stack_id)
-    latest_first = [event for page in pages for event in page["StackEvents"]]
-    return {
-        event["LogicalResourceId"]: event["PhysicalResourceId"]
-        for event in reversed(latest_first)
-        if event.get("PhysicalResourceId")
-    }
+def _by_logical_id(resources: Iterable[Mapping[str, Any]]) -> dict[str, str]:
+    created = (resource for resource in resources if resource.get("PhysicalResourceId"))
+    return {resource["LogicalResourceId"]: resource["PhysicalResourceId"] for resource in created}
 
 
 @contextmanager
 def _unless_gone(data: Data) -> Iterator[None]:
-    with failures_in_words(f"The {data}"):
+    with storage_errors(f"The {data}"):
         try:
             yield
         except ClientError as error:

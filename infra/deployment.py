@@ -11,7 +11,7 @@ from infra.errors import DeployError
 from infra.package import Target, build_package
 from infra.stack import VARIABLES, Stack
 from infra.upload import CodeBucket
-from shared.storage.backends.aws.client import failures_in_words
+from shared.storage.backends.aws.client import storage_errors
 
 TEMPLATE = Path(__file__).with_name("template.yaml")
 
@@ -62,7 +62,7 @@ def build_into(folder: Path, tell: Callable[[str], None]) -> list[Path]:
 def _setting_parameters(
     stack: Stack, template: str, environment: Mapping[str, str]
 ) -> dict[str, str | None]:
-    with failures_in_words(stack.subject):
+    with storage_errors(stack.subject):
         declared = stack.client.validate_template(TemplateBody=template)["Parameters"]
     keys = VARIABLES.keys() & {parameter["ParameterKey"] for parameter in declared}
     given = {key: environment.get(VARIABLES[key]) for key in keys}

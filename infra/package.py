@@ -63,7 +63,7 @@ def unzipped_size(package: Path) -> int:
 
 
 def _dependencies(target: Target, compiler: str | None, tell: Callable[[str], None]) -> Path:
-    """A zip of the pinned requirements alone. The latest for each target is kept."""
+    """A zip of the pinned requirements alone. The latest one for each target is cached."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "newsvane"
     system = sys.platform if target.native else "lambda"
     stem = f"{system}-{target.architecture}-{target.python}"
@@ -109,7 +109,7 @@ def _find_python(version: str) -> str | None:
 
 def _add_folder(folder: Path, package: Path, compiler: str | None) -> None:
     if compiler is not None:
-        # A zip's file times are too coarse for Python to trust bytecode that is checked by time.
+        # A zip's timestamps are too coarse for Python's usual check that bytecode is up to date.
         options = ["-q", "-j0", "--invalidation-mode=unchecked-hash", "-s", str(folder)]
         _run([compiler, "-I", "-m", "compileall", *options, str(folder)], "compile the package")
     with ZipFile(package, "a") as archive:

@@ -1,6 +1,7 @@
 """Reads a deployed stack: its state, its settings and its address."""
 
 import re
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import boto3
@@ -9,12 +10,12 @@ from pydantic.alias_generators import to_pascal
 
 from shared.core.errors import InvalidInputError, NotFoundError
 from shared.core.settings import PREFIX, Settings, load_settings
-from shared.storage.backends.aws.client import error_code, failures_in_words
+from shared.storage.backends.aws.client import error_code, storage_errors
 from shared.storage.store import Store, open_store
 
 if TYPE_CHECKING:
     from mypy_boto3_cloudformation import CloudFormationClient
-    from mypy_boto3_cloudformation.type_defs import StackTypeDef
+    from mypy_boto3_cloudformation.type_defs import StackEventTypeDef, StackTypeDef
 
 # The template names a parameter or an output after its setting: BaseUrl is NEWSVANE_BASE_URL.
 VARIABLES = {to_pascal(field): PREFIX + field.upper() for field in Settings.model_fields}
@@ -31,7 +32,7 @@ class Stack:
             )
         self.name = name
         self.subject = f"Stack {name}"
-        with failures_in_words(self.subject):
+        with storage_errors(self.subject):
             self.client: CloudFormationClient = boto3.client("cloudformation")
         self.region = self.client.meta.region_name
 
@@ -42,7 +43,7 @@ class Stack:
         return None if re.search(r"\.(amazonaws\.(com|com\.cn|eu)|aws)$", url) else url
 
     def describe(self) -> "StackTypeDef | None":
-        with failures_in_words(self.subject):
+        with storage_errors(self.subject):
             try:
                 [stack] = self.client.describe_stacks(StackName=self.name)["Stacks"]
             except ClientError as error:
@@ -50,6 +51,12 @@ class Stack:
                     return None
                 raise
         return None if stack["StackStatus"] == "DELETE_COMPLETE" else stack
+
+    def events(self, stack_id: str | None = None) -> "Iterator[StackEventTypeDef]":
+        """The latest first. A deleted stack can only be found by its id."""
+        listing = self.client.get_paginator("describe_stack_events")
+        for page in listing.paginate(StackName=stack_id or self.name):
+            yield from page["StackEvents"]
 
     def refuse_if_foreign(self) -> None:
         found = self.describe()
@@ -59,7 +66,7 @@ class Stack:
             raise InvalidInputError(f"{self.subject} is not Newsvane's, and is left alone.")
 
     def environment(self) -> dict[str, str]:
-        """A setting that is left at its default is there too, empty. A secret one is not."""
+        """Its functions' NEWSVANE_* variables. Defaults are empty, and secrets are left out."""
         values = self.values()
         return {
             variable: values[key]
@@ -75,14 +82,15 @@ class Stack:
         return values["ApiUrl"]
 
     def address(self) -> str:
+        """What links to the site start with: NEWSVANE_BASE_URL, or else the gateway's address."""
         return load_settings(self.environment()).base_url or self.gateway_address()
 
     def open_store(self) -> Store:
         return open_store(load_settings(self.environment()))
 
     def error_alarms(self) -> list[str]:
-        """What the alarms for errors say, if they are ringing."""
-        with failures_in_words(self.subject):
+        """The descriptions of the error alarms that are firing."""
+        with storage_errors(self.subject):
             found = boto3.client("cloudwatch").describe_alarms(
                 AlarmNamePrefix=f"{self.name}.errors.", StateValue="ALARM"
             )
@@ -99,7 +107,7 @@ class Stack:
                 f"There is no stack named {self.name} in {self.region}. "
                 f"`newsvane deploy --stack {self.name}` creates it."
             )
-        outputs = {one["OutputKey"]: one["OutputValue"] for one in stack.get("Outputs", [])}
+        outputs = {entry["OutputKey"]: entry["OutputValue"] for entry in stack.get("Outputs", [])}
         if not {"Table", "Bucket", "QueueUrl"} <= outputs.keys():
             raise NotFoundError(f"{self.subject} holds no Newsvane. It is {stack['StackStatus']}.")
         return _parameters_of(stack) | outputs
@@ -107,14 +115,4 @@ class Stack:
 
 def _parameters_of(stack: "StackTypeDef") -> dict[str, str]:
     given = stack.get("Parameters", [])
-    return {one["ParameterKey"]: one.get("ParameterValue", "") for one in given}
-
-
-def stack_environment(stack_name: str) -> dict[str, str]:
-    """The NEWSVANE_* variables that the stack's functions run with."""
-    return Stack(stack_name).environment()
-
-
-def stack_address(stack_name: str) -> str:
-    """What links to the site start with: its NEWSVANE_BASE_URL, or else its gateway's address."""
-    return Stack(stack_name).address()
+    return {entry["ParameterKey"]: entry.get("ParameterValue", "") for entry in given}

@@ -7,26 +7,26 @@ from typing import Any
 import boto3
 from botocore.exceptions import ClientError
 
-from shared.storage.backends.aws.client import error_code, failures_in_words
+from shared.storage.backends.aws.client import error_code, storage_errors
 
 
 class CodeBucket:
     """One for all the stacks of an account and region, as it has to exist before any of them."""
 
     def __init__(self) -> None:
-        with failures_in_words("AWS"):
+        with storage_errors("AWS"):
             self._account = boto3.client("sts").get_caller_identity()["Account"]
             self._s3 = boto3.client("s3")
         self._region = self._s3.meta.region_name
         self.name = f"newsvane-code-{self._account}-{self._region}"
 
     def upload(self, package: Path) -> str:
-        """Returns the key, which follows from the content, so unchanged code changes no stack."""
+        """Returns the key: a hash of the content, so that unchanged code changes no stack."""
         content = package.read_bytes()
         key = f"{hashlib.sha256(content).hexdigest()[:32]}.zip"
         # Bucket names are global, so a stranger could have taken this one.
         ours: dict[str, Any] = {"Bucket": self.name, "ExpectedBucketOwner": self._account}
-        with failures_in_words(f"S3 bucket {self.name}"):
+        with storage_errors(f"S3 bucket {self.name}"):
             try:
                 if self._s3.list_objects_v2(Prefix=key, **ours).get("Contents"):
                     return key
@@ -39,6 +39,6 @@ class CodeBucket:
 
     def _create(self) -> None:
         placement: dict[str, Any] = {}
-        if self._region != "us-east-1":  # the one region that refuses to be named
+        if self._region != "us-east-1":  # S3 rejects this region as a LocationConstraint
             placement["CreateBucketConfiguration"] = {"LocationConstraint": self._region}
         self._s3.create_bucket(Bucket=self.name, **placement)

@@ -27,7 +27,7 @@ START_SECONDS = 60
 
 
 def install() -> Path:
-    """On this very Python, for MiniStack runs Lambdas on its own and `deploy` builds for ours."""
+    """Uses this Python, as MiniStack runs Lambdas with its own and `deploy` builds for ours."""
     python, stamp = ENVIRONMENT / "bin" / "python", ENVIRONMENT / ".ready"
     with PINS.open() as pins:
         fcntl.flock(pins, fcntl.LOCK_EX)
@@ -64,7 +64,7 @@ def wait_until_listening(emulator: subprocess.Popen[bytes], port: int) -> None:
     deadline = time.monotonic() + START_SECONDS
     while emulator.poll() is None and time.monotonic() < deadline:
         sockets = psutil.Process(emulator.pid).net_connections()
-        addresses = {tuple(one.laddr) for one in sockets if one.status == psutil.CONN_LISTEN}
+        addresses = {tuple(sock.laddr) for sock in sockets if sock.status == psutil.CONN_LISTEN}
         if exposed := [address for address in addresses if address[0] != HOST]:
             sys.exit(f"Stopping MiniStack, which listens beyond {HOST}: {exposed}")
         if (HOST, port) in addresses:
@@ -97,7 +97,7 @@ def main() -> None:
         with suppress(ProcessLookupError):
             os.killpg(emulator.pid, signal.SIGKILL)  # its Lambdas are in its process group
         emulator.wait()
-        # Nobody need wait for this: with a package for each Lambda, it can take minutes.
+        # In the background: with a package for each Lambda, deleting can take minutes.
         subprocess.Popen(["rm", "-rf", scratch], stdout=subprocess.DEVNULL, start_new_session=True)
 
 

@@ -36,7 +36,7 @@ app = typer.Typer(
 app.command()(demo.demo)
 app.command()(serve.serve)
 app.command()(run.run)
-# A query may hold -word, which is no option.
+# Unknown options are allowed because a query may hold -word.
 app.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})(
     search.search
 )

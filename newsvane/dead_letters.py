@@ -1,4 +1,4 @@
-"""Messages of feeds to poll that failed every delivery, in either home."""
+"""Dead letters: poll messages that failed every delivery, in the embedded queue or on SQS."""
 
 from pathlib import Path
 
@@ -7,7 +7,7 @@ from shared.storage.backends.embedded.database import Database
 from shared.storage.backends.embedded.queue import MAX_DELIVERIES
 from shared.storage.backends.protocols import Queue
 
-# One on its last delivery may yet succeed.
+# A message that is still hidden is on its last delivery, and may yet succeed.
 _DEAD = f"deliveries >= {MAX_DELIVERIES} AND visible_at <= ?"
 
 
@@ -28,7 +28,7 @@ class EmbeddedDeadLetters:
 
 class SqsDeadLetters:
     def __init__(self, url: str, source: Queue) -> None:
-        # Imported here: a laptop never pays for importing boto3.
+        # Imported late, so that the embedded store loads no boto3.
         from shared.storage.backends.aws.queue import SqsQueue
 
         self._url = url
@@ -36,9 +36,9 @@ class SqsDeadLetters:
         self._source = source
 
     def count(self) -> int:
-        from shared.storage.backends.aws.client import failures_in_words
+        from shared.storage.backends.aws.client import storage_errors
 
-        with failures_in_words("The dead-letter queue"):
+        with storage_errors("The dead-letter queue"):
             found = self._dead.client.get_queue_attributes(
                 QueueUrl=self._url, AttributeNames=["ApproximateNumberOfMessages"]
             )

@@ -13,15 +13,15 @@ from newsvane.terminal import progress_bar
 from shared.runtime.jobs import Counts, Job, Run, perform
 from shared.storage.jobs.pending import Work
 
-# A batch makes many objects and few cycles. At Python's 700, looking for them takes 6% of a run.
+# Jobs make many objects and few cycles. At the default of 700, collection takes 6% of a run.
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
-# Once glibc has freed a block so large, it reuses the memory of smaller ones, where it would ask
-# the kernel afresh for each of numpy's arrays. See M_MMAP_THRESHOLD in mallopt(3).
+# Freeing a block this large raises glibc's mmap threshold, so numpy's arrays reuse heap memory
+# instead of each being mapped afresh. See M_MMAP_THRESHOLD in mallopt(3).
 _REUSED_BLOCK_BYTES = 31 * 2**20
 
 
-def suit_process_to_jobs() -> None:
-    """Before numpy is loaded. The matrices are small, so its other threads would only spin."""
+def tune_process_for_jobs() -> None:
+    """Call before numpy is loaded. The matrices are small, so extra BLAS threads only waste CPU."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     bytes(_REUSED_BLOCK_BYTES)
@@ -29,7 +29,7 @@ def suit_process_to_jobs() -> None:
 
 def run_jobs(run: Run, only: str | None = None, *, rebuild: bool = False) -> dict[str, Counts]:
     """What each job did."""
-    suit_process_to_jobs()
+    tune_process_for_jobs()
     done: dict[str, Counts] = defaultdict(Counts)
 
     def go(name: str, job: Job, run: Run = run) -> None:
@@ -42,7 +42,7 @@ def run_jobs(run: Run, only: str | None = None, *, rebuild: bool = False) -> dic
 
         go("aggregate", aggregate)
     if only is None:
-        # A history is scored and learned by turns, so that each part meets the profiles of its day.
+        # Score and learn an imported history alternately, so no article is scored by later votes.
         one_batch, started = replace(run, deadline=0, force=False), run.clock()
         go("score", score, one_batch)
         while run.store.pending.batch(Work.SCORE, until=started, ids=1):

@@ -11,7 +11,7 @@ from functions.adapt.job import adapt, is_due
 from functions.aggregate.job import dispatch, drain
 from functions.score.job import score
 from functions.search.job import index
-from newsvane.runner import suit_process_to_jobs
+from newsvane.runner import tune_process_for_jobs
 from newsvane.terminal import describe, log_to_terminal
 from shared.core.settings import Settings
 from shared.runtime.jobs import Counts, Job, Run, perform
@@ -20,15 +20,15 @@ from shared.storage.store import open_store
 logger = logging.getLogger(__name__)
 
 _TICK_SECONDS = 15
-# With a backlog, each job yields after so long, so that the others keep their pace.
+# A job with a backlog stops after this long, so that it does not hold up the others.
 _TURN_SECONDS = 20
 
 
 def keep_schedule(settings: Settings) -> None:
-    """Ticks until the server that started this process has gone, however it went."""
+    """Runs the jobs every tick until the parent server process ends, even if it is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     log_to_terminal()
-    suit_process_to_jobs()
+    tune_process_for_jobs()
     server, run = parent_process(), Run(open_store(settings), settings)
     assert server is not None
     while server.is_alive():

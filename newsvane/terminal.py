@@ -40,7 +40,7 @@ def log_to_terminal() -> None:
 
     handler = logging.StreamHandler()
     handler.setFormatter(InertFormatter("%(asctime)s %(message)s", "%H:%M:%S"))
-    # Libraries' warnings quote addresses, which can hold secrets: urllib3's of a bad header does.
+    # Silence libraries: their warnings, such as urllib3's, can quote URLs that hold secrets.
     logging.basicConfig(handlers=[handler], level=logging.CRITICAL)
     for package in ("functions", "shared", "waitress"):
         logging.getLogger(package).setLevel(logging.ERROR)
@@ -57,7 +57,7 @@ def print_table(
     columns: Sequence[str], rows: Iterable[Sequence[object]], *, title: str | None = None
 ) -> None:
     """Columns of numbers align right. Floats get one decimal, and None is left blank."""
-    from rich import box
+    from rich import box  # imported late, like logging above, so that commands start quickly
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text

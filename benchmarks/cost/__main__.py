@@ -24,7 +24,7 @@ from functions.aggregate import schedule
 from shared.core.times import DAY, HOUR, MINUTE
 
 BUSY_TARGET, IDLE_TARGET = 10, 3
-# Until every feed has been polled, and replaced blobs are being swept.
+# Warm-up before measuring: until every feed has been polled and old blobs are being deleted.
 _LEAD_IN = 80 * MINUTE
 # A feed that is due waits for half a tick on average.
 _INTERVAL = HOUR - 150
@@ -76,7 +76,7 @@ def _busy(folder: Path, template: Template, data: Path | None, seconds: int) -> 
     views = min(searches, len(stack.batches) * scale)
     terms = _scaled(Counter(stack.audience.sought), scale)
     archive = extrapolate(stack.store, history, stack.batches, terms, views)
-    # A few hours have too few merges to go by, so the archive's figure stands for all segments.
+    # A few hours hold too few merges to measure, so all segment writes come from the extrapolation.
     daily["search"]["write units"] -= writes.pop("segment")
     for name, used in (*stack.readings().items(), *archive.daily.items()):
         daily[name] += used
@@ -103,7 +103,7 @@ def _scaled(used: Counter[str], scale: float) -> Used:
 
 
 def _show(title: str, amounts: Mapping[str, float]) -> None:
-    largest_first = sorted(amounts.items(), key=lambda one: -one[1])
+    largest_first = sorted(amounts.items(), key=lambda pair: -pair[1])
     print(f"{title}:", ", ".join(f"{name} {n:,.0f}" for name, n in largest_first if n >= 1))
 
 

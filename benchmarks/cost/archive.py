@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import cycle, islice
-from math import log
+from math import ceil, log
 from typing import NamedTuple
 
 from benchmarks.cost.day import ARTICLES, PROCESS_LIFE
@@ -35,7 +35,7 @@ class Archive(NamedTuple):
 
 def stored_bytes(store: Store) -> Counter[str]:
     sizes: Counter[str] = Counter()
-    live = {one.name for one in IndexStore(store.table).manifest().segments}
+    live = {segment.name for segment in IndexStore(store.table).manifest().segments}
     for key, item in store.table.scan():
         kind, _, rest = key.partition.partition("#")
         if kind == "article":
@@ -64,16 +64,15 @@ def extrapolate(
     table |= {"readers' history": history_a_day * DAYS, "the rest": sizes["the rest"]}
 
     index = IndexStore(store.table)
-    blocks = {one: _block_sizes(index, one) for one in index.manifest().segments}
-    largest = max(blocks, key=lambda one: one.words)
+    blocks = {segment: _block_sizes(index, segment) for segment in index.manifest().segments}
+    largest = max(blocks, key=lambda segment: segment.words)
     catalogue, *postings = blocks[largest]
 
     def units(articles: int) -> float:
         """To write or delete a segment, going by the stored one that is nearest in size."""
-        like = min(blocks, key=lambda one: abs(log(one.articles / articles)))
-        return (
-            sum(-(-(size + _KEY_BYTES) // 1024) for size in blocks[like]) * articles / like.articles
-        )
+        like = min(blocks, key=lambda segment: abs(log(segment.articles / articles)))
+        written = sum(ceil((size + _KEY_BYTES) / 1024) for size in blocks[like])
+        return written * articles / like.articles
 
     whole = islice(cycle(batches), round(len(batches) * ARTICLES * DAYS / sum(batches)))
     passing, full = _segments(whole, largest.words // largest.articles)
@@ -115,7 +114,7 @@ def _segments(batches: Iterable[int], words: int) -> tuple[Counter[int], Counter
         segments.append(Segment("", size, size * words, 0))
         passing[size] += 1
         while chosen := next_merge(segments, 0):
-            size = sum(one.articles for one in segments[chosen])
+            size = sum(segment.articles for segment in segments[chosen])
             is_full = size * words >= FULL_WORDS
             segments[chosen] = [] if is_full else [Segment("", size, size * words, 0)]
             (full if is_full else passing)[size] += 1

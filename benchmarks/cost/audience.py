@@ -1,4 +1,4 @@
-"""A hundred readers of long standing, and the requests that they make."""
+"""A hundred long-time readers, and the requests that they make."""
 
 import base64
 import gzip
@@ -28,25 +28,25 @@ _SORTS = {"hot": 20, "new": 7, "top": 4, "predicted": 4}
 class Audience:
     def __init__(self, store: Store, now: int) -> None:
         self.sought: list[str] = []
-        self._chance, self._event_ids = random.Random(0), count()
+        self._rng, self._event_ids = random.Random(0), count()
         self._readers = [store.readers.add(f"reader {n}", now) for n in range(READERS)]
         self._shown: list[dict[str, Any]] = []
 
-    def make_old_hands(self, store: Store, articles: list[Article], now: int) -> None:
-        """Fills their trails and the ledger to their bounds, and casts a day's votes."""
-        met = self._chance.sample(articles, 2000)
-        events = [Event(one.id, Kind.SEEN, now) for one in met]
-        events += [Event(one.id, Kind.OPEN, now, id=one.id) for one in met[:1000]]
+    def give_history(self, store: Store, articles: list[Article], now: int) -> None:
+        """Fills reader states and the interaction log to their limits, and casts a day's votes."""
+        met = self._rng.sample(articles, 2000)
+        events = [Event(item.id, Kind.SEEN, now) for item in met]
+        events += [Event(item.id, Kind.OPEN, now, id=item.id) for item in met[:1000]]
         state, activity = ReaderState(), InteractionLog()
-        batch = state.take(events, {one.id: one for one in met}, {}, now)
+        batch = state.take(events, {item.id: item for item in met}, {}, now)
         state.settle(now)
         for reader, _ in self._readers:
             store.table.write(store.event_logs.replacing(store.event_logs.get(reader.id), state, 0))
-            for article in self._chance.sample(articles, MIX["vote"] // READERS):
+            for article in self._rng.sample(articles, MIX["vote"] // READERS):
                 store.votes.cast(reader.id, article, 1, now)
             activity._add(
-                (now, now - self._chance.randrange(DAY), reader.id, one.id, 0, 1)
-                for one in self._chance.sample(articles, 2 * len(batch.actions) * 9 // 10)
+                (now, now - self._rng.randrange(DAY), reader.id, item.id, 0, 1)
+                for item in self._rng.sample(articles, 2 * len(batch.actions) * 9 // 10)
             )
         store.heads.commit(
             store.heads.resume(COUNTING), now, parts=store.interactions.activity_part(activity)
@@ -54,30 +54,30 @@ class Audience:
 
     def request(self) -> tuple[Any, ...]:
         """The next request, as arguments for `send`."""
-        chance = self._chance
-        [kind] = chance.choices(list(MIX), list(MIX.values())) if self._shown else ["list"]
-        article = chance.choice(self._shown) if self._shown else {}
+        rng = self._rng
+        [kind] = rng.choices(list(MIX), list(MIX.values())) if self._shown else ["list"]
+        article = rng.choice(self._shown) if self._shown else {}
         if kind == "list":
-            query = {"sort": chance.choices(list(_SORTS), list(_SORTS.values()))[0]}
-            query |= chance.choice([{}, {"category": chance.choice(CATEGORIES)}])
+            query = {"sort": rng.choices(list(_SORTS), list(_SORTS.values()))[0]}
+            query |= rng.choice([{}, {"category": rng.choice(CATEGORIES)}])
             return kind, "GET", "/articles", None, query
         if kind == "article":
             return kind, "GET", f"/articles/{article['id']}", None, {}
         if kind == "events":
             return kind, "POST", "/events", {"events": self._events(article["id"])}, {}
         if kind == "vote":
-            value = chance.choice([1, 1, 1, -1])
+            value = rng.choice([1, 1, 1, -1])
             return kind, "PUT", f"/articles/{article['id']}/vote", {"value": value}, {}
         if kind == "for you":
             return kind, "GET", "/me/for-you", None, {}
         words = re.findall("[a-z]{2,}", article["title"].lower())
-        words = [one for one in words if one not in STOP_WORDS["english"]]
-        words = chance.sample(words, min(len(words), chance.randint(1, 3))) or ["news"]
+        words = [word for word in words if word not in STOP_WORDS["english"]]
+        words = rng.sample(words, min(len(words), rng.randint(1, 3))) or ["news"]
         self.sought += words
         return kind, "GET", "/search", None, {"q": " ".join(words)}
 
     def send(self, gateway: Gateway, method: str, path: str, body: Any, query: Any) -> bytes:
-        _, token = self._chance.choice(self._readers)
+        _, token = self._rng.choice(self._readers)
         answer = gateway.request(
             token, method, f"/api/v1{path}", body, headers={"accept-encoding": "gzip"}, **query
         )
@@ -91,7 +91,7 @@ class Audience:
         self._shown = [*self._shown, *page["items"]][-200:]
 
     def _events(self, opened: str) -> list[dict[str, Any]]:
-        seen = self._chance.choices(self._shown, k=10)
-        events = [{"article": one["id"], "kind": "seen"} for one in seen]
-        events += [{"article": opened, "kind": "open", "seconds": self._chance.randint(5, 200)}]
+        seen = self._rng.choices(self._shown, k=10)
+        events = [{"article": item["id"], "kind": "seen"} for item in seen]
+        events += [{"article": opened, "kind": "open", "seconds": self._rng.randint(5, 200)}]
         return [event | {"id": str(next(self._event_ids))} for event in events]

@@ -22,7 +22,7 @@ from functions.search.job import index
 from shared.core.settings import Settings
 from shared.core.times import DAY, HOUR, MINUTE, last_midnight
 from shared.net.sites import MAX_AT_ONCE
-from shared.runtime.jobs import Counts, Run, perform
+from shared.runtime.jobs import ARTICLES_INDEXED, FEEDS_POLLED, PAGES_READ, Counts, Run, perform
 from shared.storage.store import open_embedded
 from tests.support.clock import NOON, FakeClock
 from tests.support.gateway import Gateway
@@ -36,7 +36,7 @@ PROCESS_LIFE = HOUR
 
 
 class Stack:
-    """With no feeds and no readers, until it is settled."""
+    """An idle deployment: no feeds and no readers."""
 
     def __init__(self, folder: Path, template: Template) -> None:
         self.store, self.clock = open_embedded(folder), FakeClock(last_midnight(NOON))
@@ -81,7 +81,7 @@ class Stack:
             elif adapting.is_due(run):
                 counts = perform(name, adapting.adapt, run)
         self.counts += counts
-        self.batches += filter(None, [counts["articles indexed"]])
+        self.batches += filter(None, [counts[ARTICLES_INDEXED]])
 
     @contextmanager
     def _invocation(self, name: str) -> Iterator[Used]:
@@ -94,7 +94,7 @@ class Stack:
 class BusyStack(Stack):
     def __init__(self, folder: Path, template: Template, publishers: Publishers) -> None:
         super().__init__(folder, template)
-        self._publishers, self._chance = publishers, random.Random(0)
+        self._publishers, self._rng = publishers, random.Random(0)
         self.audience = Audience(self.store, self.clock())
         self.by_request: dict[str, Used] = {kind: Used() for kind in MIX}
         self._gateway = self._new_api()
@@ -113,7 +113,8 @@ class BusyStack(Stack):
             score(run)
         index(run)
         listings = self.store.boards.load(self.store.boards.name()).listings[:ARTICLES]
-        self.audience.make_old_hands(self.store, [one.article for one in listings], self.clock())
+        articles = [listing.article for listing in listings]
+        self.audience.give_history(self.store, articles, self.clock())
         for at, feed in enumerate(self.store.feeds.all()):
             due = self.clock() + at * HOUR // FEEDS
             self.store.feeds.polled(feed, structs.replace(feed.state, due=due))
@@ -127,7 +128,7 @@ class BusyStack(Stack):
     def _minute(self) -> None:
         now = self.clock()
         for _ in range(_share(ARTICLES, now)):
-            self._publishers.publish(self._chance.randrange(FEEDS), now)
+            self._publishers.publish(self._rng.randrange(FEEDS), now)
         super()._minute()
         self._poll()
         if now % PROCESS_LIFE == 0:
@@ -142,13 +143,13 @@ class BusyStack(Stack):
                 self.audience.look_at(content)
 
     def _poll(self) -> None:
-        """Each message gets an invocation of its own, which is the dearest that SQS can do."""
+        """Each message gets its own invocation, which is the most expensive case."""
         while messages := self.store.queue.receive(hide_for=HOUR):
             for message in messages:
                 with self._invocation("poll") as used:
                     served = self._publishers.cpu
                     counts, _ = poll_messages(self._run, [message.body])
-                    feeds, pages = counts["feeds polled"], counts["pages read"]
+                    feeds, pages = counts[FEEDS_POLLED], counts[PAGES_READ]
                     used["cpu"] += TLS_CPU * (feeds + 2 * pages) - (self._publishers.cpu - served)
                     used["waiting"] += ceil(feeds / MAX_AT_ONCE) * FEEDS_WAIT
                     used["waiting"] += ceil(pages / MAX_AT_ONCE) * PAGES_WAIT
@@ -161,5 +162,5 @@ class BusyStack(Stack):
 
 
 def _share(daily: int, now: int) -> int:
-    """This minute's."""
+    """This minute's share of a daily total."""
     return (now + MINUTE) * daily // DAY - now * daily // DAY

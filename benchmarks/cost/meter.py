@@ -25,7 +25,7 @@ ROUND_TRIPS = {
 REQUESTS_AT_ONCE = 16
 S3_BYTES_A_SECOND = 70e6
 BOTO3_CPU = 0.001  # for each request
-# How many times longer a Graviton2 core takes than this machine's. A function has a whole one at:
+# A Graviton2 core's time relative to the benchmark machine's; the memory that buys a whole core.
 SLOWDOWN, WHOLE_CORE_MEGABYTES = 1.5, 1769
 
 # Amounts of what is billed, such as {"write units": 20}.
@@ -44,7 +44,7 @@ class Meter:
     def new_store(self) -> Store:
         """The same data, as a new process would open it."""
         parts = ("table", "blobs", "queue")
-        return Store(*(_Distant(self._call, name, getattr(self._store, name)) for name in parts))
+        return Store(*(_Remote(self._call, name, getattr(self._store, name)) for name in parts))
 
     @contextmanager
     def invocation(self, function: str) -> Iterator[Used]:
@@ -100,12 +100,12 @@ def gigabyte_seconds(used: Used, megabytes: int) -> float:
     return (used["waiting"] + used["cpu"] * slowdown) * megabytes / 1024
 
 
-class _Distant:
-    def __init__(self, call: Callable[..., Any], name: str, near: object) -> None:
-        self._call, self._name, self._near = call, name, near
+class _Remote:
+    def __init__(self, call: Callable[..., Any], name: str, local: object) -> None:
+        self._call, self._name, self._local = call, name, local
 
     def __getattr__(self, method: str) -> Any:
-        request, name = getattr(self._near, method), f"{self._name}.{method}"
+        request, name = getattr(self._local, method), f"{self._name}.{method}"
         if not callable(request):
             return request
         return lambda *given, **options: self._call(name, request, *given, **options)

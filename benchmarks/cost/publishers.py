@@ -106,10 +106,10 @@ def _path(post: _Post) -> str:
 
 def _paragraphs(post: _Post) -> str:
     """Every fifth has a link."""
-    chance, paragraphs = random.Random(post.number), []
+    rng, paragraphs = random.Random(post.number), []
     for at, paragraph in enumerate(filter(None, post.text.split("\n"))):
         first, _, rest = escape(paragraph, quote=False).partition(" ")
-        link = f"https://elsewhere.example/{chance.randbytes(12).hex()}"
+        link = f"https://elsewhere.example/{rng.randbytes(12).hex()}"
         paragraphs.append(
             f'<a href="{link}">{first}</a> {rest}' if at % 5 == 4 else f"{first} {rest}"
         )

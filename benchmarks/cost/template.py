@@ -9,6 +9,7 @@ from cfnlint.decode import cfn_yaml
 from shared.core.times import DAY, MINUTE
 
 _PATH = Path(__file__).parents[2] / "infra" / "template.yaml"
+_EVERY_N_MINUTES = re.compile(r"(?:rate\(|cron\(0/)(\d+) (?:minutes?|\* \* \* \? \*)\)")
 
 
 class Function(NamedTuple):
@@ -27,16 +28,16 @@ def read_template() -> Template:
 
     def of_type(kind: str) -> dict[str, Any]:
         resources = template["Resources"].items()
-        return {name: one["Properties"] for name, one in resources if one["Type"].endswith(kind)}
+        return {name: spec["Properties"] for name, spec in resources if spec["Type"].endswith(kind)}
 
     [table] = of_type("DynamoDB::Table").values()
-    assert not any("VersioningConfiguration" in one for one in of_type("S3::Bucket").values())
+    assert not any("VersioningConfiguration" in spec for spec in of_type("S3::Bucket").values())
     return Template(
         {
             name.removesuffix("Function").lower(): Function(
-                (template["Globals"]["Function"] | one)["MemorySize"], _period(one)
+                (template["Globals"]["Function"] | spec)["MemorySize"], _period(spec)
             )
-            for name, one in of_type("Serverless::Function").items()
+            for name, spec in of_type("Serverless::Function").items()
         },
         # An alarm on an expression is billed for each metric in it.
         sum(
@@ -50,9 +51,7 @@ def read_template() -> Template:
 def _period(function: dict[str, Any]) -> int | None:
     for event in function.get("Events", {}).values():
         schedule = event["Properties"]["Schedule"]
-        if minutes := re.fullmatch(
-            r"(?:rate\(|cron\(0/)(\d+) (?:minutes?|\* \* \* \? \*)\)", schedule
-        ):
+        if minutes := _EVERY_N_MINUTES.fullmatch(schedule):
             return int(minutes[1]) * MINUTE
         assert schedule == "cron(0 0 * * ? *)", schedule
         return DAY

@@ -1,4 +1,4 @@
-"""Stores each teaser's article once its page has been tried, so that score meets the full text.
+"""Fetches each teaser's page before storing its article, so that score sees the full text.
 
 Teasers wait in memory only. Their poll is not confirmed until all are stored, so after a crash or
 a deadline the next poll offers the rest again.
@@ -17,17 +17,17 @@ from shared.feeds.full_text import PageFetcher, read_page
 from shared.net.errors import FeedError
 from shared.net.fetching import Download
 from shared.net.links import site_of
-from shared.net.sites import Visits
-from shared.runtime.jobs import Counts, Run
+from shared.net.sites import RequestPool
+from shared.runtime.jobs import ARTICLES_ADDED, PAGES_READ, Counts, Run
 from shared.storage.content.feeds import Feed
 
 logger = logging.getLogger(__name__)
 
 
 class FullText:
-    def __init__(self, run: Run, visits: Visits, counts: Counts) -> None:
+    def __init__(self, run: Run, requests: RequestPool, counts: Counts) -> None:
         self._run = run
-        self._visits = visits
+        self._requests = requests
         self._counts = counts
         self._pages = PageFetcher()
 
@@ -47,7 +47,8 @@ class FullText:
         for article, teaser in teasers:
             link = str(article.url)
             request = partial(self._pages.fetch, link, given=feed.subscription.url)
-            self._visits.plan(site_of(link), request, partial(receive, article, teaser), first=True)
+            callback = partial(receive, article, teaser)
+            self._requests.add(site_of(link), request, callback, first=True)
         if not teasers:
             then()
 
@@ -56,8 +57,8 @@ class FullText:
         if is_fuller and not article.summary:
             article = replace(article, summary=shortened(page.text, MAX_SUMMARY_LENGTH))
         added = self._run.store.articles.add([(article, page if is_fuller else teaser)])
-        self._counts["articles added"] += added
-        self._counts["pages read" if is_fuller else "teasers kept"] += added
+        self._counts[ARTICLES_ADDED] += added
+        self._counts[PAGES_READ if is_fuller else "teasers kept"] += added
 
 
 def _read(article: Article, fetched: Future[Download]) -> Body:
@@ -65,6 +66,6 @@ def _read(article: Article, fetched: Future[Download]) -> Body:
         return read_page(fetched.result())
     except FeedError as error:
         logger.info("The page of article %s: %s", article.id, error)
-    except Exception as error:  # noqa: BLE001 - no page may cost an article its place
+    except Exception as error:  # noqa: BLE001 - a bad page must not lose the article
         logger.error("The page of article %s: %s.", article.id, type(error).__name__)
     return Body()

@@ -1,4 +1,4 @@
-"""The Lambda entries: a schedule queues the due feeds, and the queue has them polled."""
+"""The Lambda handlers: `dispatch` queues the due feeds on a schedule, and `poll` polls them."""
 
 from aws_lambda_powertools.utilities.batch import BatchProcessor, EventType
 from aws_lambda_powertools.utilities.batch.types import PartialItemFailureResponse

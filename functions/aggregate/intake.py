@@ -14,11 +14,11 @@ from shared.feeds.full_text import is_teaser
 from shared.feeds.identity import MAX_FINGERPRINTS, Identified, identify
 from shared.feeds.popularity import Counted, Rating, rate
 from shared.net.links import host_name, page_key
-from shared.runtime.jobs import Counts, Run
+from shared.runtime.jobs import ARTICLES_ADDED, Counts, Run
 from shared.storage.content.feeds import Feed
 from shared.text.dates import FeedDates
 
-# A poll fetches the pages of so many entries at most, the newest. The rest keep their teasers.
+# A poll fetches pages for at most this many entries, the newest. The rest keep their teasers.
 MAX_PAGES = 100
 # For an entry that has no title: about as long as a headline.
 _MADE_TITLE_LENGTH = 100
@@ -28,7 +28,7 @@ _BATCH = 99
 
 class Intake(NamedTuple):
     counts: Counts
-    revision: int  # the memory's, for the feed's state to confirm
+    revision: int  # of the feed's seen entries; saving it in the poll state confirms the poll
     had_news: bool
     is_whole: bool  # False if time ran out
     teasers: list[tuple[Article, Body]]  # not stored yet, as their pages come first
@@ -36,57 +36,58 @@ class Intake(NamedTuple):
 
 
 def take_in(run: Run, feed: Feed, document: Document, claim: Callable[[Feed], Feed]) -> Intake:
-    """Ids are remembered before their articles are stored, so that no crash can lead to other ids.
+    """Saves the entries' ids before their articles, so a retry after a crash uses the same ids.
 
-    A revision that was never confirmed tells the next poll to check every entry.
+    If the last poll never confirmed its revision, every entry is checked against the store.
     """
-    memories, reader = run.store.feeds.memories, _Reader(feed, document, run.clock())
+    memories, converter = run.store.feeds.memories, _EntryConverter(feed, document, run.clock())
     memory = memories.recall(feed.id)
-    identified, sightings = identify(feed.id, document, memory.sightings)
+    identified, fingerprints = identify(feed.id, document, memory.sightings)
     was_interrupted = memory.revision != feed.state.revision
-    if was_interrupted or any(one.is_new or one.is_edited for one in identified):
-        feed = claim(feed)  # so that an earlier poll, still under way, cannot put old words back
+    if was_interrupted or any(item.is_new or item.is_edited for item in identified):
+        feed = claim(feed)  # stops an earlier poll, still running, from undoing our edits
 
-    ratings = reader.ratings(identified[:MAX_FINGERPRINTS])
-    if memory.sightings and not was_interrupted:  # only a backlog is rated before it is ripe
-        rated = {one.id for one in sightings if one.is_rated}
-        ratings = {k: one for k, one in ratings.items() if one.is_final and k not in rated}
+    remembered = identified[:MAX_FINGERPRINTS]
+    ratings = converter.ratings(remembered)
+    if memory.sightings and not was_interrupted:  # a routine poll saves only final ratings
+        rated = {fp.id for fp in fingerprints if fp.is_rated}
+        ratings = {id_: new for id_, new in ratings.items() if new.is_final and id_ not in rated}
     final = {article_id for article_id, rating in ratings.items() if rating.is_final}
-    sightings = [replace(one, is_rated=True) if one.id in final else one for one in sightings]
-    revision = memories.remember(feed.id, memory, sightings)
+    fingerprints = [replace(fp, is_rated=True) if fp.id in final else fp for fp in fingerprints]
+    revision = memories.remember(feed.id, memory, fingerprints)
 
-    new = [one for one in identified if one.is_new or was_interrupted]
+    new = [item for item in identified if item.is_new or was_interrupted]
     with_page: set[str] = set()
     if run.settings.full_text and new:
-        with_page = _with_own_page(identified, document.home) & {one.id for one in new[:MAX_PAGES]}
+        newest = {item.id for item in new[:MAX_PAGES]}
+        with_page = _with_own_page(identified, document.home) & newest
     counts, is_whole = Counts(), True
     teasers: list[tuple[Article, Body]] = []
     # Feeds put the newest first, and score takes articles in the order given.
     for batch in batched(reversed(new), _BATCH):
-        if counts["articles added"] and run.out_of_time:
+        if counts[ARTICLES_ADDED] and run.out_of_time:
             is_whole = False
             break
         if was_interrupted or with_page or len(identified) > MAX_FINGERPRINTS:
-            stored = run.store.articles.get_many(one.id for one in batch)
-            batch = [one for one in batch if one.id not in stored]
+            stored = run.store.articles.get_many(item.id for item in batch)
+            batch = [item for item in batch if item.id not in stored]
         whole: list[tuple[Article, Body]] = []
-        for article, body in map(reader.article, batch):
+        for article, body in map(converter.article, batch):
             needs_page = article.id in with_page and is_teaser(body.text)
             (teasers if needs_page else whole).append((article, body))
-        counts["articles added"] += run.store.articles.add(whole)
+        counts[ARTICLES_ADDED] += run.store.articles.add(whole)
 
-    edited = (one for one in identified if one.is_edited or (was_interrupted and not one.is_new))
-    counts["articles edited"] = _revise(run, feed, map(reader.article, edited)) if is_whole else 0
-    # Entries past the memory's length always look new.
-    had_news = counts["articles added"] > 0 or any(
-        one.is_new for one in identified[:MAX_FINGERPRINTS]
-    )
+    edited = (e for e in identified if e.is_edited or (was_interrupted and not e.is_new))
+    revisions = map(converter.article, edited)
+    counts["articles edited"] = _revise(run, feed, revisions) if is_whole else 0
+    # Entries past MAX_FINGERPRINTS are not remembered, so they always look new.
+    had_news = counts[ARTICLES_ADDED] > 0 or any(item.is_new for item in remembered)
     popularity = {article_id: rating.percentile for article_id, rating in ratings.items()}
     return Intake(counts, revision, had_news, is_whole, teasers, popularity)
 
 
-class _Reader:
-    """Reads the entries of one document."""
+class _EntryConverter:
+    """Turns the entries of one document into articles and popularity ratings."""
 
     def __init__(self, feed: Feed, document: Document, now: int) -> None:
         publisher = host_name(document.home) if document.home else document.title
@@ -118,34 +119,34 @@ class _Reader:
 
     def ratings(self, identified: Sequence[Identified]) -> dict[str, Rating]:
         ids, counted = [], []
-        for one in identified:
-            if one.entry.popularity is not None:
-                published = self._dates.parse(one.entry.date)
+        for item in identified:
+            if item.entry.popularity is not None:
+                published = self._dates.parse(item.entry.date)
                 age = None if published is None else self._now - published
-                ids.append(one.id)
-                counted.append(Counted(one.entry.popularity, age))
+                ids.append(item.id)
+                counted.append(Counted(item.entry.popularity, age))
         return {ids[index]: rating for index, rating in rate(counted).items()}
 
 
 def _with_own_page(identified: Sequence[Identified], home: str | None) -> set[str]:
-    """A page that several entries link to, such as a changelog, is the text of none of them."""
-    links = [home, *(one.entry.link for one in identified)]
-    pages = Counter(_page(link) for link in links if link)
-    return {one.id for one in identified if one.entry.link and pages[_page(one.entry.link)] == 1}
+    """Ids of the entries whose page is theirs alone, unlike a changelog that many link to."""
+    pages = [(item.id, _page(item.entry.link)) for item in identified]
+    uses = Counter([_page(home), *(page for _, page in pages)])
+    return {id_ for id_, page in pages if page and uses[page] == 1}
 
 
-def _page(link: str) -> str:
-    return page_key(link).partition("#")[0]
+def _page(link: str | None) -> str:
+    return page_key(link).partition("#")[0] if link else ""
 
 
 def _revise(run: Run, feed: Feed, revisions: Iterable[tuple[Article, Body]]) -> int:
-    """Only the feed that brought an article may change its words, and only its latest poll."""
+    """Saves edits. Only the latest poll of the feed that added an article may edit it."""
     articles, edits = run.store.articles, 0
     for batch in batched(revisions, _BATCH):
         ids = [article.id for article, _ in batch]
-        cards, bodies = articles.get_many(ids), articles.bodies(ids)
+        stored_articles, bodies = articles.get_many(ids), articles.bodies(ids)
         for article, body in batch:
-            stored, stored_body = cards.get(article.id), bodies.get(article.id, Body())
+            stored, stored_body = stored_articles.get(article.id), bodies.get(article.id, Body())
             if stored is None or stored.feed != article.feed:
                 continue
             may_be_page = run.settings.full_text or not is_teaser(stored_body.text)

@@ -3,15 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from functions.aggregate.schedule import is_resting
+from functions.aggregate.schedule import is_backing_off
 from shared.core.batches import batched
 from shared.core.times import MINUTE
 from shared.net.links import site_of
-from shared.runtime.jobs import Counts, Run
+from shared.runtime.jobs import ARTICLES_ADDED, Counts, Run
 from shared.storage.content.feeds import Feed
 
 # Small sites share a message: a Lambda that waits for many feeds costs as much as for one.
-# So many take two turns of the fetches that are made at once.
+# The size is two rounds of concurrent fetches.
 _FEEDS_IN_A_MESSAGE = 96
 # A site with more takes several messages, which different Lambdas may poll at once.
 _ONE_SITES_FEEDS_IN_A_MESSAGE = 1000
@@ -55,37 +55,38 @@ def drain(run: Run) -> Counts:
 
 def poll_messages(run: Run, bodies: Sequence[str]) -> tuple[Counts, set[str]]:
     """Polls all the messages' feeds at once. Also returns the messages that time ran out on."""
-    feeds = run.store.feeds.get_many(one for body in bodies for one in body.split())
+    feeds = run.store.feeds.get_many(feed_id for body in bodies for feed_id in body.split())
     counts, left = _poll_due(run, feeds)
     return counts, {body for body in bodies if not left.isdisjoint(body.split())}
 
 
 def _due(run: Run, feeds: Iterable[Feed]) -> tuple[list[Feed], int]:
-    """The longest due first, and how many more must wait for their servers.
+    """The feeds to poll, most overdue first, and the number that are due but backing off.
 
-    A message can come twice, so this is asked again on receipt.
+    A message can be delivered twice, so this is checked again when one arrives.
     """
     now = run.clock()
     active = (feed for feed in feeds if not (feed.subscription.paused or feed.state.retired))
     due = [feed for feed in active if run.force or feed.state.due <= now]
-    refusals = run.store.feeds.refusals() if due else {}
-    welcome = [
+    back_offs = run.store.feeds.refusals() if due else {}
+    ready = [
         feed
         for feed in due
-        if feed.state.not_before <= now and not is_resting(refusals.get(site_of(feed.address)), now)
+        if feed.state.not_before <= now
+        and not is_backing_off(back_offs.get(site_of(feed.address)), now)
     ]
-    return sorted(welcome, key=lambda feed: feed.state.due), len(due) - len(welcome)
+    return sorted(ready, key=lambda feed: feed.state.due), len(due) - len(ready)
 
 
 def _poll_due(run: Run, feeds: Iterable[Feed]) -> tuple[Counts, set[str]]:
     due, waiting = _due(run, feeds)
-    counts = Counts({"articles added": 0, "feeds failed": 0, "feeds asked to wait": waiting})
+    counts = Counts({ARTICLES_ADDED: 0, "feeds failed": 0, "feeds asked to wait": waiting})
     if not due:
         return counts, set()
     # Imported here, so that an idle tick loads no parser.
     from functions.aggregate.polling import Polling
 
     polling = Polling(run, due)
-    polling.carry_out()
+    polling.poll_all()
     counts.update(polling.counts)
     return counts, polling.left

@@ -20,15 +20,15 @@ from shared.feeds.parsing import parse_feed
 from shared.net.errors import FeedError, StatusError
 from shared.net.fetching import Response
 from shared.net.links import site_of
-from shared.net.sites import Visits
-from shared.runtime.jobs import Counts, Run
+from shared.net.sites import RequestPool
+from shared.runtime.jobs import FEEDS_POLLED, Counts, Run
 from shared.storage.content.feeds import Feed, PollState
 from shared.text.dates import read_date
 
 logger = logging.getLogger(__name__)
 
-# A feed may move back, or its site may name another, so every third retry starts afresh.
-_FAILURES_BEFORE_STARTING_AFRESH = 3
+# A moved feed may move again, so after every third failure the subscribed address is tried.
+_REDISCOVER_EVERY = 3
 
 
 class _DuplicateError(FeedError):
@@ -43,27 +43,23 @@ class Polling:
         self.counts = Counts()
         self.left = {feed.id for feed in feeds}
         self._run = run
-        self._refusals = run.store.feeds.refusals()
+        self._back_offs = run.store.feeds.refusals()
         self._claimed: dict[str, Feed] = {}
-        self._visits = Visits()
-        self._full_text = FullText(run, self._visits, self.counts)
+        self._requests = RequestPool()
+        self._full_text = FullText(run, self._requests, self.counts)
         for feed in feeds:
-            self._visits.plan(
+            self._requests.add(
                 site_of(feed.address), partial(self._fetch, feed), partial(self._receive, feed)
             )
 
-    def carry_out(self) -> None:
-        self._visits.make(stop=lambda: self._run.out_of_time)
+    def poll_all(self) -> None:
+        self._requests.run(stop=lambda: self._run.out_of_time)
 
     def _fetch(self, feed: Feed) -> Response | None:
         state, given = feed.state, feed.subscription.url
-        if schedule.is_resting(self._refusals.get(site_of(feed.address)), self._run.clock()):
+        if schedule.is_backing_off(self._back_offs.get(site_of(feed.address)), self._run.clock()):
             return None
-        if (
-            state.location
-            and state.failures
-            and not state.failures % _FAILURES_BEFORE_STARTING_AFRESH
-        ):
+        if state.location and state.failures and state.failures % _REDISCOVER_EVERY == 0:
             return fetch_feed(given, given=given)
         return fetch_feed(
             feed.address, given=given, etag=state.etag, last_modified=state.last_modified
@@ -87,7 +83,7 @@ class Polling:
             self._fail(feed, FeedError(f"Reading it failed with {type(error).__name__}."))
 
     def _accept(self, feed: Feed, response: Response) -> None:
-        if self._refusals.pop(site := site_of(feed.address), None):
+        if self._back_offs.pop(site := site_of(feed.address), None):
             self._run.store.feeds.note_back_offs(site, None)
         document = _changed_document(feed, response)
         state = replace(
@@ -115,7 +111,7 @@ class Polling:
         return self._claimed[feed.id]
 
     def _location(self, feed: Feed, response: Response, document: Document | None) -> str | None:
-        # A section's feed that is down often gives way to a page that offers the whole site's.
+        # A section's broken feed often redirects to a page that offers the whole site's feed.
         title = shortened(document.title, MAX_NAME_LENGTH) if document else feed.state.title
         if response.is_discovered and feed.state.title not in ("", title):
             raise FeedError("It is a web page, not a feed, and leads only to another feed.")
@@ -126,30 +122,31 @@ class Polling:
         return None if response.lasting_url == feed.subscription.url else response.lasting_url
 
     def _confirm(self, feed: Feed, state: PollState, intake: Intake) -> None:
-        """Once all of its articles are stored."""
+        """Records the poll as a success. Called once all of its articles are stored."""
         self._run.store.outside.note(intake.popularity, self._run.clock())
         self._succeed(feed, state, had_news=intake.had_news)
 
     def _succeed(self, feed: Feed, state: PollState, *, had_news: bool) -> None:
         state = schedule.succeeded(feed.id, state, self._run.clock(), had_news=had_news)
         self._run.store.feeds.polled(self._claimed.get(feed.id, feed), state)
-        self._close(feed, "feeds polled")
+        self._close(feed, FEEDS_POLLED)
 
     def _fail(self, feed: Feed, error: FeedError) -> None:
-        now, state, rest = self._run.clock(), feed.state, 0
-        if isinstance(error, StatusError) and error.asks_for_rest:
+        now, state, delay = self._run.clock(), feed.state, 0
+        if isinstance(error, StatusError) and error.is_rate_limit:
             asked = _seconds_asked(error.retry_after, now)
-            rest = schedule.DEFAULT_REST if asked is None else asked
+            delay = schedule.DEFAULT_RETRY_AFTER if asked is None else asked
             state = replace(state, not_before=now + (asked or 0))
             site = site_of(feed.address)
-            self._refusals[site] = schedule.refused(self._refusals.get(site), feed.id, now + rest)
-            self._run.store.feeds.note_back_offs(site, self._refusals[site])
+            back_offs = schedule.rate_limited(self._back_offs.get(site), feed.id, now + delay)
+            self._back_offs[site] = back_offs
+            self._run.store.feeds.note_back_offs(site, back_offs)
         is_gone = isinstance(error, StatusError) and error.status == HTTPStatus.GONE
         state = replace(state, retired=is_gone or isinstance(error, _DuplicateError))
-        state = schedule.failed(feed.id, state, now, str(error), rest=rest)
+        state = schedule.failed(feed.id, state, now, str(error), delay=delay)
         self._run.store.feeds.polled(self._claimed.get(feed.id, feed), state)
         self.counts["feeds failed"] += 1
-        self._close(feed, "feeds polled")
+        self._close(feed, FEEDS_POLLED)
 
     def _close(self, feed: Feed, outcome: str) -> None:
         self.counts[outcome] += 1
@@ -169,6 +166,6 @@ def _changed_document(feed: Feed, response: Response) -> Document | None:
 def _seconds_asked(retry_after: str, now: int) -> int | None:
     """The header holds a number of seconds, or a date."""
     if retry_after.isdecimal():
-        return min(int(retry_after[:12]), schedule.MAX_REST)
-    moment = read_date(retry_after)
-    return None if moment is None else min(max(moment - now, 0), schedule.MAX_REST)
+        return min(int(retry_after[:12]), schedule.MAX_RETRY_AFTER)
+    retry_at = read_date(retry_after)
+    return None if retry_at is None else min(max(retry_at - now, 0), schedule.MAX_RETRY_AFTER)

@@ -8,14 +8,14 @@ from shared.storage.content.feeds import HostBackOffs, PollState
 
 MIN_INTERVAL = 15 * MINUTE
 MAX_INTERVAL = 6 * HOUR
-# Together these settle where one poll in four finds news.
+# Multipliers for the interval. They balance when about one poll in four finds news.
 _AFTER_NEWS, _AFTER_NONE = 0.5, 1.25
 # A feed that has recovered is noticed within half a day.
 MAX_BACKOFF = 12 * HOUR
-# For a server that asks for a rest and does not say how long, or names an absurd time.
-DEFAULT_REST, MAX_REST = HOUR, 7 * DAY
-# One or two feeds may have limits of their own. More, and the limit is the site's.
-_REFUSALS_OF_A_SITE = 3
+# The wait after a rate limit that names no time, and the cap on one that does.
+DEFAULT_RETRY_AFTER, MAX_RETRY_AFTER = HOUR, 7 * DAY
+# A whole site backs off once this many of its feeds are rate-limited; fewer may be per-feed limits.
+_SITE_LIMIT_FEEDS = 3
 
 
 def succeeded(feed_id: str, state: PollState, now: int, *, had_news: bool) -> PollState:
@@ -25,7 +25,7 @@ def succeeded(feed_id: str, state: PollState, now: int, *, had_news: bool) -> Po
         interval = min(max(interval, MIN_INTERVAL), MAX_INTERVAL)
     return replace(
         state,
-        due=_after(interval, feed_id, now),
+        due=_jittered(interval, feed_id, now),
         interval=interval,
         polled_at=now,
         succeeded_at=now,
@@ -34,26 +34,26 @@ def succeeded(feed_id: str, state: PollState, now: int, *, had_news: bool) -> Po
     )
 
 
-def failed(feed_id: str, state: PollState, now: int, error: str, *, rest: int = 0) -> PollState:
+def failed(feed_id: str, state: PollState, now: int, error: str, *, delay: int = 0) -> PollState:
     wait = min(MIN_INTERVAL << min(state.failures, 16), MAX_BACKOFF)
     return replace(
         state,
-        due=max(_after(wait, feed_id, now), now + rest),
+        due=max(_jittered(wait, feed_id, now), now + delay),
         polled_at=now,
         failures=state.failures + 1,
         error=error,
     )
 
 
-def refused(earlier: HostBackOffs | None, feed_id: str, until: int) -> HostBackOffs:
-    others = [one for one in (earlier.feeds if earlier else ()) if one != feed_id]
-    return HostBackOffs([*others, feed_id][-_REFUSALS_OF_A_SITE:], until)
+def rate_limited(earlier: HostBackOffs | None, feed_id: str, until: int) -> HostBackOffs:
+    others = [other for other in (earlier.feeds if earlier else ()) if other != feed_id]
+    return HostBackOffs([*others, feed_id][-_SITE_LIMIT_FEEDS:], until)
 
 
-def is_resting(refusals: HostBackOffs | None, now: int) -> bool:
-    return bool(refusals and len(refusals.feeds) >= _REFUSALS_OF_A_SITE and now < refusals.until)
+def is_backing_off(back_offs: HostBackOffs | None, now: int) -> bool:
+    return bool(back_offs and len(back_offs.feeds) >= _SITE_LIMIT_FEEDS and now < back_offs.until)
 
 
-def _after(wait: int, feed_id: str, now: int) -> int:
-    """Give or take a quarter, so that feeds that were added together spread out."""
+def _jittered(wait: int, feed_id: str, now: int) -> int:
+    """The time `wait` from now, give or take a quarter, so that feeds added together spread out."""
     return now + wait * 3 // 4 + int(stable_id(feed_id, str(now)), 16) % (wait // 2)

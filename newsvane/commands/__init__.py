@@ -1,1 +1,1 @@
-"""One module for each command. They import late, so that --help stays quick."""
+"""One module for each command. Slow imports are inside functions, so that --help stays quick."""

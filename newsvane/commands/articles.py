@@ -8,13 +8,14 @@ import typer
 from newsvane.commands import files
 from newsvane.importing.spelling import Spelling
 from newsvane.terminal import AsJson, print_json, print_table, progress_bar, tell
+from shared.core.batches import batched
 from shared.core.errors import InvalidInputError
 from shared.core.times import system_clock, to_datetime
 from shared.models.lists.sorts import Sort
 
 app = typer.Typer(no_args_is_help=True, help="Import, list, moderate and export articles.")
 
-# Between steps of the progress bar; a multiple of the store's own batch.
+# Articles per step of the progress bar; a multiple of the store's own batch size.
 _IMPORT_STEP = 990
 
 
@@ -38,7 +39,6 @@ def import_(
     """
     from newsvane.home import open_home
     from newsvane.importing.articles import read_articles
-    from shared.core.batches import batched
 
     spelling = files.spelling_of(column, encoding, date_order, decimal_mark)
     store = None if dry_run else open_home()[0]

@@ -1,6 +1,7 @@
 """`newsvane demo`: the whole loop on sample feeds."""
 
-from newsvane.commands.serve import DEFAULT_PORT, Port
+from newsvane import DEFAULT_PORT
+from newsvane.commands.serve import Port
 
 
 def demo(port: Port = DEFAULT_PORT) -> None:

@@ -82,7 +82,7 @@ def choose_stack(name: str | None, region: str | None) -> "Stack":
     from infra.stack import Stack
     from shared.core.settings import load_settings
 
-    settings = load_settings()  # refuses a bad setting here, and not in every function
+    settings = load_settings()  # reports a bad setting now, before the Lambdas fail on it
     if region:
         os.environ["AWS_DEFAULT_REGION"] = region
     return Stack(name or settings.stack or DEFAULT_STACK)

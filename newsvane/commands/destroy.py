@@ -25,15 +25,15 @@ def destroy(
 
     chosen = choose_stack(stack, region)
     chosen.refuse_if_foreign()
-    stands, held = chosen.describe() is not None, data_of(chosen)
-    doomed = [f"stack {chosen.name}"] * stands + [str(data) for data in held if delete_data]
-    if not doomed:
+    exists, held = chosen.describe() is not None, data_of(chosen)
+    targets = [f"stack {chosen.name}"] * exists + [str(data) for data in held if delete_data]
+    if not targets:
         left = "".join(f" It has left {data}, which --delete-data deletes." for data in held)
         raise NotFoundError(f"There is no stack named {chosen.name} in {chosen.region}.{left}")
     if not yes:
-        _confirm(f"{', '.join(doomed)} in {chosen.region}")
+        _confirm(f"{', '.join(targets)} in {chosen.region}")
 
-    if stands:
+    if exists:
         tell("Waiting for CloudFormation")
         changes.delete(chosen)
         tell(f"Deleted stack {chosen.name}.")
@@ -50,7 +50,7 @@ def destroy(
             )
 
 
-def _confirm(doomed: str) -> None:
+def _confirm(targets: str) -> None:
     if not sys.stdin.isatty():
-        raise InvalidInputError(f"This would delete {doomed}. Add --yes to go on.")
-    typer.confirm(f"Delete {doomed}?", abort=True, err=True)
+        raise InvalidInputError(f"This would delete {targets}. Add --yes to go on.")
+    typer.confirm(f"Delete {targets}?", abort=True, err=True)

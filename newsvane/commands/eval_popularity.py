@@ -60,8 +60,8 @@ def popularity(
         check_replayable([article for article, _ in rows], kind)
         scored = []
         with progress_bar("replay") as progress:
-            for one in replay(in_time_order(rows), model):
-                scored.append(one)
+            for prediction in replay(in_time_order(rows), model):
+                scored.append(prediction)
                 progress(1, len(rows) - len(scored))
 
     if out:

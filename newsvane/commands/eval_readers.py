@@ -54,22 +54,22 @@ def readers(
     kinds = files.pairs_of(kind, "--kind takes NAME=KIND, as in --kind tap=open.")
     logs = read_logs(folder, system_clock(), kinds)
     files.tell_remarks(folder.sheets)
-    rankers = [str(one) for one in ([ranker] if ranker else Ranker)]
+    rankers = [str(name) for name in ([ranker] if ranker else Ranker)]
     with progress_bar("requests") as progress:
         report = evaluate(logs, int(window_days * DAY), rankers, progress)
 
     if out:
         tops = report.lists[rankers[0]]
-        articles = {request: [logs.row_ids[one] for one in top] for request, top in tops.items()}
-        write_rows(out, ({"id": one.id, "articles": articles[one]} for one in logs.requests))
+        articles = {request: [logs.row_ids[id_] for id_ in top] for request, top in tops.items()}
+        write_rows(out, ({"id": asked.id, "articles": articles[asked]} for asked in logs.requests))
     mae, mae_of_zero = report.attention_errors or (None, None)
     if as_json:
-        measures = {name: one._asdict() for name, one in report.measures.items()}
+        measures = {name: row._asdict() for name, row in report.measures.items()}
         print_json({"rankers": measures, "attention_mae": mae, "zero_mae": mae_of_zero})
     elif report.measures:
         print_table(
             ["Ranker", "nDCG@10", "Precision", "Recall", "Coverage"],
-            ([name, *(f"{value:.3f}" for value in one)] for name, one in report.measures.items()),
+            ([name, *(f"{value:.3f}" for value in row)] for name, row in report.measures.items()),
         )
         if mae is not None:
             print(f"MAE of predicted attention: {mae:.3f}. Always predicting 0: {mae_of_zero:.3f}.")

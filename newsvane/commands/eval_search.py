@@ -38,7 +38,7 @@ def search(
     else:
         print_table(
             ["Ranking", "nDCG@10", "MRR@10", "Recall@100"],
-            [(name, *(f"{one:.3f}" for one in row)) for name, row in report.qualities.items()],
+            [(name, *(f"{value:.3f}" for value in row)) for name, row in report.qualities.items()],
             title=f"{report.articles:,} articles, {report.queries:,} queries",
         )
     files.fail_on_bad_rows(folder.sheets)

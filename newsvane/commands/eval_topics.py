@@ -1,4 +1,4 @@
-"""`newsvane eval topics`: how well the topic models sort a file's articles."""
+"""`newsvane eval topics`: how well each classifier assigns a file's articles to categories."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -66,13 +66,13 @@ def topics(
 def _print_results(results: "Mapping[str, ModelResult]", model: str) -> None:
     print_table(
         ["Model", "Accuracy %", "Standard error"],
-        [(name, 100 * one.accuracy, 100 * one.standard_error) for name, one in results.items()],
+        [(name, 100 * row.accuracy, 100 * row.standard_error) for name, row in results.items()],
     )
     print_table(
         ["Category", "Rows", "Precision %", "Recall %"],
         [
-            (name, one.rows, _percent(one.precision), _percent(one.recall))
-            for name, one in results[model].categories.items()
+            (name, row.rows, _percent(row.precision), _percent(row.recall))
+            for name, row in results[model].categories.items()
         ],
         title=f"By category: {model}",
     )

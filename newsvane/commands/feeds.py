@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer(no_args_is_help=True, help="Subscribe to feeds, and see how each is doing.")
 
-Which = Annotated[str, typer.Argument(metavar="FEED", help="The feed's address, or its id.")]
+FeedArgument = Annotated[str, typer.Argument(metavar="FEED", help="The feed's address, or its id.")]
 _NEXT_STEP = "`newsvane run` or `newsvane serve` brings in the articles."
 
 
@@ -56,10 +56,8 @@ def import_list(
 
     if starter == (file is not None):
         raise InvalidInputError("Give either an OPML file or --starter.")
-    content = (
-        file.read(MAX_BYTES + 1) if file else (files("shared.feeds") / "starter.opml").read_bytes()
-    )
-    offered, faults = read_opml(content)
+    built_in = files("shared.feeds") / "starter.opml"
+    offered, faults = read_opml(file.read(MAX_BYTES + 1) if file else built_in.read_bytes())
     for fault in faults:
         tell(f"Left out: {fault}")
     if not offered:
@@ -97,32 +95,32 @@ def list_feeds(as_json: AsJson = False) -> None:
 
 
 @app.command()
-def pause(feed: Which) -> None:
+def pause(feed: FeedArgument) -> None:
     """Stop polling a feed, until it is resumed."""
-    feeds, feed_id = _found(feed)
+    feeds, feed_id = _find(feed)
     feeds.pause(feed_id)
     tell("Paused. `newsvane feeds resume` takes it up again.")
 
 
 @app.command()
-def resume(feed: Which) -> None:
+def resume(feed: FeedArgument) -> None:
     """Poll a paused feed again."""
-    feeds, feed_id = _found(feed)
+    feeds, feed_id = _find(feed)
     feeds.resume(feed_id)
     tell(f"Resumed. {_NEXT_STEP}")
 
 
 @app.command()
-def retry(feed: Which) -> None:
+def retry(feed: FeedArgument) -> None:
     """Make a feed due now, even if it is backing off or has retired."""
-    feeds, feed_id = _found(feed)
+    feeds, feed_id = _find(feed)
     is_paused = feeds.retry(feed_id).subscription.paused
     tell("It is paused; see `newsvane feeds resume`." if is_paused else f"Due now. {_NEXT_STEP}")
 
 
 @app.command()
 def move(
-    feed: Which,
+    feed: FeedArgument,
     category: Annotated[
         str | None, typer.Option("--category", "-c", help="Where its future articles go.")
     ] = None,
@@ -133,15 +131,15 @@ def move(
 
     if category is None and url is None:
         raise InvalidInputError("Give --category, --url or both.")
-    feeds, feed_id = _found(feed)
+    feeds, feed_id = _find(feed)
     moved = feeds.move(feed_id, category=category, url=None if url is None else feed_address(url))
     tell(f"It is now {moved.address}, in {moved.subscription.category}.")
 
 
 @app.command()
-def remove(feed: Which) -> None:
+def remove(feed: FeedArgument) -> None:
     """Unsubscribe from a feed. Its articles and their votes stay."""
-    feeds, feed_id = _found(feed)
+    feeds, feed_id = _find(feed)
     feeds.remove(feed_id)
     tell("Unsubscribed. Its articles stay.")
 
@@ -153,7 +151,7 @@ def _feeds() -> "Feeds":
     return store.feeds
 
 
-def _found(address_or_id: str) -> tuple["Feeds", str]:
+def _find(address_or_id: str) -> tuple["Feeds", str]:
     from shared.services.subscriptions import find
 
     feeds = _feeds()

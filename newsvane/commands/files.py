@@ -1,4 +1,4 @@
-"""What the commands that read people's files share: their options, and how bad rows are told."""
+"""Shared by the commands that read users' files: their options, and reporting bad rows."""
 
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Annotated
@@ -42,7 +42,7 @@ def spelling_of(
 
 
 def pairs_of(given: list[str] | None, usage: str) -> dict[str, str]:
-    pairs = [one.partition("=") for one in given or []]
+    pairs = [pair.partition("=") for pair in given or []]
     if not all(name and value for name, _, value in pairs):
         raise InvalidInputError(usage)
     return {name.strip().lower(): value for name, _, value in pairs}
@@ -55,6 +55,6 @@ def tell_remarks(sheets: "Sequence[Sheet]") -> None:
 
 
 def fail_on_bad_rows(sheets: "Iterable[Sheet]") -> None:
-    """Last of all, once the good rows have been used."""
+    """Call this last, so that the good rows are used first."""
     if count := sum(len(sheet.faults) for sheet in sheets):
         raise InvalidInputError(f"Bad rows left out: {count:,}. Mend them and run this again.")

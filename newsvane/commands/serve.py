@@ -4,10 +4,9 @@ from typing import Annotated
 
 import typer
 
+from newsvane import DEFAULT_PORT
 from newsvane.terminal import tell
 from shared.core.times import system_clock
-
-DEFAULT_PORT = 8000
 
 Port = Annotated[int, typer.Option(min=0, max=65535, help="On 127.0.0.1. 0 picks a free one.")]
 

@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from newsvane.terminal import AsJson, inert, print_json, print_table, tell
+from shared.core.errors import SettingsError
 from shared.core.times import DAY, HOUR, MINUTE, system_clock, to_iso
 
 if TYPE_CHECKING:
@@ -20,7 +21,6 @@ def status(
     """Show how the jobs, feeds and profiles are doing. Exits with 1 if anything needs attention."""
     from newsvane.dead_letters import EmbeddedDeadLetters, SqsDeadLetters
     from newsvane.home import open_home
-    from shared.core.errors import SettingsError
     from shared.services.status import read_status
 
     store, settings = open_home()
@@ -48,7 +48,7 @@ def status(
         print_json({"ok": not problems, "problems": problems, **_as_json(found, dead)})
     else:
         _print(found, dead, now)
-        print(inert("\n".join(f"Attention: {one}" for one in problems)) or "All is well.")
+        print(inert("\n".join(f"Attention: {problem}" for problem in problems)) or "All is well.")
     raise typer.Exit(1 if problems else 0)
 
 
@@ -68,8 +68,8 @@ def _problems(found: "Status", dead: int, now: int, advice: str) -> list[str]:
 
 
 def _as_json(found: "Status", dead: int) -> dict[str, object]:
-    def iso(moment: int | None) -> str | None:
-        return None if moment is None else to_iso(moment)
+    def iso(time: int | None) -> str | None:
+        return None if time is None else to_iso(time)
 
     return {
         "jobs": [job._asdict() | {"last_success": iso(job.last_success)} for job in found.jobs],
@@ -102,10 +102,10 @@ def _print(found: "Status", dead: int, now: int) -> None:
     print(f"Failing feeds: {len(found.failing):,} of {found.feeds:,}. Dead letters: {dead:,}.")
 
 
-def _ago(moment: int | None, now: int) -> str:
-    if moment is None:
+def _ago(time: int | None, now: int) -> str:
+    if time is None:
         return "never"
     for length, unit in ((DAY, "days"), (HOUR, "hours"), (MINUTE, "minutes")):
-        if now - moment >= 2 * length:
-            return f"{(now - moment) // length} {unit} ago"
+        if now - time >= 2 * length:
+            return f"{(now - time) // length} {unit} ago"
     return "just now"

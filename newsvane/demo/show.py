@@ -1,11 +1,11 @@
 """Runs the demo, says what happened, and serves the result."""
 
 import secrets
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
 
-from newsvane.demo.newsstand import open_newsstand
+from newsvane.demo.feed_server import serving_feeds
 from newsvane.demo.samples import Samples, load_samples
 from newsvane.demo.simulation import DISLIKED, LIKED, READERS, Outcome, simulate
 from newsvane.server import serve
@@ -20,17 +20,12 @@ _GUEST = "guest"
 _PASSWORD_BYTES = 5  # short enough to type, and attempts on it are limited
 
 
-class Guest(NamedTuple):
-    password: str
-    token: str
-
-
 def show(port: int) -> None:
     """Blocks until interrupted, and leaves nothing behind."""
     samples = load_samples()
     with (
         TemporaryDirectory(prefix="newsvane-demo-", ignore_cleanup_errors=True) as folder,
-        open_newsstand(samples.outlets) as newsstand,
+        serving_feeds(samples.outlets) as feed_server,
     ):
         tell(
             f"{READERS} simulated readers follow {len(samples.outlets)} fictional outlets.\n"
@@ -38,17 +33,14 @@ def show(port: int) -> None:
             "Newsvane is told none of this. It sees only the feeds and the votes."
         )
         community = throwaway_run(Path(folder, "community"))
-        outcome = simulate(samples, newsstand, community, throwaway_run(Path(folder, "control")))
+        outcome = simulate(samples, feed_server, community, throwaway_run(Path(folder, "control")))
         _print_rankings(samples, outcome)
-        guest = _admit_guest(community)
-        article_id = outcome.after[0].article.id
-        serve(
-            community.store, community.settings, port, lambda url: _invite(url, guest, article_id)
-        )
+        invite = partial(_invite, *_add_guest(community), outcome.after[0].article.id)
+        serve(community.store, community.settings, port, invite)
 
 
 def throwaway_run(folder: Path) -> Run:
-    """No NEWSVANE_* variable has a say, so the user's own data is out of reach."""
+    """Ignores the NEWSVANE_* variables, so that the user's own data cannot be touched."""
     return Run(open_embedded(folder), Settings(data_dir=folder, public=True, full_text=False))
 
 
@@ -56,50 +48,38 @@ def _print_rankings(samples: Samples, outcome: Outcome) -> None:
     subjects: dict[str | None, str] = {sample.url: sample.subject for sample in samples.articles}
     before = {listing.article.url: rank for rank, listing in enumerate(outcome.before, start=1)}
     print(f"\nToday's {len(before)} articles have no votes yet.\n")
-    print_table(
-        ["#", "Title", "Subject"],
-        [
-            (rank, listing.article.title, subjects[listing.article.url])
-            for rank, listing in enumerate(outcome.before, start=1)
-        ],
-        title="Before learning: newest first",
-    )
-    print_table(
-        ["#", "Was", "Predicted", "Title", "Subject"],
-        [
-            (
-                rank,
-                before[one.article.url],
-                one.predicted,
-                one.article.title,
-                subjects[one.article.url],
-            )
-            for rank, one in enumerate(outcome.after, start=1)
-        ],
-        title=f"After learning from {outcome.votes} votes over {outcome.days} days",
-    )
+    rows: list[tuple[object, ...]] = []
+    for rank, listing in enumerate(outcome.before, start=1):
+        rows.append((rank, listing.article.title, subjects[listing.article.url]))
+    print_table(["#", "Title", "Subject"], rows, title="Before learning: newest first")
+    rows = []
+    for rank, listing in enumerate(outcome.after, start=1):
+        url = listing.article.url
+        rows.append((rank, before[url], listing.predicted, listing.article.title, subjects[url]))
+    title = f"After learning from {outcome.votes} votes over {outcome.days} days"
+    print_table(["#", "Was", "Predicted", "Title", "Subject"], rows, title=title)
 
 
-def _admit_guest(run: Run) -> Guest:
-    """An administrator, so that every page is open to them."""
+def _add_guest(run: Run) -> tuple[str, str]:
+    """The password and API token of a new administrator, to whom every page is open."""
     accounts, password = Accounts(run.store, run.clock()), secrets.token_hex(_PASSWORD_BYTES)
     reader = accounts.register(_GUEST, password, accounts.found())
-    return Guest(password, run.store.credentials.issue(reader.id, Kind.API, run.clock()))
+    return password, run.store.credentials.issue(reader.id, Kind.API, run.clock())
 
 
-def _invite(url: str, guest: Guest, article_id: str) -> None:
+def _invite(password: str, token: str, article_id: str, url: str) -> None:
     print(
         "Try the API:\n\n"
         f"  curl '{url}/api/v1/articles?sort=predicted&limit=3'\n"
         f"  curl '{url}/api/v1/articles?category=science&sort=top'\n\n"
-        f"  TOKEN={guest.token}\n"
+        f"  TOKEN={token}\n"
         f"  curl -X PUT {url}/api/v1/articles/{article_id}/vote \\\n"
         "    -H \"Authorization: Bearer $TOKEN\" -H 'Content-Type: application/json' \\\n"
         "    -d '{\"value\": 1}'\n\n"
         f"Read the front page at {url}/ (Ctrl+C stops it and deletes its data).\n"
         "To vote, get a list of your own and administer the site, sign in:\n\n"
         f"  Name      {_GUEST}\n"
-        f"  Password  {guest.password}\n",
+        f"  Password  {password}\n",
         flush=True,
     )
 

@@ -1,4 +1,4 @@
-"""Some days in the life of a small community, through the real jobs."""
+"""Simulates a few days of a small community's reading and voting, through the real jobs."""
 
 from dataclasses import dataclass, replace
 from random import Random
@@ -7,7 +7,7 @@ from functions.adapt.job import adapt
 from functions.aggregate.job import aggregate
 from functions.score.job import score
 from functions.search.job import index
-from newsvane.demo.newsstand import Newsstand
+from newsvane.demo.feed_server import FeedServer
 from newsvane.demo.samples import Sample, Samples
 from shared.core.records import Listing, Reader
 from shared.core.times import DAY, HOUR, MINUTE
@@ -21,7 +21,7 @@ READERS = 12
 LIKED = ("astronomy", "open source", "transport")
 DISLIKED = ("crypto", "diets", "property")
 
-# The chances that a reader votes an article up, down or not at all. Tastes are never unanimous.
+# Percent chances that a reader votes an article up, down or not at all.
 _VOTES: tuple[VoteValue, ...] = (1, -1, 0)
 _CHANCES = dict.fromkeys(LIKED, (65, 3, 32)) | dict.fromkeys(DISLIKED, (7, 25, 68))
 _INDIFFERENT = (25, 5, 70)
@@ -33,12 +33,12 @@ _BETWEEN_ARTICLES = 37 * MINUTE
 class Outcome:
     days: int
     votes: int
-    # Today's articles by predicted score: where no vote was ever cast, and in the community.
+    # Today's articles by predicted score: on a control site with no votes, and in the community.
     before: list[Listing]
     after: list[Listing]
 
 
-def simulate(samples: Samples, newsstand: Newsstand, community: Run, control: Run) -> Outcome:
+def simulate(samples: Samples, feed_server: FeedServer, community: Run, control: Run) -> Outcome:
     """Ends at the present. `control` reads the same feeds, but has no readers."""
     now, random = community.clock(), Random(_SEED)
     days = max(sample.day for sample in samples.articles)
@@ -46,25 +46,25 @@ def simulate(samples: Samples, newsstand: Newsstand, community: Run, control: Ru
     readers = [community.store.readers.add(f"reader-{n + 1}", start)[0] for n in range(READERS)]
     for run in community, control:
         run.store.feeds.add(
-            Subscription(url, outlet.category) for url, outlet in newsstand.addresses().items()
+            Subscription(url, outlet.category) for url, outlet in feed_server.addresses().items()
         )
 
     votes = 0
     for day in range(days, -1, -1):
-        moment = now - day * DAY
+        time = now - day * DAY
         todays = {sample.url: sample for sample in samples.articles if sample.day == day}
         for age, sample in enumerate(todays.values(), start=1):
-            newsstand.publish(sample, moment - age * _BETWEEN_ARTICLES)
-        _run_jobs(_at(community, moment))
+            feed_server.publish(sample, time - age * _BETWEEN_ARTICLES)
+        _run_jobs(_at(community, time))
         if day:
-            votes += _vote(_at(community, moment + HOUR), readers, todays, random)
+            votes += _vote(_at(community, time + HOUR), readers, todays, random)
 
     _run_jobs(_at(control, now))
     return Outcome(days, votes, _ranked(control, todays), _ranked(community, todays))
 
 
-def _at(run: Run, moment: int) -> Run:
-    return replace(run, clock=lambda: moment)
+def _at(run: Run, time: int) -> Run:
+    return replace(run, clock=lambda: time)
 
 
 def _run_jobs(run: Run) -> None:
@@ -87,7 +87,7 @@ def _vote(run: Run, readers: list[Reader], samples: dict[str, Sample], random: R
 
 
 def _ranked(run: Run, samples: dict[str, Sample]) -> list[Listing]:
-    """Unlike the predicted list, with every article of a story."""
+    """The samples by predicted score. Unlike the predicted list, it does not fold stories."""
     board = Lists(run.store).current().board
     todays = (listing for listing in board.listings if listing.article.url in samples)
     return sorted(todays, key=lambda listing: listing.predicted, reverse=True)

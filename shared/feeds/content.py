@@ -77,12 +77,12 @@ def plain_title(written: str, *, is_text: bool = False) -> str:
 
 
 def as_html(text: str) -> str:
-    """Plain text, as read_body takes it."""
+    """Escapes plain text so that read_body gives it back unchanged."""
     return html.escape(unescape(text), quote=False).replace("&lt;", "&#60;")
 
 
 def shortened(text: str, length: int) -> str:
-    """On one line, cut between words where there are any."""
+    """The text on one line of at most `length` characters, cut between words if possible."""
     line = " ".join(text.split(maxsplit=length)[:length])
     if len(line) <= length:
         return line
@@ -91,7 +91,7 @@ def shortened(text: str, length: int) -> str:
 
 
 def _unwrapped(text: str) -> str:
-    """Some publishers escape their CDATA section, marks and all."""
+    """Strips the CDATA markers that some publishers escape along with the content."""
     is_wrapped = text.startswith("<![CDATA[") and text.endswith("]]>")
     return text[len("<![CDATA[") : -len("]]>")] if is_wrapped else text
 
@@ -101,7 +101,7 @@ def _sanitised(markup: str, base: str) -> str:
     if len(markup) > _MAX_TAGS and markup.count("<") > _MAX_TAGS:
         markup = "<".join(markup.split("<", _MAX_TAGS)[:-1])
     if "data-" in markup:
-        markup = _LAZY_IMAGE.sub(r'<img src="\1"', markup)  # of two sources, the first counts
+        markup = _LAZY_IMAGE.sub(r'<img src="\1"', markup)  # the parser keeps the first src
     _base.set(base)
     return _PIXEL.sub("", _CLEANER.clean(markup)).strip()
 
@@ -113,12 +113,12 @@ def _text_of(safe: str) -> str:
 
 
 def _joined(paragraphs: list[str]) -> str:
-    lines = (_on_one_line(one) for one in map(str.strip, paragraphs) if one)
+    lines = (_on_one_line(paragraph) for paragraph in map(str.strip, paragraphs) if paragraph)
     return "\n\n".join(filter(None, lines))[:MAX_TEXT_LENGTH]
 
 
 def _on_one_line(text: str) -> str:
     if text.isprintable() and "  " not in text:
-        return text  # as most are, and this is ten times quicker to see
+        return text  # the common case; this check is ten times faster than splitting
     line = " ".join(text.split())
     return line if line.isprintable() else _CONTROLS.sub("", line)

@@ -1,10 +1,11 @@
-"""From an address that may be a site's to the feed itself."""
+"""Finds the feed at an address, which may be that of a site's page."""
 
 import re
 import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from urllib.parse import urljoin, urlsplit
 
@@ -37,14 +38,8 @@ def fetch_feed(
 ) -> Response:
     """Like fetch, but goes on from a web page to the feed that it offers. Raises FeedError."""
     deadline = time.monotonic() + seconds
-    response = fetch(
-        address,
-        given=given,
-        etag=etag,
-        last_modified=last_modified,
-        seconds=seconds,
-        resolve=resolve,
-    )
+    get = partial(fetch, given=given, resolve=resolve)
+    response = get(address, etag=etag, last_modified=last_modified, seconds=seconds)
     if (page := response.download) is None or kind_of(_opening(page)) != "page":
         return response
     with page.file:
@@ -53,7 +48,7 @@ def fetch_feed(
         if (left := deadline - time.monotonic()) <= 0:
             raise FeedError(f"Its feed was not found within {seconds:g} seconds.")
         with suppress(FeedError):
-            found = fetch(candidate, given=given, seconds=left, resolve=resolve)
+            found = get(candidate, seconds=left)
             assert found.download is not None
             if kind_of(_opening(found.download)) == "feed":
                 return replace(found, is_discovered=True)
@@ -72,17 +67,17 @@ def _opening(download: Download) -> bytes:
 
 
 def _candidates(address: str, page: Download) -> Iterator[str]:
-    """The likeliest first."""
+    """Addresses that may be the page's feed, the likeliest first."""
     root = etree.fromstring(_opening(page), etree.HTMLParser())
     base = page.url
     if root is not None:
         for element in root.iterfind(".//base[@href]"):
             base = _absolute(element.get("href", ""), page.url) or base
-        offers = [one for one in root.iter("link") if _offers_feed(one)]
-        offers.sort(key=lambda one: "comment" in f"{one.get('title')}{one.get('href')}".lower())
-        yield from filter(None, (_absolute(one.get("href", ""), base) for one in offers))
-        written = (one.get("href", "") for one in root.iter("a"))
-        for link in (_absolute(one, base) for one in written if _FEED_LIKE.search(one)):
+        offers = [tag for tag in root.iter("link") if _offers_feed(tag)]
+        offers.sort(key=lambda tag: "comment" in f"{tag.get('title')}{tag.get('href')}".lower())
+        yield from filter(None, (_absolute(tag.get("href", ""), base) for tag in offers))
+        written = (tag.get("href", "") for tag in root.iter("a"))
+        for link in (_absolute(href, base) for href in written if _FEED_LIKE.search(href)):
             # A page links to other people's feeds too.
             if link and site_of(link) == site_of(page.url) and looks_like_feed(link):
                 yield link

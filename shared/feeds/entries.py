@@ -10,7 +10,7 @@ MAX_ENTRIES = 30_000
 
 
 class FeedEntry(Record, frozen=True):
-    """Its date and content stay as written: most entries are known, and never need reading."""
+    """Date and content are left unparsed, because most entries were seen in an earlier poll."""
 
     guid: str
     link: str | None
@@ -26,7 +26,7 @@ class Document(Record, frozen=True):
     title: str
     home: str | None
     entries: Sequence[FeedEntry]
-    country: str = ""  # a guess, such as "cn", for zone names that mean several zones
+    country: str = ""  # a guess such as "cn", to resolve ambiguous time zone names such as CST
 
 
 def check_length(entries: int) -> None:

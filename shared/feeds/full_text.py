@@ -21,12 +21,12 @@ PAGE_SECONDS = 10
 # Nearly all news pages have under 1 MB and 10,000 tags.
 MAX_PAGE_BYTES = 4 * 1024 * 1024
 _MAX_PAGE_TAGS = 50_000
-# RFC 9309 lets a reader stop here.
+# RFC 9309 lets a crawler ignore the rest of a robots.txt.
 _ROBOTS_BYTES = 500 * 1024
 _ROBOTS_KEPT = 256
 _AGENT = "Newsvane"
 _NOTHING_ALLOWED = "User-agent: *\nDisallow: /"
-# A site that is this slow, or asks for a rest, this often is left alone for the rest of the run.
+# A slow or rate-limited answer is a strike. A site with _MAX_STRIKES is skipped for the run.
 _SLOW_SECONDS = 5
 _MAX_STRIKES = 3
 
@@ -49,7 +49,7 @@ def is_teaser(text: str) -> bool:
 
 def read_page(page: Download) -> Body:
     """Empty if the page holds no article."""
-    # Here, as it takes 0.2 s and most polls need no page. It warns of a proxy library it lacks.
+    # Imported late: it takes 0.2 s and most polls need no page. It warns that PySocks is absent.
     with warnings.catch_warnings(action="ignore"):
         from trafilatura import extract
 
@@ -69,12 +69,12 @@ def read_page(page: Download) -> Body:
 
 
 class PageFetcher:
-    """Remembers for one run what each site allows and how it has answered. For many threads."""
+    """Fetches pages, remembering each site's robots.txt and strikes for one run. Thread-safe."""
 
     def __init__(self, resolve: Resolver = system_resolver) -> None:
         self._resolve = resolve
         self._strikes: Counter[str] = Counter()
-        self._asking: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+        self._robots_locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
         self._rules = lru_cache(_ROBOTS_KEPT)(self._fetch_rules)
 
     def fetch(self, link: str, *, given: str) -> Download:
@@ -94,7 +94,7 @@ class PageFetcher:
                 resolve=self._resolve,
             ).download
         except StatusError as error:
-            self._strikes[site] += error.asks_for_rest
+            self._strikes[site] += error.is_rate_limit
             raise
         finally:
             self._strikes[site] += time.monotonic() - started > _SLOW_SECONDS
@@ -103,7 +103,7 @@ class PageFetcher:
 
     def _check(self, trusted: str, url: str) -> None:
         origin = _origin(url)
-        with self._asking[origin]:
+        with self._robots_locks[origin]:
             rules = self._rules(origin, trusted if site_of(trusted) == site_of(url) else "")
         if not rules.can_fetch(url, _AGENT):
             raise FeedError("The site's robots.txt does not allow it.")
@@ -114,7 +114,7 @@ class PageFetcher:
         try:
             found = fetch(address, given=trusted, seconds=_SLOW_SECONDS, resolve=self._resolve)
         except StatusError as error:
-            is_missing = error.status < 500 and not error.asks_for_rest
+            is_missing = error.status < 500 and not error.is_rate_limit
             return Protego.parse("" if is_missing else _NOTHING_ALLOWED)
         except FeedError:
             return Protego.parse(_NOTHING_ALLOWED)

@@ -1,14 +1,14 @@
-"""Which article each entry of a feed is.
+"""Decides which article each entry of a feed is.
 
 Publishers share guids and links between entries, change them, and edit titles and dates. So an
-entry is recognised by a combination of marks, and a new one is named after its link, which makes
-it the same article in every feed that carries it.
+entry is recognised by a combination of its fields' hashes. A new one gets its id from its link,
+which makes it the same article in every feed that carries it.
 """
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from hashlib import sha256
-from itertools import count
+from itertools import count, filterfalse
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -22,24 +22,26 @@ _DEPARTED_KEPT = 100
 # At some 60 bytes each, well within one item. Entries past it are known by their ids alone.
 MAX_FINGERPRINTS = 3000
 
-# The marks that prove two entries to be one, the surest first. A mark is an entry's "own" if no
-# other entry of the feed shares it.
-_PROOFS = [
-    attrgetter(*marks.split())
-    for marks in (
-        "whole link",
+# Two entries are the same if they agree on all the hashes of a rule. The surest rule is first.
+# A "unique" hash is one that no other entry of the feed has.
+_MATCH_RULES = [
+    attrgetter(*names.split())
+    for names in (
+        "fields link",
         "link title date",
-        "own_guid link",
-        "own_guid title",
-        "link own_text",
-        "own_guid own_text",
+        "unique_guid link",
+        "unique_guid title",
+        "link unique_text",
+        "unique_guid unique_text",
         "link title",
-        "own_link date",
-        "own_guid date",
-        "title date own_text",
-        "own_link link",
+        "unique_link date",
+        "unique_guid date",
+        "title date unique_text",
+        "unique_link link",
     )
 ]
+# A change in any of these is an edit.
+_CONTENT = attrgetter("title", "link", "text")
 
 
 class Identified(NamedTuple):
@@ -49,126 +51,122 @@ class Identified(NamedTuple):
     is_edited: bool
 
 
-class _Marks(NamedTuple):
-    """Empty where the entry lacks one, except that link and title have stand-ins."""
+class _Hashes(NamedTuple):
+    """Of an entry's fields. A missing field's is empty, but link and title have placeholders."""
 
     guid: bytes
     link: bytes
     title: bytes
     date: bytes
     text: bytes
-    own_guid: bytes = b""
-    own_link: bytes = b""
-    own_text: bytes = b""
+    unique_guid: bytes = b""
+    unique_link: bytes = b""
+    unique_text: bytes = b""
 
     @property
-    def whole(self) -> tuple[bytes, bytes, bytes, bytes, bytes]:
-        """The entry as it stands, with whatever it lacks."""
+    def fields(self) -> tuple[bytes, bytes, bytes, bytes, bytes]:
+        """The five plain hashes, as a Fingerprint stores them."""
         return self[:5]
 
 
 def identify(
     feed: str, document: Document, earlier: Sequence[Fingerprint]
 ) -> tuple[list[Identified], list[Fingerprint]]:
-    """The document's distinct entries, and the sightings to pass in next time."""
+    """The document's distinct entries, and the fingerprints to pass in next time."""
     entries = _distinct(document.entries)
-    fresh = _with_own(list(entries), document.home)
-    known = _with_own([_Marks(s.guid, s.link, s.title, s.date, s.text) for s in earlier], None)
+    fresh = _with_unique(list(entries), document.home)
+    known = _with_unique([_Hashes(s.guid, s.link, s.title, s.date, s.text) for s in earlier], None)
     matches = _match(fresh, known)
-    known_links = {marks.link for marks in known}
-    taken = {sighting.id for sighting in earlier}
+    known_links = {hashes.link for hashes in known}
+    taken = {fingerprint.id for fingerprint in earlier}
 
-    identified, sightings = [], []
-    for index, (entry, marks) in enumerate(zip(entries.values(), fresh, strict=True)):
+    identified, fingerprints = [], []
+    for index, (entry, hashes) in enumerate(zip(entries.values(), fresh, strict=True)):
         if index in matches:
             before = earlier[matches[index]]
-            is_edited = (before.title, before.link, before.text) != _words(marks)
+            is_edited = _CONTENT(before) != _CONTENT(hashes)
             identified.append(Identified(entry, before.id, False, is_edited))
-            sightings.append(Fingerprint(before.id, *marks.whole, is_rated=before.is_rated))
+            fingerprints.append(Fingerprint(before.id, *hashes.fields, is_rated=before.is_rated))
         else:
-            by_link = bool(marks.own_link) and marks.link not in known_links
-            new_id = next(one for one in _ids(feed, entry, by_link) if one not in taken)
+            by_link = bool(hashes.unique_link) and hashes.link not in known_links
+            new_id = next(filterfalse(taken.__contains__, _ids(feed, entry, by_link)))
             taken.add(new_id)
             identified.append(Identified(entry, new_id, True, False))
-            sightings.append(Fingerprint(new_id, *marks.whole))
+            fingerprints.append(Fingerprint(new_id, *hashes.fields))
 
     present = set(matches.values())
-    departed = [one for index, one in enumerate(earlier) if index not in present]
+    departed = [old for index, old in enumerate(earlier) if index not in present]
     # A feed that comes back empty for a moment must not make us forget it.
-    kept = max(_DEPARTED_KEPT, len(earlier) - len(sightings))
-    return identified, (sightings + departed[:kept])[:MAX_FINGERPRINTS]
+    kept = max(_DEPARTED_KEPT, len(earlier) - len(fingerprints))
+    return identified, (fingerprints + departed[:kept])[:MAX_FINGERPRINTS]
 
 
-def _words(marks: _Marks) -> tuple[bytes, bytes, bytes]:
-    return marks.title, marks.link, marks.text
-
-
-def _mark(text: str) -> bytes:
+def _hash(text: str) -> bytes:
     return sha256(text.encode()).digest()[:6] if text else b""
 
 
-_NO_LINK = _mark("\0no link")
-_NO_WORDS = _mark("\0no words")
+_NO_LINK = _hash("\0no link")
+_NO_WORDS = _hash("\0no words")
 
 
-def _distinct(entries: Sequence[FeedEntry]) -> dict[_Marks, FeedEntry]:
+def _distinct(entries: Sequence[FeedEntry]) -> dict[_Hashes, FeedEntry]:
     """Drops repeats: the same link and title with the same date or text, or an older version."""
     guids_vary = len({entry.guid for entry in entries}) > 1
     distinct = {}
     seen: set[tuple[bytes, ...]] = set()
     for entry in entries:
-        text = _mark(entry.content)
-        link = _mark(page_key(entry.link)) if entry.link else _NO_LINK
-        title = _mark(entry.title) or text or _NO_WORDS
-        marks = _Marks(_mark(entry.guid), link, title, _mark(entry.date), text)
-        signs: set[tuple[bytes, ...]] = {(link, title, marks.date or text)}
+        text = _hash(entry.content)
+        link = _hash(page_key(entry.link)) if entry.link else _NO_LINK
+        title = _hash(entry.title) or text or _NO_WORDS
+        hashes = _Hashes(_hash(entry.guid), link, title, _hash(entry.date), text)
+        keys: set[tuple[bytes, ...]] = {(link, title, hashes.date or text)}
         if entry.link or text:
-            signs.add((link, title, text))
+            keys.add((link, title, text))
         if guids_vary and entry.link and entry.guid not in ("", entry.link):
-            signs.add((link, marks.guid))
-        if seen.isdisjoint(signs):
-            distinct[marks] = entry
-        seen |= signs
+            keys.add((link, hashes.guid))
+        if seen.isdisjoint(keys):
+            distinct[hashes] = entry
+        seen |= keys
     return distinct
 
 
-def _with_own(entries: Sequence[_Marks], home: str | None) -> list[_Marks]:
-    guids = Counter(marks.guid for marks in entries)
-    texts = Counter(marks.text for marks in entries)
-    links = Counter(marks.link for marks in entries)
-    links.update([_NO_LINK, _mark(page_key(home)) if home else _NO_LINK])
+def _with_unique(entries: Sequence[_Hashes], home: str | None) -> list[_Hashes]:
+    guids = Counter(hashes.guid for hashes in entries)
+    texts = Counter(hashes.text for hashes in entries)
+    links = Counter(hashes.link for hashes in entries)
+    links.update([_NO_LINK, _hash(page_key(home)) if home else _NO_LINK])
     return [
-        _Marks(
-            *marks.whole,
-            own_guid=marks.guid if guids[marks.guid] == 1 else b"",
-            own_link=marks.link if links[marks.link] == 1 else b"",
-            own_text=marks.text if texts[marks.text] == 1 else b"",
+        _Hashes(
+            *hashes.fields,
+            unique_guid=hashes.guid if guids[hashes.guid] == 1 else b"",
+            unique_link=hashes.link if links[hashes.link] == 1 else b"",
+            unique_text=hashes.text if texts[hashes.text] == 1 else b"",
         )
-        for marks in entries
+        for hashes in entries
     ]
 
 
-def _match(fresh: Sequence[_Marks], known: Sequence[_Marks]) -> dict[int, int]:
+def _match(fresh: Sequence[_Hashes], known: Sequence[_Hashes]) -> dict[int, int]:
     """Pairs positions in the two lists, each at most once."""
     matches: dict[int, int] = {}
     unmatched, unclaimed = dict(enumerate(fresh)), dict(enumerate(known))
-    for proof in _PROOFS:
+    for rule in _MATCH_RULES:
         if not unmatched or not unclaimed:
             break
-        # Reversed, so that the latest sighting wins.
-        claims = {proof(marks): index for index, marks in reversed(unclaimed.items())}
-        for index, marks in list(unmatched.items()):
-            shown = proof(marks)
-            if all(shown) and shown in claims and not _is_successor(marks, known[claims[shown]]):
-                matches[index] = claims.pop(shown)
+        # Reversed, so that the latest fingerprint wins.
+        by_key = {rule(hashes): index for index, hashes in reversed(unclaimed.items())}
+        for index, hashes in list(unmatched.items()):
+            key = rule(hashes)
+            if all(key) and key in by_key and not _is_successor(hashes, known[by_key[key]]):
+                matches[index] = by_key.pop(key)
                 del unmatched[index], unclaimed[matches[index]]
     return matches
 
 
-def _is_successor(new: _Marks, old: _Marks) -> bool:
-    """Whether an entry only took another's place, as each day's menu does at one link."""
-    same_guid = bool(new.own_guid) and new.own_guid == old.own_guid
-    if same_guid or (new.own_text and new.own_text == old.own_text):
+def _is_successor(new: _Hashes, old: _Hashes) -> bool:
+    """Whether a new article has replaced the old one, like a daily menu that keeps its link."""
+    same_guid = bool(new.unique_guid) and new.unique_guid == old.unique_guid
+    if same_guid or (new.unique_text and new.unique_text == old.unique_text):
         return False
     other_guid, other_title = new.guid != old.guid, new.title != old.title
     other_date, other_text = new.date != old.date, new.text != old.text

@@ -33,7 +33,7 @@ def _entry(item: dict[str, Any], base: str) -> FeedEntry:
         guid if guid.startswith(("http://", "https://")) else "",
         _text(attachments[0], "url") if isinstance(attachments, list) and attachments else "",
     ]
-    link = next(filter(None, (article_link(one, base) for one in links)), None)
+    link = next(filter(None, (article_link(written, base) for written in links)), None)
     content = _text(item, "content_html") or as_html(_text(item, "content_text"))
     teaser = as_html(_text(item, "summary"))
     return FeedEntry(

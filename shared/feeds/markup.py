@@ -1,4 +1,4 @@
-"""From what publishers call XML to a tree."""
+"""Parses a feed's XML into a tree, repairing it if it is not well-formed."""
 
 import html
 import re
@@ -8,8 +8,8 @@ from lxml import etree
 
 from shared.net.errors import FeedError
 
-# Each takes time and memory. A long feed of careless prose needs some ten thousand.
-_MAX_MENDS = 500_000
+# Bounds time and memory. A long feed full of unescaped text needs about 10,000 repairs.
+_MAX_REPAIRS = 500_000
 
 # Each pattern may end at the end of the text, which keeps its time linear where nothing is closed.
 _ROOT = re.compile(r"<!--.*?(?:-->|\Z)|<((?:\w+:)?(?:rss|feed|RDF))[\s>]", re.DOTALL | re.I)
@@ -44,7 +44,7 @@ def feed_tree(text: str) -> etree._Element:
     try:
         return _parse(text, recover=False)
     except etree.XMLSyntaxError:
-        tree = _parse(_mended(text, root[1]), recover=True)
+        tree = _parse(_repaired(text, root[1]), recover=True)
     if tree is None:
         raise FeedError("Its XML is damaged beyond repair.")
     return tree
@@ -57,29 +57,29 @@ def _parse(text: str, *, recover: bool) -> etree._Element:
     return etree.fromstring(text.encode(), parser)
 
 
-def _mended(text: str, root: str) -> str:
+def _repaired(text: str, root: str) -> str:
     if f"</{root}>" not in text:
-        text = _whole_part(text)
-    text = _PROSE.sub(_quoted, _with_pairs_joined(_ILLEGAL.sub(" ", text)))
+        text = _without_partial_entry(text)
+    text = _PROSE.sub(_in_cdata, _with_pairs_joined(_ILLEGAL.sub(" ", text)))
     text = _TAG_WITH_BARE_VALUE.sub(lambda tag: f'{tag[1]}"{tag[2]}"' if tag[1] else tag[0], text)
-    text, mends = _STRAY.subn(_escaped, text, _MAX_MENDS)
-    if mends == _MAX_MENDS:
+    text, repairs = _STRAY.subn(_escaped, text, _MAX_REPAIRS)
+    if repairs == _MAX_REPAIRS:
         raise FeedError("Its XML is damaged beyond repair.")
     return text
 
 
-def _whole_part(cut_short: str) -> str:
-    """Half a title or link would make a wrong article, so the last entry needs both in full."""
-    end = max(cut_short.rfind("</item>"), cut_short.rfind("</entry>"))
+def _without_partial_entry(truncated: str) -> str:
+    """Trims a truncated feed. Its last entry is kept only if its title and link are complete."""
+    end = max(truncated.rfind("</item>"), truncated.rfind("</entry>"))
     if end < 0:
         raise FeedError("It ends before its first entry does.")
-    last = cut_short[end:]
+    last = truncated[end:]
     is_usable = "</title>" in last and "</link>" in last
-    return cut_short[: (cut_short.rindex(">") if is_usable else cut_short.index(">", end)) + 1]
+    return truncated[: (truncated.rindex(">") if is_usable else truncated.index(">", end)) + 1]
 
 
-def _quoted(element: re.Match[str]) -> str:
-    """HTML pasted in unescaped need not balance, and would swallow the fields after it."""
+def _in_cdata(element: re.Match[str]) -> str:
+    """Wraps unescaped HTML in CDATA, as an unclosed tag would swallow the fields after it."""
     opening, name, inside, closing = element.groups("")
     if name == "title" and not closing and "<link" in inside:
         return opening + inside.replace("<", "</title><", 1)  # it was never closed
@@ -97,9 +97,8 @@ def _escaped(stray: re.Match[str]) -> str:
 def _with_pairs_joined(text: str) -> str:
     def joined(pair: re.Match[str]) -> str:
         halves = (int(half[1:], 16) if half[0] == "x" else int(half) for half in pair.groups())
-        return (
-            "".join(map(chr, halves)).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-        )
+        encoded = "".join(map(chr, halves)).encode("utf-16", "surrogatepass")
+        return encoded.decode("utf-16", "replace")
 
     return _SURROGATE_PAIR.sub(joined, text)
 

@@ -1,7 +1,7 @@
 """Subscription lists.
 
 Most real ones are not well-formed: titles hold bare ampersands, quotes and HTML. An XML parser in
-recovery mode drops feeds from those in silence, so outlines are picked out by pattern.
+recovery mode drops feeds from those silently, so outlines are picked out by pattern.
 """
 
 import re
@@ -63,11 +63,11 @@ def write_opml(subscriptions: Iterable[Subscription]) -> bytes:
     etree.SubElement(etree.SubElement(root, "head"), "title").text = "Newsvane feeds"
     body = etree.SubElement(root, "body")
     folders = {}
-    for one in sorted(subscriptions, key=lambda one: (category_key(one.category), one.url)):
-        if one.category not in folders:
-            folders[one.category] = etree.SubElement(body, "outline", text=one.category)
-        label = one.title or host_name(one.url)
-        etree.SubElement(folders[one.category], "outline", type="rss", text=label, xmlUrl=one.url)
+    for feed in sorted(subscriptions, key=lambda feed: (category_key(feed.category), feed.url)):
+        if feed.category not in folders:
+            folders[feed.category] = etree.SubElement(body, "outline", text=feed.category)
+        label = feed.title or host_name(feed.url)
+        etree.SubElement(folders[feed.category], "outline", type="rss", text=label, xmlUrl=feed.url)
     return etree.tostring(root, encoding="UTF-8", xml_declaration=True, pretty_print=True)
 
 

@@ -14,7 +14,7 @@ from shared.feeds.xml_feed import read_xml_feed
 from shared.net.errors import FeedError
 from shared.net.links import folder_of
 
-# Each tag, attribute or JSON container costs memory. So many take about 200 MB.
+# Limit on tags, attributes and JSON containers. A feed at the limit takes about 200 MB to parse.
 MAX_PARTS = 700_000
 
 _BEFORE_START = b"\xef\xbb\xbf \t\r\n"

@@ -15,7 +15,7 @@ _PEERS = 60
 # Counts grow from the first minutes, and hardly at all after the second day.
 _YOUNGEST, _SETTLED = 10 * MINUTE, 2 * DAY
 
-# What hnrss, Lemmy and Discourse write into an entry's text, each with a quick sign of it.
+# Points that hnrss, Lemmy and Discourse write into the text: a cheap substring test, and a pattern.
 _POINTS_IN_TEXT = (
     ("Points: ", re.compile(r"(?:^|<p>|\n)Points: (\d{1,9})\s*(?:</p>|$|(?=\n|<br|# Comments))")),
     (" points | ", re.compile(r"(?<=>)(-?\d{1,9}) points \| <a [^<>]*>\d+ comments</a>")),
@@ -37,7 +37,7 @@ class Rating(NamedTuple):
 
 
 def take_points(content: str) -> tuple[int | None, str]:
-    """Also returns the content without them: they are no edit, and no model may read them."""
+    """The points, and the content without them, so they count as no edit and leak to no model."""
     for sign, pattern in _POINTS_IN_TEXT:
         if sign in content and (found := pattern.search(content)):
             rest = content[: found.start()] + content[found.end() :]
@@ -51,35 +51,33 @@ def read_count(written: str) -> int | None:
 
 
 def rate(entries: Sequence[Counted]) -> dict[int, Rating]:
-    """By position in the feed. An entry whose peers all have one count gets none.
+    """Percentiles by index in `entries`. An entry whose peers all have its count gets none.
 
-    A rating is final after a day or, as a busy feed drops entries sooner, in the older half.
+    A rating is final once the entry is a day old, or in the older half of a feed that moves faster.
     """
     if len(entries) < _MIN_ENTRIES:
         return {}
     order = sorted(range(len(entries)), key=lambda index: entries[index].age or 0)
     by_age = [entries[index] for index in order]
-    merits = _without_growth(by_age)
+    adjusted = _without_growth(by_age)
     ratings = {}
     for place, entry in enumerate(by_age):
         start = max(0, min(place - _PEERS // 2, len(order) - _PEERS))
         if any(peer.amount != entry.amount for peer in by_age[start : start + _PEERS]):
-            peers, merit = merits[start : start + _PEERS], merits[place]
-            below = sum(peer < merit for peer in peers) + peers.count(merit) / 2
+            peers, own = adjusted[start : start + _PEERS], adjusted[place]
+            below = sum(peer < own for peer in peers) + peers.count(own) / 2
             is_final = (entry.age or 0) >= DAY or place >= len(order) / 2
             ratings[order[place]] = Rating(below / len(peers), is_final)
     return ratings
 
 
 def _without_growth(entries: Sequence[Counted]) -> list[float]:
-    """Log counts, less what age explains, taking a count to grow as a power of its age."""
-    ages = (
-        _SETTLED if one.age is None else min(max(one.age, _YOUNGEST), _SETTLED) for one in entries
-    )
-    youth = [math.log(age / _SETTLED) for age in ages]
-    counts = [math.log1p(one.amount) for one in entries]
+    """Log counts adjusted for age, assuming that a count grows as a power of its age."""
+    ages = (_SETTLED if entry.age is None else entry.age for entry in entries)
+    log_ages = [math.log(min(max(age, _YOUNGEST), _SETTLED) / _SETTLED) for age in ages]
+    counts = [math.log1p(entry.amount) for entry in entries]
     try:
-        power = min(max(linear_regression(youth, counts).slope, 0), 1)
+        power = min(max(linear_regression(log_ages, counts).slope, 0), 1)
     except StatisticsError:  # all are of one age
         power = 0
-    return [count - power * young for count, young in zip(counts, youth, strict=True)]
+    return [count - power * log_age for count, log_age in zip(counts, log_ages, strict=True)]

@@ -54,11 +54,11 @@ _DATE = (
 def read_xml_feed(root: Element, base: str) -> Document:
     channel = next(root.iterchildren("{*}channel", "{*}CHANNEL"), root)
     fields = _fields(channel)
-    items = [one for one in root.iter(*_ENTRY_TAGS) if _is_entry(one)]
+    items = [element for element in root.iter(*_ENTRY_TAGS) if _is_entry(element)]
     check_length(len(items))
     title, home = _title(fields), _link(fields, base)
     if home and channel is not root and host_name(home) != host_name(base):
-        base = home  # RSS sets no rule, and a feed service's host has no articles
+        base = home  # a feed hosted elsewhere means its links relative to its site
     entries = [_entry(item, base) for item in items]
     language = _text(fields, "language", "dc:language") or root.get(_XML_LANG, "")
     words = title + "".join(entry.title for entry in entries[:5])
@@ -75,11 +75,11 @@ def _country(language: str, home: str, words: str) -> str:
 
 
 def _is_entry(element: Element) -> bool:
-    """As opposed to an extension's element of the same name, or a part of some content."""
+    """False for an extension's element of the same name, or one inside an entry's content."""
     parent = element.getparent()
     owner = "" if parent is None else _name(parent.tag).rpartition(":")[2]
-    is_held = owner in ("channel", "feed", "rss", "rdf", "items", "item", "entry")
-    return is_held and _name(element.tag) in ("item", "entry", "atom:entry")
+    is_in_feed = owner in ("channel", "feed", "rss", "rdf", "items", "item", "entry")
+    return is_in_feed and _name(element.tag) in ("item", "entry", "atom:entry")
 
 
 def _entry(item: Element, base: str) -> FeedEntry:
@@ -138,7 +138,7 @@ def _text(fields: Fields, *names: str) -> str:
 def _title(fields: Fields) -> str:
     for name in _TITLE:
         for element in fields.get(name, ()):
-            if title := plain_title(_inside(element), is_text=element.get("type") == "text"):
+            if title := plain_title(_inner_markup(element), is_text=element.get("type") == "text"):
                 return title
     return ""
 
@@ -149,13 +149,13 @@ def _prose(fields: Fields, names: tuple[str, ...]) -> str:
             kind = element.get("type", "html")
             if element.get("mode") == "base64" or not ("html" in kind or kind.startswith("text")):
                 continue
-            if inside := _inside(element).strip():
+            if inside := _inner_markup(element).strip():
                 is_text = kind in ("text", "text/plain", "plain") or name == "media:description"
                 return as_html(inside) if is_text else inside
     return ""
 
 
-def _inside(element: Element) -> str:
+def _inner_markup(element: Element) -> str:
     """Its text or, where markup was written straight into it, that markup."""
     if not len(element):
         return element.text or ""
@@ -177,9 +177,9 @@ def _links(fields: Fields) -> Iterator[tuple[Element, str | None]]:
     for element in fields.get("feedburner:origlink", ()):
         yield element, element.text
     links = fields.get("link", []) + fields.get("atom:link", [])
-    alternates = [one for one in links if one.get("rel", "alternate") == "alternate"]
-    for element in sorted(alternates, key=lambda one: "html" not in one.get("type", "html")):
-        yield element, element.get("href") or element.text or _after(element)
+    alternates = [link for link in links if link.get("rel", "alternate") == "alternate"]
+    for element in sorted(alternates, key=lambda link: "html" not in link.get("type", "html")):
+        yield element, element.get("href") or element.text or _link_in_tail(element)
     for element in fields.get("guid", []) + fields.get("atom:id", []):
         is_address = (element.text or "").strip().startswith(("http://", "https://"))
         if is_address and element.get("isPermaLink", "true").lower() != "false":
@@ -192,6 +192,6 @@ def _links(fields: Fields) -> Iterator[tuple[Element, str | None]]:
             yield element, element.get("href")
 
 
-def _after(element: Element) -> str | None:
+def _link_in_tail(element: Element) -> str | None:
     """An HTML tool that a feed has been through turns <link>A</link> into <link/>A."""
     return element.tail if (element.tail or "").strip().startswith("http") else None

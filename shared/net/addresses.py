@@ -11,7 +11,7 @@ from shared.net.errors import FeedError
 
 Resolver = Callable[[str, int], list[str]]
 
-# AWS serves over IPv6 here what it serves at link-local addresses over IPv4.
+# AWS's instance metadata and DNS over IPv6, which unlike their IPv4 addresses are not link-local.
 _AWS_LOCAL_SERVICES = ip_network("fd00:ec2::/32")
 _NAT64 = ip_network("64:ff9b::/96")
 
@@ -21,7 +21,7 @@ def system_resolver(host: str, port: int) -> list[str]:
 
 
 def resolved_by(deadline: float, resolve: Resolver) -> Resolver:
-    """A lookup cannot be interrupted, so it gets a thread that can be left behind."""
+    """Adds a deadline. A DNS lookup cannot be interrupted, so it runs on a daemon thread."""
 
     def in_time(host: str, port: int) -> list[str]:
         answer: Future[list[str]] = Future()
@@ -39,9 +39,9 @@ def resolved_by(deadline: float, resolve: Resolver) -> Resolver:
 
 
 def permitted_addresses(host: str, port: int, *, trusted: bool, resolve: Resolver) -> list[str]:
-    """The numeric addresses to connect to. Using the name again could give another answer."""
+    """The IP addresses to connect to. Resolving the name again would allow DNS rebinding."""
     resolved = resolve(host, port)
-    permitted = [one for one in resolved if _is_permitted(_destination(one), trusted)]
+    permitted = [address for address in resolved if _is_permitted(_destination(address), trusted)]
     if permitted:
         return permitted
     if trusted:

@@ -17,5 +17,5 @@ class StatusError(FeedError):
         self.retry_after = retry_after  # as the server wrote it
 
     @property
-    def asks_for_rest(self) -> bool:
+    def is_rate_limit(self) -> bool:
         return self.status == 429 or bool(self.retry_after)

@@ -23,7 +23,7 @@ from urllib3.util import Url, make_headers, parse_url
 from shared.core.records import MAX_URL_LENGTH
 from shared.net.addresses import Resolver, permitted_addresses, resolved_by, system_resolver
 from shared.net.errors import FeedError, StatusError
-from shared.net.links import DEFAULT_PORTS
+from shared.net.links import DEFAULT_PORTS, normalised
 
 MAX_SECONDS = 20
 MAX_REDIRECTS = 5
@@ -38,7 +38,7 @@ _CONNECT_SECONDS = 7
 # Real validators have under 100 characters; they are stored with the feed.
 _MAX_VALIDATOR_LENGTH = 256
 
-# Loading them takes tens of milliseconds, which each thread would otherwise spend at the start.
+# Loading root certificates takes tens of milliseconds. The lock makes only one thread do it.
 _LOADING_ROOTS = threading.Lock()
 
 _HEADERS = {
@@ -63,7 +63,7 @@ class Response:
     etag: str | None
     last_modified: str | None
     download: Download | None  # None if the server says that nothing has changed
-    lasting_url: str  # where to ask next time: as far as the redirects were permanent
+    lasting_url: str  # the address for the next poll, after any permanent redirects
     is_discovered: bool = False  # by way of a web page
 
 
@@ -79,7 +79,7 @@ def fetch(
     check: Callable[[str], None] = lambda url: None,
     resolve: Resolver = system_resolver,
 ) -> Response:
-    """Raises FeedError, as `check` may for any address on the way.
+    """Raises FeedError. `check` sees each address before it is requested, and may raise one too.
 
     `given` is the address that an administrator gave, whose host and port alone may be private.
     It is `address` itself unless stated; an empty one trusts nothing.
@@ -87,7 +87,7 @@ def fetch(
     deadline = time.monotonic() + seconds
     validators = {"if-none-match": etag, "if-modified-since": last_modified}
     conditions = {name: value for name, value in validators.items() if value}
-    with _explained(deadline, seconds):
+    with _as_feed_errors(deadline, seconds):
         url, home = parse_url(address), parse_url(address if given is None else given)
         lasting, is_permanent = address, True
         for _ in range(MAX_REDIRECTS + 1):
@@ -103,31 +103,21 @@ def fetch(
                     url = _redirected(url, location)
                     is_permanent &= reply.status in _PERMANENT and len(url.url) <= MAX_URL_LENGTH
                     if is_permanent:
-                        # Only a body can show that the new address is a feed's.
+                        # Drop the validators: only a body shows that the new address is a feed.
                         lasting, conditions = _as_saved(home, url), {}
-                elif reply.status == 304 and conditions:
-                    return Response(
-                        _validator(reply, "etag") or etag,
-                        _validator(reply, "last-modified") or last_modified,
-                        None,
-                        lasting,
-                    )
-                else:
-                    _check_answer(reply, only_pages)
-                    return Response(
-                        _validator(reply, "etag"),
-                        _validator(reply, "last-modified"),
-                        _download(url, reply, max_bytes),
-                        lasting,
-                    )
+                    continue
+                new_etag, modified = _validator(reply, "etag"), _validator(reply, "last-modified")
+                if reply.status == 304 and conditions:
+                    return Response(new_etag or etag, modified or last_modified, None, lasting)
+                _check_answer(reply, only_pages)
+                return Response(new_etag, modified, _download(url, reply, max_bytes), lasting)
         raise FeedError(f"It redirects more than {MAX_REDIRECTS} times.")
 
 
 def _as_saved(given: Url, url: Url) -> str:
-    """With the password if it would be sent there, so that an exported list still works."""
+    """The address to store. It keeps a password that applies there, so an exported list works."""
     auth = given.auth if _credentials(given, url) else None
-    port = None if url.port == DEFAULT_PORTS[str(url.scheme)] else url.port
-    return url._replace(auth=auth, port=port, path=url.path or "/", fragment=None).url
+    return normalised(url._replace(auth=auth))
 
 
 def _endpoint(url: Url) -> tuple[str, int]:
@@ -163,7 +153,7 @@ def _get(
     with closing(HTTPConnection(host, port, timeout=MAX_SECONDS)) as connection:
         connection.default_port = DEFAULT_PORTS[str(url.scheme)]  # type: ignore[misc]
         connection.sock = plain = _connect(addresses, port, deadline)
-        with _cut_off(plain, deadline):
+        with _shut_down_at(plain, deadline):
             if url.scheme == "https":
                 with _LOADING_ROOTS:
                     context = _tls()
@@ -185,8 +175,8 @@ def _connect(addresses: list[str], port: int, deadline: float) -> socket.socket:
 
 
 @contextmanager
-def _cut_off(connected: socket.socket, deadline: float) -> Iterator[None]:
-    """A socket's own timeout starts again with every byte, so a server could drip for ever."""
+def _shut_down_at(connected: socket.socket, deadline: float) -> Iterator[None]:
+    """Shuts the socket at the deadline. Its own timeout restarts with every byte received."""
 
     def cut() -> None:
         with suppress(OSError):
@@ -240,17 +230,17 @@ def _validator(reply: HTTPResponse, header: str) -> str | None:
 
 
 @contextmanager
-def _explained(deadline: float, seconds: float) -> Iterator[None]:
+def _as_feed_errors(deadline: float, seconds: float) -> Iterator[None]:
     """Libraries' own messages may quote the address, so none is passed on."""
     try:
         yield
     except (OSError, HTTPException, exceptions.HTTPError, ValueError) as error:
         if time.monotonic() >= deadline:
             raise FeedError(f"It did not arrive within {seconds:g} seconds.") from None
-        raise FeedError(_in_words(error)) from None
+        raise FeedError(_describe(error)) from None
 
 
-def _in_words(error: Exception) -> str:
+def _describe(error: Exception) -> str:
     match error:
         case socket.gaierror():
             return "Its host name could not be found."

@@ -4,7 +4,7 @@ import re
 from urllib.parse import urljoin
 
 from urllib3.exceptions import LocationParseError
-from urllib3.util import parse_url
+from urllib3.util import Url, parse_url
 
 from shared.core.errors import InvalidInputError
 from shared.core.records import MAX_URL_LENGTH
@@ -35,7 +35,7 @@ _HAS_SCHEME = re.compile(r"[a-z][a-z\d+-]*:(?!\d)", re.IGNORECASE)
 def feed_address(typed: str) -> str:
     """One spelling for each address, however it was typed. No scheme means https."""
     address = _FEED_SCHEME.sub("", typed.strip())
-    # A bare word is a slip. A host of one word can still be given with its scheme.
+    # A bare word is probably a typo. A one-word host can still be given with its scheme.
     if not _HAS_SCHEME.match(address) and not address.isalnum():
         address = "https://" + address.removeprefix("//")
     try:
@@ -46,6 +46,10 @@ def feed_address(typed: str) -> str:
         raise InvalidInputError(f"{typed[:100]!r} is not an http or https address.")
     if len(url.url) > MAX_URL_LENGTH:
         raise InvalidInputError(f"An address may have {MAX_URL_LENGTH:,} characters.")
+    return normalised(url)
+
+
+def normalised(url: Url) -> str:
     port = None if url.port == DEFAULT_PORTS[str(url.scheme)] else url.port
     return url._replace(port=port, path=url.path or "/", fragment=None).url
 
@@ -79,7 +83,7 @@ def article_link(written: str, base: str) -> str | None:
 
 
 def page_key(link: str) -> str:
-    """The same for spellings of an article's link that lead to one page."""
+    """A key that is equal for links to one page that differ in scheme, "www." or a last slash."""
     page, _, fragment = link.partition("://")[2].removeprefix("www.").partition("#")
     path, _, query = page.partition("?")
     return f"{path.rstrip('/')}?{query}#{fragment}"
@@ -92,7 +96,7 @@ def host_name(link: str) -> str:
 
 
 def site_of(address: str) -> str:
-    """What a limit on requests applies to."""
+    """The host and port: the unit that rate limits apply to."""
     parts = _WEB_LINK.fullmatch(address)
     return host_name(address) + ((parts and parts["port"]) or "")
 

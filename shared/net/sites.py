@@ -1,9 +1,8 @@
-"""Many requests at once, and few to any one site."""
+"""Runs many requests concurrently, with a lower limit for each site."""
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import partial
 from queue import SimpleQueue
 from typing import Any, NamedTuple, TypeVar
 
@@ -14,21 +13,21 @@ MAX_AT_ONCE = 48
 MAX_AT_ONCE_FOR_A_SITE = 4
 
 
-class _Visit(NamedTuple):
+class _Task(NamedTuple):
     request: Callable[[], Any]
     then: Callable[[Future[Any]], None]
 
 
-class Visits:
-    """Requests run on threads. What follows each runs on the caller's, and may plan more."""
+class RequestPool:
+    """Requests run on threads. Their callbacks run on the caller's, and may add more requests."""
 
     def __init__(self) -> None:
-        self._waiting: defaultdict[str, deque[_Visit]] = defaultdict(deque)
-        # A site's turns are either in line or in use, and it has a limited number.
-        self._line: deque[str] = deque()
-        self._turns: Counter[str] = Counter()
+        self._waiting: defaultdict[str, deque[_Task]] = defaultdict(deque)
+        # Each site holds a limited number of slots. A slot is queued in _ready or is in use.
+        self._ready: deque[str] = deque()
+        self._slots: Counter[str] = Counter()
 
-    def plan(
+    def add(
         self,
         site: str,
         request: Callable[[], R],
@@ -37,36 +36,31 @@ class Visits:
         first: bool = False,
     ) -> None:
         place = deque.appendleft if first else deque.append
-        place(self._waiting[site], _Visit(request, then))
-        if self._turns[site] < MAX_AT_ONCE_FOR_A_SITE:
-            self._turns[site] += 1
-            place(self._line, site)
+        place(self._waiting[site], _Task(request, then))
+        if self._slots[site] < MAX_AT_ONCE_FOR_A_SITE:
+            self._slots[site] += 1
+            place(self._ready, site)
 
-    def make(self, *, stop: Callable[[], bool]) -> None:
-        """Until none is left. Once told to stop, it only sees out those that have started.
+    def run(self, *, stop: Callable[[], bool]) -> None:
+        """Runs every request or, once `stop()` is true, only finishes those that have started.
 
-        A visit keeps its turn until it has been dealt with, so answers cannot pile up.
+        A request keeps its slot until its callback has run, so responses cannot pile up in memory.
         """
-        ended: SimpleQueue[tuple[str, _Visit, Future[Any]]] = SimpleQueue()
-        running = 0
-
-        def report(site: str, visit: _Visit, future: Future[Any]) -> None:
-            ended.put((site, visit, future))
-
+        ended: SimpleQueue[Future[Any]] = SimpleQueue()
+        running: dict[Future[Any], tuple[str, _Task]] = {}
         with ThreadPoolExecutor(MAX_AT_ONCE, thread_name_prefix="fetch") as threads:
             while True:
-                while self._line and running < MAX_AT_ONCE and not stop():
-                    site = self._line.popleft()
+                while self._ready and len(running) < MAX_AT_ONCE and not stop():
+                    site = self._ready.popleft()
                     if not self._waiting[site]:
-                        self._turns[site] -= 1
+                        self._slots[site] -= 1
                         continue
-                    visit = self._waiting[site].popleft()
-                    threads.submit(visit.request).add_done_callback(partial(report, site, visit))
-                    running += 1
+                    task = self._waiting[site].popleft()
+                    running[future := threads.submit(task.request)] = site, task
+                    future.add_done_callback(ended.put)
                 if not running:
                     return
-                site, visit, future = ended.get()
-                running -= 1
-                # A site is seen through before another is begun, so little is ever half done.
-                self._line.appendleft(site)
-                visit.then(future)
+                site, task = running.pop(future := ended.get())
+                # Finish this site before starting another, so that a stop leaves little half done.
+                self._ready.appendleft(site)
+                task.then(future)

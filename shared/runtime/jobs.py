@@ -13,8 +13,11 @@ from shared.core.times import Clock, system_clock
 from shared.storage.jobs.runs import LastRun
 from shared.storage.store import Store
 
-# What a run did, such as {"articles scored": 20}. The keys are shown to users as they are.
+# What a run did, such as {"articles scored": 20}. The labels are stored, and shown to users.
 Counts = Counter[str]
+# Labels that code reads back have names, so that rewording one cannot silence a metric.
+ARTICLES_ADDED, ARTICLES_INDEXED = "articles added", "articles indexed"
+FEEDS_POLLED, PAGES_READ = "feeds polled", "pages read"
 
 
 @dataclass(frozen=True)

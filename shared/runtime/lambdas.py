@@ -9,7 +9,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from shared.core.settings import Settings, load_settings
-from shared.runtime.jobs import Counts, Job, Run, perform
+from shared.runtime.jobs import ARTICLES_ADDED, Counts, Job, Run, perform
 from shared.storage.store import Store, open_store
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ _OWN_PACKAGES = {"functions", "shared"}
 @cache
 def environment() -> tuple[Store, Settings]:
     """Opened once for each warm process."""
-    # Libraries' warnings quote addresses, which can hold secrets: urllib3's of a bad header does.
+    # Silence libraries: their warnings, such as urllib3's, can quote URLs that hold secrets.
     logging.getLogger().setLevel(logging.CRITICAL)
     for package in _OWN_PACKAGES:
         logging.getLogger(package).setLevel(logging.INFO)
@@ -50,8 +50,8 @@ def invoke(name: str, job: Job, run: Run) -> Counts:
 def publish(name: str, counts: Counts) -> None:
     if done := +counts:
         _logger().info("Job finished", job=name, counts=done)
-    # A series costs $0.30 a month, so the other counts are only logged.
-    if added := done["articles added"]:
+    # Each CloudWatch metric costs $0.30 a month, so the other counts are only logged.
+    if added := done[ARTICLES_ADDED]:
         measure("ArticlesAdded", added)
 
 

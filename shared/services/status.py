@@ -23,8 +23,8 @@ _WORK = {
     "search": (Work.INDEX,),
     "adapt": (Work.LEARN,),
 }
-# Servers stumble, so one or two failures in a row mean nothing yet.
-_FAILURES_THAT_COUNT = 3
+# A feed counts as failing after this many failures in a row; one or two are usually transient.
+_FAILING_AFTER = 3
 
 
 class JobStatus(NamedTuple):
@@ -54,7 +54,7 @@ class Status(NamedTuple):
 
 def read_status(store: Store, settings: Settings, now: int) -> Status:
     feeds = [feed for feed in store.feeds.all() if not feed.subscription.paused]
-    backlogs = {job: sum(_due(store, one, now) for one in work) for job, work in _WORK.items()}
+    backlogs = {job: sum(_due(store, kind, now) for kind in work) for job, work in _WORK.items()}
     backlogs["aggregate"] = sum(
         not feed.state.retired and max(feed.state.due, feed.state.not_before) <= now
         for feed in feeds
@@ -72,7 +72,7 @@ def read_status(store: Store, settings: Settings, now: int) -> Status:
         for job in PATIENCE
     ]
     failing = [
-        feed for feed in feeds if feed.state.retired or feed.state.failures >= _FAILURES_THAT_COUNT
+        feed for feed in feeds if feed.state.retired or feed.state.failures >= _FAILING_AFTER
     ]
     failing.sort(key=lambda feed: -feed.state.failures)
     return Status(jobs, len(feeds), failing, _profiles(store, settings))
@@ -81,8 +81,8 @@ def read_status(store: Store, settings: Settings, now: int) -> Status:
 def overdue_jobs(runs: Mapping[str, LastRun], now: int) -> list[str]:
     return [
         job
-        for job, patience in PATIENCE.items()
-        if job not in runs or now - runs[job].started_at > patience
+        for job, limit in PATIENCE.items()
+        if job not in runs or now - runs[job].started_at > limit
     ]
 
 
@@ -97,8 +97,8 @@ def _profiles(store: Store, settings: Settings) -> list[ProfileStatus]:
     def changed(name: str, blob: str) -> int | None:
         if blob.startswith(f"{ADAPT_JOB}/{head.generation}-"):
             return head.committed_at
-        others = (one for one in versions if one.profiles.blobs.get(name) != blob)
-        return next((one.replaced_at for one in others), None)
+        others = (version for version in versions if version.profiles.blobs.get(name) != blob)
+        return next((version.replaced_at for version in others), None)
 
     serving = store.profiles.serving(settings.ranker, head).blobs
     return [ProfileStatus(name, changed(name, blob)) for name, blob in sorted(serving.items())]

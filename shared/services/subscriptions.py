@@ -1,4 +1,4 @@
-"""What the command and the API both do for an administrator."""
+"""Subscribing to feeds, finding and exporting them, and reporting their health."""
 
 from typing import Literal, NamedTuple, TypedDict
 
@@ -12,7 +12,7 @@ from shared.net.links import feed_address
 from shared.storage.content.feeds import Feed, Feeds, Subscription
 
 # Someone is waiting, and the API's gateway gives up after 30 seconds.
-_SECONDS_TO_LOOK = 8
+_PROBE_SECONDS = 8
 
 Status = Literal["new", "ok", "failing", "paused", "retired"]
 
@@ -44,7 +44,7 @@ def subscribe(feeds: Feeds, typed: str, category: str = DEFAULT_CATEGORY) -> Sub
     url, category = feed_address(typed), clean_name(category, "category")
     if known := feeds.at(url):
         return Subscribed(known, is_new=False)
-    location, trouble = _look(url)
+    location, trouble = _probe(url)
     if location and (known := feeds.at(location)):
         return Subscribed(known, is_new=False)
     added = feeds.add([Subscription(url, category)], location=location)
@@ -95,14 +95,14 @@ def _status(feed: Feed) -> Status:
     return "failing" if feed.state.failures else "ok" if feed.state.polled_at else "new"
 
 
-def _look(url: str) -> tuple[str | None, str | None]:
-    """Where the feed is, if elsewhere, and what went wrong, if anything."""
+def _probe(url: str) -> tuple[str | None, str | None]:
+    """Fetches a feed once. Returns its address if that differs from `url`, and any error."""
     # Imported here, so that listing feeds loads no parser.
     from shared.feeds.discovery import fetch_feed, looks_like_feed
     from shared.feeds.parsing import parse_feed
 
     try:
-        response = fetch_feed(url, given=url, seconds=_SECONDS_TO_LOOK)
+        response = fetch_feed(url, given=url, seconds=_PROBE_SECONDS)
         assert response.download is not None
         with response.download.file as file:
             parse_feed(file.read(), response.download.url, response.download.content_type)

@@ -28,7 +28,7 @@ def deploy(stack, **more):
     template = {"Resources": {name: resources[name] for name in TIER} | more}
     changes.execute(stack, changes.propose(stack, json.dumps(template), {}))
     made = stack.client.describe_stack_resources(StackName=stack.name)["StackResources"]
-    return {one["LogicalResourceId"]: one["PhysicalResourceId"] for one in made}
+    return {item["LogicalResourceId"]: item["PhysicalResourceId"] for item in made}
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""A stack's life: updates, dead letters, a community that moves in, and the end."""
+"""Operating a stack: updates, dead letters, restoring a community into it, and destroying it."""
 
 import json
 import re
@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 
 from functions.api.http.calls import Site
-from infra.stack import Stack, stack_address
+from infra.stack import Stack
 from newsvane.runner import run_jobs
 from shared.core.errors import StorageError
 from shared.core.times import system_clock
@@ -30,7 +30,7 @@ def test_a_stack_is_updated_and_destroyed_and_its_data_goes_only_when_asked(stac
     created = stack.deploy(NEWSVANE_SEARCH_URL=SEARCH_URL)
     assert "Add     Table" in created.stderr
     assert "key-41d9" not in created.stderr + str(Stack(stack.name).describe())
-    assert stack_address(stack.name) == stack.address
+    assert Stack(stack.name).address() == stack.address
     newsvane, store = stack.command(), stack.store()
     reader, token = store.readers.add("first", now=0, admin=True)
     store.blobs.put("adapt/kept", b"profile")

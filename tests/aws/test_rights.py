@@ -17,7 +17,7 @@ from tests.support.feed_server import FeedServer, posts, rss
 
 
 class Watch:
-    """Notes the partitions that are named to a table."""
+    """Records the partitions that a table is asked for."""
 
     def __init__(self, table, monkeypatch):
         self.partitions = set()
@@ -28,8 +28,8 @@ class Watch:
         def noted(target, **options):
             is_one = isinstance(target, str | Key) or hasattr(target, "key")
             target = target if is_one else list(target)
-            for one in [target] if is_one else target:
-                self.partitions.add(one if isinstance(one, str) else getattr(one, "key", one)[0])
+            for key in [target] if is_one else target:
+                self.partitions.add(key if isinstance(key, str) else getattr(key, "key", key)[0])
             return method(target, **options)
 
         return noted
@@ -50,7 +50,7 @@ def resources():
 def matching(partitions, policy):
     [condition] = policy["Statement"][0]["Condition"].values()
     patterns = condition["dynamodb:LeadingKeys"]
-    return {one for one in partitions if any(fnmatchcase(one, pattern) for pattern in patterns)}
+    return {key for key in partitions if any(fnmatchcase(key, pattern) for pattern in patterns)}
 
 
 def test_jobs_keep_to_the_partitions_that_their_roles_allow(run, resources, monkeypatch):

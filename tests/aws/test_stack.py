@@ -85,9 +85,9 @@ def test_the_whole_loop_runs_as_lambdas(stack):
 
         liked = [article for article in first if article["title"] in LIKED]
         with ThreadPoolExecutor(3) as readers:
-            votes = [readers.submit(vote, token, one) for one in liked * 2 for token in tokens]
+            votes = [readers.submit(vote, token, item) for item in liked * 2 for token in tokens]
         assert {vote.result() for vote in votes} == {200}
-        events = [{"id": one["id"], "article": one["id"], "kind": "open"} for one in liked]
+        events = [{"id": item["id"], "article": item["id"], "kind": "open"} for item in liked]
         sent = stack.request("POST", "/events", admin, json={"events": events})
         assert sent.json() == {"accepted": 4, "unknown": []}
 
@@ -105,7 +105,9 @@ def test_the_whole_loop_runs_as_lambdas(stack):
 
     listed = eventually(lambda: len(found := articles()) > len(first) and found, 30)
     assert sorted(article["title"] for article in listed) == sorted(LIKED + IGNORED + later)
-    assert {one["title"]: one["votes"] for one in listed if one["votes"]} == dict.fromkeys(LIKED, 3)
+    assert {item["title"]: item["votes"] for item in listed if item["votes"]} == dict.fromkeys(
+        LIKED, 3
+    )
     predicted = {article["title"]: article["predicted"] for article in listed}
     assert min(map(predicted.get, LIKE_THE_LIKED)) > max(map(predicted.get, LIKE_THE_IGNORED))
 

@@ -42,6 +42,6 @@ def behave(server, *, feeds, words=10):
     text = "<p>" + "Owls hoot. " * (words // 2) + "</p>"
     numbers = [range(10_000), *(range(n * 10_000, n * 10_000 + 20) for n in range(1, feeds + 1))]
     urls = [
-        server.serve(f"/{n}", rss(*posts(one, description=text))) for n, one in enumerate(numbers)
+        server.serve(f"/{n}", rss(*posts(ids, description=text))) for n, ids in enumerate(numbers)
     ]
     return urls, sum(map(len, numbers))

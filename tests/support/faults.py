@@ -37,7 +37,7 @@ class _Watched:
 
 
 def interrupted(store, at_write, interruption):
-    """The same data, but the interruption is called just before the numbered write."""
+    """A store on the same data that calls the interruption just before the numbered write."""
     seen = 0
 
     def before_write():

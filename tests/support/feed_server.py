@@ -64,7 +64,7 @@ class FeedServer:
         return self.serve(path, status=status, headers={"Location": location})
 
     def serve(self, path, body="", *, status=200, headers=None):
-        """Answers so from now on, or with 304 if a validator matches. Returns the address."""
+        """Sets a path's answer, which is a 304 if a validator matches. Returns the address."""
         content = body.encode() if isinstance(body, str) else body
         headers = headers or {}
         validators = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}

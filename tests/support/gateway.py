@@ -12,21 +12,24 @@ class Gateway:
     def __init__(self, site):
         self._handler = make_lambda_handler(create_app(site), binary_support=True)
 
-    def request(self, token, method, path, body=None, *, headers=None, **query):
-        """Lambda's answer, with its `statusCode` and `body`."""
-        sent = {
-            "host": "news.example",
-            "authorization": f"Bearer {token}",
-            "content-type": "application/json",
-        }
-        http = {"method": method, "path": path, "protocol": "HTTP/1.1", "sourceIp": "127.0.0.1"}
-        event = {
-            "version": "2.0",
-            "rawPath": path,
-            "rawQueryString": urlencode(query),
-            "headers": sent | (headers or {}),
-            "requestContext": {"http": http},
-            "body": "" if body is None else json.dumps(body),
-            "isBase64Encoded": False,
-        }
-        return self._handler(event, None)
+    def request(self, *arguments, **options):
+        """Takes what gateway_event does. Returns Lambda's answer, with `statusCode` and `body`."""
+        return self._handler(gateway_event(*arguments, **options), None)
+
+
+def gateway_event(token, method, path, body=None, *, headers=None, **query):
+    sent = {
+        "host": "news.example",
+        "authorization": f"Bearer {token}",
+        "content-type": "application/json",
+    }
+    http = {"method": method, "path": path, "protocol": "HTTP/1.1", "sourceIp": "127.0.0.1"}
+    return {
+        "version": "2.0",
+        "rawPath": path,
+        "rawQueryString": urlencode(query),
+        "headers": sent | (headers or {}),
+        "requestContext": {"http": http},
+        "body": "" if body is None else json.dumps(body),
+        "isBase64Encoded": False,
+    }

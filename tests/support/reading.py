@@ -8,7 +8,7 @@ _event_ids = count()
 
 
 def two_subjects(now, each=12):
-    """They take turns, a minute apart. Each subject is a category, and has a site of its own."""
+    """Subjects alternate, a minute apart. Each is a category, and has a site of its own."""
     return [
         about(subject, n, now - 120 * n - 60 * turn, category=subject, source=f"{subject}.example")
         for n in range(each)

@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 # Anything shorter costs one write unit either way.
 _COMPRESS_FROM_BYTES = 900
-# Making one costs a quarter as much as compressing an article. Threads take turns at it.
+# Shared, as creating one costs a quarter of compressing an article. It has its own lock.
 _COMPRESSOR = zstd.ZstdCompressor(1)
 
 

@@ -10,7 +10,7 @@ MAX_PARTITION_KEY_BYTES = 2048
 MAX_SORT_KEY_BYTES = 1024
 MAX_ITEM_BYTES = 400 * 1024
 MAX_PAGE_BYTES = 1024 * 1024
-# Not AWS's limit but ours: a caller that stops early pays for no more than so many items.
+# Our own page size, which bounds what a caller pays for if it stops reading early.
 PAGE_ITEMS = 500
 MAX_BATCH_GETS = 100
 MAX_BATCH_WRITES = 25

@@ -50,9 +50,9 @@ class Table(Protocol):
     """Items hold their own attributes only; "pk" and "sk" are not theirs to use."""
 
     usage: Usage
-    # For so long after a transaction is sent, a query may show one of its writes before the others.
+    # For this long after a transaction is sent, a query may see only some of its writes.
     transaction_seconds: float
-    # What work that is in no hurry keeps to, if there is a limit.
+    # The rate that background writes to one partition key should stay under. None is unlimited.
     writes_a_second_to_a_key: int | None
 
     def get(self, key: Key) -> Item | None: ...
@@ -61,9 +61,9 @@ class Table(Protocol):
         """Any number of keys, repeated or not. Absent items are left out."""
 
     def get_fixed(self, keys: Iterable[Key]) -> dict[Key, Item]:
-        """The same at half the price, for items that never change once they are written.
+        """Like get_many at half the price, for items that never change once they are written.
 
-        One that was deleted in the last moments may still come.
+        An item that was only just deleted may still be returned.
         """
 
     def query(
@@ -90,7 +90,7 @@ class Table(Protocol):
         """All of the writes, to distinct keys, or none. Raises ConflictError."""
 
     def expire(self, now: int) -> None:
-        """Lets go of the items whose "expires", a number, is before now.
+        """Schedules the deletion of the items whose "expires", a Unix time, is before now.
 
         They may linger for days, so whoever reads one must check its time too.
         """

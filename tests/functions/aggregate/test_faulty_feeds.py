@@ -32,8 +32,8 @@ def test_a_feed_yields_its_articles(name, server, subscribe, poll, stored, clock
 @pytest.mark.parametrize("name", [name for name in EXPECTED if "feeds" in EXPECTED[name]])
 def test_a_list_yields_its_feeds(name):
     found = read_opml((CASES / name).read_bytes()).subscriptions
-    assert [(one.url, one.category) for one in found] == [
-        (one["url"], one["category"] or DEFAULT_CATEGORY) for one in EXPECTED[name]["feeds"]
+    assert [(feed.url, feed.category) for feed in found] == [
+        (feed["url"], feed["category"] or DEFAULT_CATEGORY) for feed in EXPECTED[name]["feeds"]
     ]
 
 

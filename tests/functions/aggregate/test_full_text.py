@@ -18,7 +18,7 @@ SENTENCES = [
 TEXT = "\n\n".join(SENTENCES)
 PAGE = (
     '<html><body><nav><a href="/">Home</a></nav><article><script>steal()</script>'
-    + "".join(f"<p>{one}</p>" for one in SENTENCES).replace("owls", '<a href="/owls">owls</a>', 1)
+    + "".join(f"<p>{line}</p>" for line in SENTENCES).replace("owls", '<a href="/owls">owls</a>', 1)
     + "</article><footer>All rights reserved</footer></body></html>"
 )
 TEASER = "Owls were counted."
@@ -33,14 +33,14 @@ def settings(tmp_path):
 def texts(store, stored):
     def of_every_article():
         ids = [article.id for article in stored()]
-        return [store.articles.bodies(ids)[one].text for one in ids]
+        return [store.articles.bodies(ids)[article_id].text for article_id in ids]
 
     return of_every_article
 
 
 def teasers(*links, text=TEASER):
     return rss(
-        *({"title": f"Owls {n}", "link": one, "description": text} for n, one in enumerate(links))
+        *({"title": f"Owls {n}", "link": url, "description": text} for n, url in enumerate(links))
     )
 
 

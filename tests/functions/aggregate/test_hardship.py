@@ -8,7 +8,7 @@ from tests.support.command import EXECUTABLE, Command
 
 
 def waiting_ids(store):
-    return [one for entry in store.pending.entries(Work.SCORE) for one in entry.ids]
+    return [article_id for entry in store.pending.entries(Work.SCORE) for article_id in entry.ids]
 
 
 def test_bad_servers_keep_no_other_feed_from_arriving(server, subscribe, poll, store, monkeypatch):

@@ -4,7 +4,7 @@ import subprocess
 from statistics import mean
 from urllib.request import ProxyHandler, Request, build_opener
 
-from newsvane.demo.newsstand import open_newsstand
+from newsvane.demo.feed_server import serving_feeds
 from newsvane.demo.samples import load_samples
 from newsvane.demo.show import throwaway_run
 from newsvane.demo.simulation import DISLIKED, LIKED, simulate
@@ -14,9 +14,9 @@ from tests.support.command import EXECUTABLE, Command
 
 def test_learning_lifts_the_liked_subjects(tmp_path):
     samples = load_samples()
-    with open_newsstand(samples.outlets) as newsstand:
+    with serving_feeds(samples.outlets) as feed_server:
         runs = throwaway_run(tmp_path / "community"), throwaway_run(tmp_path / "control")
-        outcome = simulate(samples, newsstand, *runs)
+        outcome = simulate(samples, feed_server, *runs)
     subjects = {sample.url: sample.subject for sample in samples.articles}
 
     def share_of_pairs_in_order(ranking):
@@ -28,7 +28,7 @@ def test_learning_lifts_the_liked_subjects(tmp_path):
         return mean(good < bad for good in liked for bad in disliked)
 
     assert len(outcome.before) == sum(sample.day == 0 for sample in samples.articles)
-    assert {one.article.url for one in outcome.before} == {one.article.url for one in outcome.after}
+    assert {row.article.url for row in outcome.before} == {row.article.url for row in outcome.after}
     assert all(listing.tally.up == listing.tally.down == 0 for listing in outcome.after)
     assert share_of_pairs_in_order(outcome.before) < 0.5
     assert share_of_pairs_in_order(outcome.after) > 0.9

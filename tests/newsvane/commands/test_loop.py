@@ -43,7 +43,7 @@ def test_votes_lift_later_articles_and_everything_survives_a_kill(tmp_path):
 
     assert (len(first), len(after)) == (20, 30)
     assert sum(item["votes"] for item in after) == sum(item["my_vote"] for item in after) == 10
-    newcomers = [item for item in after if item["id"] not in {one["id"] for one in first}]
+    newcomers = [item for item in after if item["id"] not in {old["id"] for old in first}]
     assert ["/space/" in item["url"] for item in newcomers] == [True] * 5 + [False] * 5
 
 

@@ -12,10 +12,10 @@ def entry(guid="g", link="/a", title="Owls", date="Monday", text="They hoot."):
 
 def ids(*polls, feed="feed"):
     """The ids that each poll's entries get."""
-    sightings, found = [], []
+    fingerprints, found = [], []
     for entries in polls:
-        identified, sightings = identify(feed, Document("", None, entries), sightings)
-        found.append([one.id for one in identified])
+        identified, fingerprints = identify(feed, Document("", None, entries), fingerprints)
+        found.append([item.id for item in identified])
     return found
 
 
@@ -70,11 +70,11 @@ def test_one_link_is_one_article_in_every_feed():
     assert ids([entry()], feed="one") == ids([entry("h", "/a/", "Birds")], feed="other")
 
 
-def test_sightings_are_bounded_and_outlast_an_empty_feed():
+def test_fingerprints_are_bounded_and_outlast_an_empty_feed():
     many = [entry(str(n), f"/{n}") for n in range(MAX_FINGERPRINTS + 1)]
-    _, sightings = identify("feed", Document("", None, many), [])
-    assert len(sightings) == MAX_FINGERPRINTS
-    assert identify("feed", Document("", None, []), sightings)[1] == sightings
+    _, fingerprints = identify("feed", Document("", None, many), [])
+    assert len(fingerprints) == MAX_FINGERPRINTS
+    assert identify("feed", Document("", None, []), fingerprints)[1] == fingerprints
 
 
 FEW = st.sampled_from(["", "x", "y"])

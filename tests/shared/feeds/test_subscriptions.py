@@ -23,7 +23,7 @@ URL = "https://example.org/feed?a=1&copy=2"
 def test_malformed_outlines(outline):
     listed = f'<opml><body><outline title="Café">{outline}</outline><outline xmlUrl="{URL}3"/>'
     found = read_opml(listed.encode("cp1252")).subscriptions
-    assert [(one.url, one.category) for one in found] == [(URL, "Café"), (f"{URL}3", "general")]
+    assert [(feed.url, feed.category) for feed in found] == [(URL, "Café"), (f"{URL}3", "general")]
 
 
 def test_a_bad_address_is_reported_and_spoils_nothing():

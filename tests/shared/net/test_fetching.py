@@ -9,7 +9,7 @@ import pytest
 from shared.net.addresses import permitted_addresses
 from shared.net.errors import FeedError
 from shared.net.fetching import MAX_BYTES, fetch
-from shared.net.sites import MAX_AT_ONCE_FOR_A_SITE, Visits
+from shared.net.sites import MAX_AT_ONCE_FOR_A_SITE, RequestPool
 from tests.support.feed_server import FeedServer
 
 
@@ -116,10 +116,10 @@ def test_a_slow_site_is_limited_and_delays_no_other():
             assert started["slow"] <= MAX_AT_ONCE_FOR_A_SITE
             release.set()
 
-    visits, ended = Visits(), []
+    pool, ended = RequestPool(), []
     for site in ["slow"] * 99 + ["quick"] * 9:
-        visits.plan(site, partial(visit, site), note)
-    visits.make(stop=lambda: False)
+        pool.add(site, partial(visit, site), note)
+    pool.run(stop=lambda: False)
     assert ended == ["quick"] * 9 + ["slow"] * 99
 
 

@@ -7,12 +7,7 @@ from typing import TYPE_CHECKING, cast
 from botocore.exceptions import ClientError
 
 from shared.core.errors import MissingBlobError
-from shared.storage.backends.aws.client import (
-    error_code,
-    failures_in_words,
-    in_parallel,
-    make_client,
-)
+from shared.storage.backends.aws.client import error_code, in_parallel, make_client, storage_errors
 from shared.storage.backends.limits import check_blob_name
 from shared.storage.backends.usage import Usage
 
@@ -34,7 +29,7 @@ class S3Blobs:
     def get(self, name: str) -> bytes:
         check_blob_name(name)
         self.usage.count("GetObject")
-        with failures_in_words(self._subject):
+        with storage_errors(self._subject):
             try:
                 return self.client.get_object(Bucket=self._bucket, Key=name)["Body"].read()
             except ClientError as error:
@@ -45,15 +40,15 @@ class S3Blobs:
     def put(self, name: str, content: bytes) -> None:
         check_blob_name(name)
         self.usage.count("PutObject")
-        with failures_in_words(self._subject):
+        with storage_errors(self._subject):
             self.client.put_object(Bucket=self._bucket, Key=name, Body=content)
 
     def delete(self, names: Iterable[str]) -> None:
-        with failures_in_words(self._subject):
+        with storage_errors(self._subject):
             in_parallel(self._delete_one, list(names))
 
     def names(self) -> Iterator[str]:
-        with failures_in_words(self._subject):
+        with storage_errors(self._subject):
             for page in self.client.get_paginator("list_objects_v2").paginate(Bucket=self._bucket):
                 self.usage.count("ListObjectsV2")
                 yield from (stored["Key"] for stored in page.get("Contents", []))

@@ -1,4 +1,4 @@
-"""What the three AWS services share: a client, its failures in words, back-off and fan-out."""
+"""What the three AWS back ends share: client set-up, error messages, retries and parallelism."""
 
 import random
 import threading
@@ -42,7 +42,7 @@ def make_client(service: Literal["dynamodb", "s3", "sqs"]) -> Any:
 
 
 @contextmanager
-def failures_in_words(subject: str) -> Iterator[None]:
+def storage_errors(subject: str) -> Iterator[None]:
     try:
         yield
     except (BotoCoreError, ClientError) as error:
@@ -67,8 +67,8 @@ def error_code(error: ClientError) -> str:
 def attempts(subject: str, *, parts: int = 1) -> Iterator[int]:
     """Paces a retry loop with jitter, and raises if the loop is never left.
 
-    It is for refusals that botocore does not retry: parts of a batch, and colliding transactions.
-    DynamoDB promises only one of a batch's parts for each attempt.
+    It is for failures that botocore does not retry: unprocessed items, and colliding transactions.
+    DynamoDB may process as little as one item per attempt, so a batch gets `parts` attempts.
     """
     for attempt in range(most := max(ATTEMPTS, parts)):
         if attempt:

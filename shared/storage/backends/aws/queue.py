@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from shared.core.batches import batched
 from shared.core.errors import StorageError
-from shared.storage.backends.aws.client import attempts, failures_in_words, in_parallel, make_client
+from shared.storage.backends.aws.client import attempts, in_parallel, make_client, storage_errors
 from shared.storage.backends.limits import MAX_BATCH_MESSAGES, check_messages
 from shared.storage.backends.protocols import Message
 from shared.storage.backends.usage import Usage
@@ -32,23 +32,23 @@ class SqsQueue:
     def send(self, bodies: Sequence[str]) -> None:
         check_messages(bodies)
         entries = [{"MessageBody": body} for body in bodies]
-        with failures_in_words(self._subject):
+        with storage_errors(self._subject):
             self._in_batches("SendMessageBatch", self.client.send_message_batch, entries)
 
     def receive(self, *, hide_for: int) -> list[Message]:
         self.usage.count("ReceiveMessage")
-        with failures_in_words(self._subject):
+        with storage_errors(self._subject):
             answer = self.client.receive_message(
                 QueueUrl=self._url,
                 MaxNumberOfMessages=MAX_BATCH_MESSAGES,
                 VisibilityTimeout=hide_for,
                 WaitTimeSeconds=_WAIT_SECONDS,
             )
-        return [Message(one["Body"], one["ReceiptHandle"]) for one in answer.get("Messages", [])]
+        return [Message(raw["Body"], raw["ReceiptHandle"]) for raw in answer.get("Messages", [])]
 
     def delete(self, messages: Sequence[Message]) -> None:
         entries = [{"ReceiptHandle": message.receipt} for message in messages]
-        with failures_in_words(self._subject):
+        with storage_errors(self._subject):
             self._in_batches("DeleteMessageBatch", self.client.delete_message_batch, entries)
 
     def _in_batches(
@@ -61,8 +61,8 @@ class SqsQueue:
             for _ in attempts(self._subject):
                 self.usage.count(operation)
                 failures = request(QueueUrl=self._url, Entries=left).get("Failed", [])
-                if lasting := [failure for failure in failures if failure["SenderFault"]]:
-                    reason = f"{lasting[0]['Code']}: {lasting[0].get('Message', 'no reason given')}"
+                if fault := next((failure for failure in failures if failure["SenderFault"]), None):
+                    reason = f"{fault['Code']}: {fault.get('Message', 'no reason given')}"
                     raise StorageError(f"{self._subject}: {operation} failed with {reason}")
                 failed = {failure["Id"] for failure in failures}
                 if not (left := [entry for entry in left if entry["Id"] in failed]):

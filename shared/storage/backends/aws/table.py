@@ -13,9 +13,9 @@ from shared.storage.backends.aws import wire
 from shared.storage.backends.aws.client import (
     attempts,
     error_code,
-    failures_in_words,
     in_parallel,
     make_client,
+    storage_errors,
 )
 from shared.storage.backends.protocols import Item, Key, Update, Write
 from shared.storage.backends.usage import Usage
@@ -23,8 +23,8 @@ from shared.storage.backends.usage import Usage
 if TYPE_CHECKING:
     from mypy_boto3_dynamodb import DynamoDBClient
 
-# Why a transaction may be cancelled and yet succeed later. "None" marks its blameless writes.
-_PASSING_REASONS = {
+# Cancellation reasons that are worth a retry. "None" marks a write that did not cause the failure.
+_TRANSIENT_REASONS = {
     "None",
     "ProvisionedThroughputExceeded",
     "ThrottlingError",
@@ -33,7 +33,7 @@ _PASSING_REASONS = {
 
 
 class DynamoTable:
-    # Its items' partitions commit one by one, as a rule within milliseconds.
+    # A transaction's items become visible one by one, usually within milliseconds.
     transaction_seconds = 1.0
     # A partition takes 1,000 units a second, and holds many keys.
     writes_a_second_to_a_key: int | None = 75
@@ -42,13 +42,13 @@ class DynamoTable:
         self._name = name
         self._subject = f"DynamoDB table {name}"
         self.usage = usage
-        with failures_in_words(self._subject):
+        with storage_errors(self._subject):
             self.client: DynamoDBClient = make_client("dynamodb")
 
     def get(self, key: Key) -> Item | None:
         limits.check_key(key)
         self.usage.count("GetItem")
-        with failures_in_words(self._subject):
+        with storage_errors(self._subject):
             answer = self.client.get_item(
                 TableName=self._name, Key=wire.encode_key(key), ConsistentRead=True
             )
@@ -82,14 +82,14 @@ class DynamoTable:
 
     def write(self, write: Write) -> Item | None:
         self.usage.count_writes(limits.check_writes([write]))
-        with failures_in_words(self._subject):
+        with storage_errors(self._subject):
             return self._write_one(write)
 
     def write_many(self, writes: Sequence[Write]) -> set[Key]:
         self.usage.count_writes(limits.check_writes(writes))
         singles = [[write] for write in writes if not limits.is_batchable(write)]
         batches = batched(filter(limits.is_batchable, writes), limits.MAX_BATCH_WRITES)
-        with failures_in_words(self._subject):
+        with storage_errors(self._subject):
             refused = in_parallel(self._write_group, [*batches, *singles])
         return {key for key in refused if key is not None}
 
@@ -99,7 +99,7 @@ class DynamoTable:
             {_kind(write): {"TableName": self._name, **wire.encode_write(write)}}
             for write in writes
         ]
-        with failures_in_words(self._subject):
+        with storage_errors(self._subject):
             for _ in attempts(self._subject):
                 self.usage.count("TransactWriteItems")
                 try:
@@ -112,7 +112,7 @@ class DynamoTable:
                     if "ConditionalCheckFailed" in reasons:
                         key = writes[reasons.index("ConditionalCheckFailed")].key
                         raise ConflictError(f"{key} has changed.") from None
-                    if not reasons or not _PASSING_REASONS.issuperset(reasons):
+                    if not reasons or not _TRANSIENT_REASONS.issuperset(reasons):
                         raise
 
     def expire(self, now: int) -> None:
@@ -126,7 +126,7 @@ class DynamoTable:
         for key in distinct:
             limits.check_key(key)
         batches = list(batched(distinct, limits.MAX_BATCH_GETS))
-        with failures_in_words(self._subject):
+        with storage_errors(self._subject):
             answers = in_parallel(partial(self._get_batch, consistent), batches)
         found = {key: item for answer in answers for key, item in answer}
         sizes = (limits.item_size(key, found.get(key, {})) for key in distinct)
@@ -154,7 +154,7 @@ class DynamoTable:
         while limit is None or limit > 0:
             wanted = min(limit or limits.PAGE_ITEMS, limits.PAGE_ITEMS)
             self.usage.count(operation)
-            with failures_in_words(self._subject):
+            with storage_errors(self._subject):
                 answer = fetch(TableName=self._name, ConsistentRead=True, Limit=wanted, **request)
             page = [wire.decode_item(stored) for stored in answer["Items"]]
             self.usage.count_reads([sum(limits.item_size(key, item) for key, item in page)])
@@ -165,7 +165,7 @@ class DynamoTable:
             request = request | {"ExclusiveStartKey": answer["LastEvaluatedKey"]}
 
     def _write_group(self, writes: Sequence[Write]) -> Key | None:
-        """Sends a batch, or one write that fits in none, whose key it returns if it is refused."""
+        """Sends a batch, or one unbatchable write. Returns its key if its condition failed."""
         if limits.is_batchable(writes[0]):
             self._write_batch(writes)
             return None
@@ -176,14 +176,12 @@ class DynamoTable:
         return None
 
     def _write_batch(self, writes: Sequence[Write]) -> None:
-        left: Any = {
-            self._name: [{f"{_kind(write)}Request": wire.encode_write(write)} for write in writes]
-        }
+        requests = [{f"{_kind(write)}Request": wire.encode_write(write)} for write in writes]
+        left: Any = {self._name: requests}
         for _ in attempts(self._subject, parts=len(writes)):
             self.usage.count("BatchWriteItem")
-            if not (
-                left := self.client.batch_write_item(RequestItems=left).get("UnprocessedItems")
-            ):
+            left = self.client.batch_write_item(RequestItems=left).get("UnprocessedItems")
+            if not left:
                 return
 
     def _write_one(self, write: Write) -> Item | None:
@@ -197,13 +195,13 @@ class DynamoTable:
                 break
             except ClientError as error:
                 if error_code(error) == "ConditionalCheckFailedException":
-                    raise self._refusal(write.key, error) from None
+                    raise self._condition_error(write.key, error) from None
                 if error_code(error) != "TransactionConflictException":
                     raise
         return wire.decode_item(answer["Attributes"])[1] if isinstance(write, Update) else None
 
-    def _refusal(self, key: Key, error: ClientError) -> StorageError:
-        # A ConflictError promises that nothing changed, but a retry may trip on its own first try.
+    def _condition_error(self, key: Key, error: ClientError) -> StorageError:
+        # ConflictError means that nothing changed, but a retry can fail on its own first write.
         if error.response.get("ResponseMetadata", {}).get("RetryAttempts"):
             return StorageError(f"{self._subject}: cannot tell whether {key} was written.")
         return ConflictError(f"{key} has changed.")

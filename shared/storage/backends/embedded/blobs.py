@@ -28,7 +28,7 @@ class FolderBlobs:
         self.usage.count("PutObject")
         with self._file(name) as path:
             path.parent.mkdir(parents=True, exist_ok=True)
-            # The file must be whole on disk before a head names it. No name starts with a dot.
+            # Write, sync and rename, so a head never names a partial file. Drafts start with a dot.
             with NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as draft:
                 draft.write(content)
                 draft.flush()

@@ -17,7 +17,7 @@ from shared.storage.backends.usage import Usage
 
 # Other writers wait while a batch holds the lock, so a long one commits in parts.
 _WRITES_PER_COMMIT = 1000
-# Four times as fast as one by one. Each number of keys is a statement, and 128 stay prepared.
+# Four times as fast as one key per SELECT. Each size is its own statement; sqlite3 caches 128.
 _KEYS_PER_SELECT = 50
 
 _SELECT = "SELECT (SELECT item FROM items WHERE pk = column1 AND sk = column2) FROM (VALUES {})"
@@ -33,7 +33,7 @@ _decode: Callable[[bytes], Item] = msgpack.Decoder().decode
 
 class _Change(NamedTuple):
     key: Key
-    holds: bool  # whether the write's expectations do
+    holds: bool  # whether the write's expectations are met
     after: Item | None
 
 
@@ -55,7 +55,7 @@ class SqliteTable:
     def get_fixed(self, keys: Iterable[Key]) -> dict[Key, Item]:
         keys = list(keys)
         found = self._get_many(keys, consistent=False)
-        # On DynamoDB, an item that seems absent is asked for again.
+        # Read absent items again, as the DynamoDB back end does, so that the usage matches.
         return found | self.get_many(key for key in keys if key not in found)
 
     def query(

@@ -16,7 +16,7 @@ from shared.core.times import to_datetime
 _POLL_SECONDS = 0.05
 
 
-class Newsstand(ThreadingHTTPServer):
+class FeedServer(ThreadingHTTPServer):
     def __init__(self, outlets: tuple[Outlet, ...]) -> None:
         super().__init__(("127.0.0.1", 0), _FeedHandler)
         self._outlets = {f"/{outlet.host}.xml": outlet for outlet in outlets}
@@ -26,8 +26,8 @@ class Newsstand(ThreadingHTTPServer):
         base = f"http://127.0.0.1:{self.server_port}"
         return {base + path: outlet for path, outlet in self._outlets.items()}
 
-    def publish(self, sample: Sample, moment: int) -> None:
-        self._published.append((sample, moment))
+    def publish(self, sample: Sample, published: int) -> None:
+        self._published.append((sample, published))
 
     def feed(self, path: str) -> bytes | None:
         if not (outlet := self._outlets.get(path)):
@@ -36,7 +36,7 @@ class Newsstand(ThreadingHTTPServer):
         channel = _element(
             rss, "channel", title=outlet.name, link=f"https://{outlet.host}/", description="Fiction"
         )
-        for sample, moment in reversed(self._published):
+        for sample, published in reversed(self._published):
             if sample.host == outlet.host:
                 _element(
                     channel,
@@ -44,24 +44,24 @@ class Newsstand(ThreadingHTTPServer):
                     title=sample.title,
                     link=sample.url,
                     guid=sample.url,
-                    pubDate=format_datetime(to_datetime(moment)),
-                    description="".join(f"<p>{escape(one)}</p>" for one in sample.paragraphs),
+                    pubDate=format_datetime(to_datetime(published)),
+                    description="".join(f"<p>{escape(text)}</p>" for text in sample.paragraphs),
                 )
         return bytes(tostring(rss, encoding="utf-8"))
 
 
 @contextmanager
-def open_newsstand(outlets: tuple[Outlet, ...]) -> Iterator[Newsstand]:
-    with Newsstand(outlets) as newsstand:
-        Thread(target=newsstand.serve_forever, args=[_POLL_SECONDS], daemon=True).start()
+def serving_feeds(outlets: tuple[Outlet, ...]) -> Iterator[FeedServer]:
+    with FeedServer(outlets) as feed_server:
+        Thread(target=feed_server.serve_forever, args=[_POLL_SECONDS], daemon=True).start()
         try:
-            yield newsstand
+            yield feed_server
         finally:
-            newsstand.shutdown()
+            feed_server.shutdown()
 
 
 class _FeedHandler(BaseHTTPRequestHandler):
-    server: Newsstand
+    server: FeedServer
 
     def do_GET(self) -> None:
         feed = self.server.feed(self.path)
@@ -75,7 +75,7 @@ class _FeedHandler(BaseHTTPRequestHandler):
         self.wfile.write(feed)
 
     def log_message(self, format: str, *args: object) -> None:
-        """Polls are not news."""
+        """Silences the request log."""
 
 
 def _element(parent: Element, tag: str, **children: str) -> Element:

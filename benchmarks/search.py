@@ -47,9 +47,8 @@ def publish(store: Store, texts: Sequence[tuple[int, Text]], now: int) -> None:
     writes: list[Write] = [entry.removed() for entry in store.pending.entries(Work.SCORE)]
     for card in cards:
         writes += store.articles.arrived(card, Arrival(card.id, 50, bytes(600)))
-    store.table.write_many(
-        [*writes, Entry.of(Work.INDEX, [card.id for card in cards], now).added()]
-    )
+    writes.append(Entry.of(Work.INDEX, [card.id for card in cards], now).added())
+    store.table.write_many(writes)
 
 
 def run_in(folder: Path, clock: Callable[[], int] = lambda: START) -> Run:

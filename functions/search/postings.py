@@ -69,10 +69,8 @@ def invert(documents: Sequence[Document]) -> Postings:
     starts = np.flatnonzero(new_term | _changes(rows))
     gaps = _deltas(positions)
     gaps[starts] = positions[starts]
-    titled = positions < np.array([document.title_words for document in documents], np.uint16).take(
-        rows
-    )
-    of_title = starts.searchsorted(np.flatnonzero(titled), "right") - 1
+    title_words = np.array([document.title_words for document in documents], np.uint16)
+    of_title = starts.searchsorted(np.flatnonzero(positions < title_words.take(rows)), "right") - 1
     firsts = np.flatnonzero(new_term[starts])
     return Postings(
         keys[starts[firsts]].view(np.int64),
@@ -153,8 +151,7 @@ def pack(block: Postings) -> bytes:
     hashes = block.terms.astype("<i8").view(np.uint8).reshape(-1, TERM_BYTES)[:, :HASH_BYTES]
     sizes = block.bounds[1:] - block.bounds[:-1]
     columns = [sizes, _deltas(block.rows), block.counts, block.in_title, block.gaps]
-    values = np.concatenate(columns, dtype="<u2", casting="unsafe").tobytes()
-    pairs = np.frombuffer(values, np.uint8)
+    pairs = np.concatenate(columns, dtype="<u2", casting="unsafe").view(np.uint8)
     low, high = pairs[0::2].tobytes(), pairs[1::2].tobytes()
     rows_end = len(sizes) + len(block.rows)
     gaps_start = len(low) - len(block.gaps)

@@ -8,14 +8,14 @@ from functions.search.manifest import IndexStore
 from functions.search.ranking import Order, Ranking, rank
 from functions.search.reading import IndexReader
 from functions.search.snippets import Highlighter
-from functions.search.syntax import MAX_QUERY_LENGTH, parse
+from functions.search.syntax import parse
 from shared.core.cursors import Cursors, Unsigned, short_id
 from shared.core.errors import ExpiredCursorError
 from shared.core.records import Article, Body, Listing
 from shared.services.lists import Lists
 from shared.storage.store import Store
 
-__all__ = ["MAX_QUERY_LENGTH", "Hit", "Order", "Ranking", "Results", "search"]
+__all__ = ["Hit", "Order", "Ranking", "Results", "search"]
 
 # How many ranks edits may move a page's last article, with the next page still starting after it.
 _DRIFT = 20

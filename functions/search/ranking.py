@@ -14,6 +14,7 @@ from functions.search.reading import POSITION_BITS, Occurrences, View
 from functions.search.syntax import Option, Phrase, Query, Role
 
 Scores = NDArray[np.float64]
+_ByTerm = Mapping[str, Occurrences]  # for each of a query's words and tags
 
 # BM25's usual constants.
 K1 = 1.2
@@ -63,12 +64,7 @@ _TF_IDF = _Formula(
 
 
 def rank(
-    view: View,
-    query: Query,
-    found: Mapping[str, Occurrences],
-    ranking: Ranking,
-    order: Order,
-    depth: int,
+    view: View, query: Query, found: _ByTerm, ranking: Ranking, order: Order, depth: int
 ) -> Ranked:
     """The top `depth` matches. Their order does not depend on the depth."""
     formula = _BM25 if ranking == Ranking.BM25 else _TF_IDF
@@ -124,7 +120,7 @@ def _matching(view: View, query: Query, matches: Mapping[Option, Occurrences]) -
     return (allowed if only_limits and query != Query() else allowed & wanted), complete
 
 
-def _matches(view: View, option: Option, found: Mapping[str, Occurrences]) -> Occurrences:
+def _matches(view: View, option: Option, found: _ByTerm) -> Occurrences:
     if not isinstance(option, Phrase):
         return found[option]
     matches = found[option.words[0]] if len(option.words) == 1 else _phrase(view, option, found)
@@ -134,7 +130,7 @@ def _matches(view: View, option: Option, found: Mapping[str, Occurrences]) -> Oc
     return Occurrences(matches.rows[titled], matches.in_title[titled], matches.in_title[titled])
 
 
-def _phrase(view: View, phrase: Phrase, found: Mapping[str, Occurrences]) -> Occurrences:
+def _phrase(view: View, phrase: Phrase, found: _ByTerm) -> Occurrences:
     """Starts from the rarest word, so that common words' positions are decoded for few rows."""
     steps = sorted(enumerate(phrase.words), key=lambda step: len(found[step[1]].gaps))
     rows = found[steps[0][1]].rows
@@ -150,13 +146,11 @@ def _phrase(view: View, phrase: Phrase, found: Mapping[str, Occurrences]) -> Occ
 
 
 def _proximity(
-    view: View, query: Query, found: Mapping[str, Occurrences], formula: _Formula, rows: Integers
+    view: View, query: Query, found: _ByTerm, formula: _Formula, rows: Integers
 ) -> Scores:
     scores, lengths = np.zeros(len(rows)), view.relative_lengths[rows]
     pairs = [pair for pair in dict.fromkeys(pairwise(query.words)) if pair[0] != pair[1]]
-    locations = {
-        word: found[word].locations(rows) for word in {word for pair in pairs for word in pair}
-    }
+    locations = {word: found[word].locations(rows) for word in set().union(*pairs)}
     for first, second in pairs:
         left, right = locations[first], locations[second]
         if not (len(left) and len(right)):

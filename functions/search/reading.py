@@ -4,7 +4,7 @@ import threading
 from collections import OrderedDict, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
-from itertools import chain
+from itertools import chain, product
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +22,7 @@ _BLOCK_OVERHEAD_BYTES = 1200
 # Twice a position's 16 bits, so that no phrase or window reaches into the next article.
 POSITION_BITS = 32
 
+_Stems = dict[str, list[str]]  # a word's stems, each with the languages that give it
 _EMPTY: Integers = np.zeros(0, np.uint16)
 
 
@@ -85,17 +86,18 @@ class IndexReader:
     ) -> tuple[View, dict[str, Occurrences]]:
         """Where each word and tag occurs. Uncached blocks are fetched in one round trip."""
         stems = {word: _stems(word, manifest.languages) for word in words}
-        terms = {term: _hash(term) for term in chain(tags, *stems.values())}
+        terms = chain(tags, *stems.values())
+        hashes = {term: int.from_bytes(hashed(term), "little") for term in terms}
         addresses = {
             term: [(segment.name, block_of(key, segment.blocks)) for segment in manifest.segments]
-            for term, key in terms.items()
+            for term, key in hashes.items()
         }
         view, blocks = self._fetch(manifest, set().union(*addresses.values()))
         if generation != view.generation:
             view = View(manifest, view.catalogue, generation)
         by_term = {
             term: _gather(view, key, [blocks[address] for address in addresses[term]])
-            for term, key in terms.items()
+            for term, key in hashes.items()
         }
         found = {word: _in_own_language(view, stems[word], by_term) for word in words}
         return view, found | {tag: by_term[tag] for tag in tags}
@@ -113,9 +115,7 @@ class IndexReader:
         names = [segment.name for segment in manifest.segments] if is_new else []
         catalogues = _catalogues(view) if is_new else {}
         unseen = [name for name in names if name not in catalogues]
-        stored = self.stored.read(
-            manifest.segments, [*missing, *((name, CATALOGUE) for name in unseen)]
-        )
+        stored = self.stored.read(manifest.segments, [*missing, *product(unseen, [CATALOGUE])])
         if is_new:
             catalogues |= {name: Catalogue.unpack(stored[name, CATALOGUE]) for name in unseen}
             catalogue = Catalogue.joined([catalogues[name] for name in names])
@@ -133,16 +133,12 @@ class IndexReader:
                 self._cached_bytes -= _size(self._blocks.popitem(last=False)[1])
 
 
-def _stems(word: str, languages: Iterable[str]) -> dict[str, list[str]]:
-    """Each stem, with the languages that give it. A query is too short to show its language."""
+def _stems(word: str, languages: Iterable[str]) -> _Stems:
+    """A query is too short to show its language, so it is stemmed in each of the index's."""
     stems = defaultdict(list)
     for language in languages:
         stems[stem(word, language)].append(language)
     return stems or {word: []}
-
-
-def _hash(term: str) -> int:
-    return int.from_bytes(hashed(term), "little")
 
 
 def _size(block: Postings) -> int:
@@ -174,9 +170,7 @@ def _gather(view: View, term: int, blocks: Sequence[Postings]) -> Occurrences:
     return found if view.size == len(view.current) else found.only(view.current[rows])
 
 
-def _in_own_language(
-    view: View, stems: dict[str, list[str]], by_term: dict[str, Occurrences]
-) -> Occurrences:
+def _in_own_language(view: View, stems: _Stems, by_term: dict[str, Occurrences]) -> Occurrences:
     """Each stem counts only in the articles of the languages that give it."""
     if len(stems) == 1:
         return by_term[next(iter(stems))]

@@ -76,9 +76,8 @@ class Highlighter:
 
     def _mark(self, chunk: str) -> str:
         pieces, done = [], 0
-        marks = [
-            span[1:] for span in spans(chunk) if stem(span.word, self._language) in self._terms
-        ]
+        matches = (span for span in spans(chunk) if stem(span.word, self._language) in self._terms)
+        marks = [span[1:] for span in matches]
         marks += [(at, at + 1) for at, character in enumerate(chunk) if character in self._unspaced]
         for start, end in sorted(marks):
             if end > done:

@@ -64,9 +64,8 @@ class Clause(NamedTuple):
 
     @property
     def words(self) -> list[str]:
-        return [
-            word for option in self.options if isinstance(option, Phrase) for word in option.words
-        ]
+        phrases = (option for option in self.options if isinstance(option, Phrase))
+        return [word for phrase in phrases for word in phrase.words]
 
     @property
     def scores(self) -> bool:
@@ -207,10 +206,8 @@ def _within_limits(clauses: list[Clause]) -> list[Clause]:
     quotations = [clause for clause in distinct if clause.is_quotation]
     sizes = accumulate(len(clause.words) for clause in quotations)
     operators = [clause for clause in distinct if not (clause.is_free_word or clause.is_quotation)]
-    if (
-        sum(max(len(clause.words), len(clause.options)) for clause in operators)
-        > MAX_OPERATOR_WORDS
-    ):
+    operator_words = sum(max(len(clause.words), len(clause.options)) for clause in operators)
+    if operator_words > MAX_OPERATOR_WORDS:
         raise InvalidInputError(f"A query's operators may have {MAX_OPERATOR_WORDS} words in all.")
     kept = {*free, *compress(quotations, (size <= MAX_QUOTED_WORDS for size in sizes)), *operators}
     return [clause for clause in clauses if clause in kept]
@@ -218,10 +215,8 @@ def _within_limits(clauses: list[Clause]) -> list[Clause]:
 
 def _limit_dates(query: Query, token: re.Match[str]) -> bool:
     """Applies an after: or before: token to the query, and returns whether it was one."""
-    name = (token["field"] or "").lower()
-    if name not in ("after", "before"):
-        return False
-    if (time := _timestamp(token["quoted"] or token["bare"] or "")) is None:
+    name, value = (token["field"] or "").lower(), token["quoted"] or token["bare"] or ""
+    if name not in ("after", "before") or (time := _timestamp(value)) is None:
         return False
     if (name == "after") != (token["sign"] == "-"):
         query.after = time if query.after is None else max(time, query.after)

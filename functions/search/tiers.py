@@ -1,7 +1,7 @@
 """Which segments to merge: few enough writes for DynamoDB's bill, few enough segments to read."""
 
 from collections.abc import Sequence
-from itertools import accumulate, groupby
+from itertools import accumulate, count, groupby
 
 from functions.search.manifest import Segment
 
@@ -32,10 +32,7 @@ def next_merge(segments: Sequence[Segment], first: int) -> slice | None:
 def _tier(segment: Segment) -> int | None:
     if _is_full([segment]):
         return None
-    tier = 0
-    while segment.articles >= FAN_IN ** (tier + 1):
-        tier += 1
-    return tier
+    return next(tier for tier in count() if segment.articles < FAN_IN ** (tier + 1))
 
 
 def _inherited(later: int | None, own: int | None) -> int | None:

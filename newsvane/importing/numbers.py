@@ -11,16 +11,13 @@ from newsvane.importing.spelling import AmbiguousError, DecimalMark
 MAX_COUNT = 10**10
 
 
-def _number_pattern(thousands: str, decimal: str) -> re.Pattern[str]:
+def _pattern(thousands: str, decimal: str) -> re.Pattern[str]:
     # Groups of two are India's: 12,34,567.
     grouped = rf"[1-9]\d{{0,2}}(?:[{thousands} '’]\d{{2,3}})*[{thousands} '’]\d{{3}}"
     return re.compile(rf"([-+]?(?:\d+|{grouped}))(?:[{decimal}](\d*))?([eE][-+]?\d\d?)?", re.ASCII)
 
 
-_PATTERNS = {
-    DecimalMark.POINT: _number_pattern(",", "."),
-    DecimalMark.COMMA: _number_pattern(".", ","),
-}
+_PATTERNS = {DecimalMark.POINT: _pattern(",", "."), DecimalMark.COMMA: _pattern(".", ",")}
 _ACCOUNTANTS_MINUS = re.compile(r"^\((.+)\)$|^(.+)-$")
 
 

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shared.models.archive import from_array, pack, to_array, unpack
-from shared.models.recommend.candidates import Floats, Places
 from shared.models.recommend.signals import Signals, as_table
+from shared.models.sparse import Floats, Indexes
 
 VERSION = 1
 
@@ -70,14 +70,14 @@ class Blend:
     names: Sequence[str] = ()  # the signals that the network takes
     layers: Sequence[Table] = field(default=())  # hidden weights, hidden biases, output, direct
 
-    def scores(self, found: Signals, places: Places) -> Floats:
+    def scores(self, found: Signals, places: Indexes) -> Floats:
         table = as_table(found, places)
         scores = table @ _prior(list(found))
         if self.layers and list(self.names) == list(found):
             scores += _forward(self.layers, table)[0]
         return scores.astype(np.float64)
 
-    def case(self, found: Signals, places: Places, was_read: NDArray[np.bool_], seed: int) -> Case:
+    def case(self, found: Signals, places: Indexes, was_read: NDArray[np.bool_], seed: int) -> Case:
         read, rest = places[was_read][:_MOST_READ], places[~was_read]
         rest = rest[np.argsort(-self.scores(found, rest), kind="stable")]
         best, remainder = np.split(rest, [_ROWS - _DRAWN - len(read)])

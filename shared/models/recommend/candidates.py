@@ -6,18 +6,13 @@ from functools import cached_property, lru_cache
 from itertools import chain, count, repeat
 
 import numpy as np
-from numpy.typing import NDArray
 
 from shared.core.records import Listing, category_key
 from shared.models.categories.classifier import Example
 from shared.models.categories.naive_bayes import NaiveBayes
 from shared.models.reader.events import CACHED_ARTICLES, article_terms
 from shared.models.reader.term_profile import Weights, rank_weights
-from shared.models.sparse import SparseMatrix, indexes_of
-
-Floats = NDArray[np.float64]
-Flags = NDArray[np.bool_]
-Places = NDArray[np.intp]
+from shared.models.sparse import Flags, Floats, SparseMatrix, indexes_of
 
 
 class Candidates:
@@ -68,9 +63,9 @@ class Candidates:
         }
         return sorted(strengths, key=strengths.__getitem__, reverse=True)
 
-    def on_topics(self, topics: Sequence[str]) -> Flags:
+    def classified_as(self, categories: Sequence[str]) -> Flags:
         """Whether Naive Bayes puts each article in one of these categories (Fei et al.)."""
-        return self._classified.look_up(dict.fromkeys(topics, 1)) > 0
+        return self._classified.look_up(dict.fromkeys(categories, 1)) > 0
 
     @cached_property
     def _classified(self) -> "Categorical":

@@ -8,11 +8,12 @@ import numpy as np
 from shared.models.lists.board import OPEN_FOR
 from shared.models.reader.choices import ReaderProfile
 from shared.models.recommend.blend import Blend
-from shared.models.recommend.candidates import Candidates, Flags, Floats, Places
+from shared.models.recommend.candidates import Candidates
 from shared.models.recommend.methods import Method
 from shared.models.recommend.neighbours import predicted_attention
 from shared.models.recommend.signals import Signals, signals
 from shared.models.recommend.trends import TRENDING, Trends
+from shared.models.sparse import Flags, Floats, Indexes
 
 # The two-stage filter's threshold, for which its paper gives no value: about one shared word.
 LEAST_COSINE = 0.01
@@ -54,7 +55,7 @@ class Ranking:
             Method.CONCEPTS,
         )
 
-    def order(self, method: Method) -> Places:
+    def order(self, method: Method) -> Indexes:
         """Places in the catalogue, the best first. Ties keep the catalogue's order."""
         places = np.flatnonzero(self._admitted(method))
         # The blend has learned nothing about older articles, which only fill a short list.
@@ -65,14 +66,14 @@ class Ranking:
         admitted, candidates = self.eligible, self.trends.candidates
         if method is Method.TWO_STAGE:
             if topics := self.reader_profile.choices.topics:
-                admitted = admitted & candidates.on_topics(topics)
+                admitted = admitted & candidates.classified_as(topics)
             if any(weight > 0 for weight in self.reader_profile.terms.values()):
                 admitted = admitted & (
                     candidates.cosines(self.reader_profile.terms) >= LEAST_COSINE
                 )
         return admitted
 
-    def _scores(self, method: Method, places: Places) -> Floats:
+    def _scores(self, method: Method, places: Indexes) -> Floats:
         match method:
             case Method.BLEND:
                 return self.blend.scores(self.signals, places)

@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 from shared.core.times import DAY, HOUR, MINUTE
 from shared.models.reader.choices import ReaderProfile
 from shared.models.reader.events import Mark
-from shared.models.recommend.candidates import Flags, Floats
 from shared.models.recommend.neighbours import (
     ReaderSimilarity,
     predicted_attention,
     reader_similarity,
 )
 from shared.models.recommend.trends import Trends, decay
+from shared.models.sparse import Flags, Floats
 
 Signals = dict[str, Floats]
 # Some signals are of the reader or the moment, and so the same for every article.
@@ -119,7 +119,7 @@ def _of_content(trends: Trends, reader_profile: ReaderProfile, eligible: Flags) 
         "terms": 2 * np.sign(cosines) * np.sqrt(np.abs(cosines)),
         "terms alone": solitude * cosines / best,
         "concepts": 2 * np.sqrt(np.maximum(candidates.cosines(reader_profile.concept_terms), 0)),
-        "off topic": (~candidates.on_topics(topics)).astype(np.float64) if topics else 0.0,
+        "off topic": (~candidates.classified_as(topics)).astype(np.float64) if topics else 0.0,
         "source": candidates.sources.look_up(_shares(state.sources)),
         "category": candidates.categories.look_up(_shares(state.categories)),
     }

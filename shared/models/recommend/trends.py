@@ -1,7 +1,6 @@
 """The community's activity as it stood at one moment, laid against a catalogue."""
 
 from functools import cached_property
-from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +8,9 @@ from numpy.typing import NDArray
 
 from shared.core.times import DAY, HOUR, MINUTE
 from shared.models.reader.events import Mark
-from shared.models.recommend.candidates import Candidates, Flags, Floats, Places
+from shared.models.recommend.candidates import Candidates
 from shared.models.recommend.interactions import InteractionLog
+from shared.models.sparse import Flags, Floats, Indexes, group_sums, indexes_of
 
 _HALF_LIVES = (15 * MINUTE, HOUR, 6 * HOUR, DAY)
 _ENTRY_HALF_LIVES = (30 * MINUTE, 8 * HOUR)
@@ -26,23 +26,18 @@ _ROW = np.dtype(
 class Rows(NamedTuple):
     """The changes to one mark, in the order that they were counted."""
 
-    counted: Places
-    time: Places
-    reader: Places
-    article: Places
-    amount: Places
+    counted: Indexes
+    time: Indexes
+    reader: Indexes
+    article: Indexes
+    amount: Indexes
 
-    def at(self, which: Places | slice) -> "Rows":
+    def at(self, which: Indexes | slice) -> "Rows":
         return Rows._make([column[which] for column in self])
 
     def after(self, moment: int) -> int:
         """Where those begin that were counted later."""
         return int(self.counted.searchsorted(moment, "right"))
-
-
-def sums(groups: Places, weights: Floats | Places, size: int) -> Floats:
-    # Given no weights, bincount answers in integers.
-    return np.bincount(groups, weights, size).astype(np.float64, copy=False)
 
 
 def decay(rows: Rows, half_life: int, now: int) -> Floats:
@@ -88,9 +83,9 @@ class Trends:
     ) -> None:
         self.candidates, self.interactions, self.until = candidates, interactions, until
         places = np.arange(len(candidates)) if only is None else np.flatnonzero(only)
-        numbers = map(interactions.articles.get, candidates.ids[places], repeat(-1))
+        numbers = indexes_of(candidates.ids[places], interactions.articles)
         self._place_of = np.full(len(interactions.articles) + 1, -1)
-        self._place_of[np.fromiter(numbers, np.intp)] = places
+        self._place_of[numbers] = places
         self.rows = [rows.at(slice(rows.after(until))) for rows in interactions.rows]
         # The same rows for those articles alone, each numbered by its place in the catalogue.
         earliest = int(candidates.listed_at[places].min(initial=until))
@@ -100,9 +95,9 @@ class Trends:
         ]
         self.totals = [self.sum_by_article(rows, rows.amount) for rows in self.candidate_rows]
 
-    def sum_by_article(self, candidate_rows: Rows, weights: Floats | Places) -> Floats:
+    def sum_by_article(self, candidate_rows: Rows, weights: Floats | Indexes) -> Floats:
         """For each article, the sum of its rows' weights."""
-        return sums(candidate_rows.article, weights, len(self.candidates))
+        return group_sums(candidate_rows.article, weights, len(self.candidates))
 
     def decayed_counts(self, now: int) -> dict[str, Floats]:
         """Fading counts of each article's readers, named by kind and half-life in minutes."""
@@ -128,7 +123,7 @@ class Trends:
         return decayed_counts
 
     @cached_property
-    def last_opened(self) -> Places:
+    def last_opened(self) -> Indexes:
         latest, opens = self.candidates.listed_at.astype(np.intp), self.candidate_rows[Mark.OPENED]
         np.maximum.at(latest, opens.article, opens.time)
         return latest
@@ -142,14 +137,14 @@ class Trends:
         return self._by_reader(Mark.ATTENDED)
 
     @cached_property
-    def readers_of_article(self) -> Places:
+    def readers_of_article(self) -> Indexes:
         return np.bincount(
             self.rows[Mark.OPENED].article, minlength=len(self.interactions.articles)
         )
 
     def _by_reader(self, mark: Mark) -> Floats:
         rows = self.rows[mark]
-        return sums(rows.reader, rows.amount, len(self.interactions.readers))
+        return group_sums(rows.reader, rows.amount, len(self.interactions.readers))
 
     def _of_candidates(self, rows: Rows) -> Rows:
         if not len(rows.article):

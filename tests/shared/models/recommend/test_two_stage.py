@@ -44,4 +44,4 @@ def test_the_gate_goes_by_an_articles_words_and_not_by_where_it_was_filed():
         *((f"oven yeast {word}", "food") for word in ("loaf", "flour", "crust")),
         ("comet orbit rocket probe", "food"),
     )
-    assert articles.on_topics(["sky"]).tolist() == [True] * 3 + [False] * 3 + [True]
+    assert articles.classified_as(["sky"]).tolist() == [True] * 3 + [False] * 3 + [True]

@@ -15,6 +15,7 @@ from shared.core.records import Record
 from shared.core.times import HOUR, MINUTE, sortable
 from shared.storage.backends.codec import Codec
 from shared.storage.backends.protocols import Delete, Item, Key, Put, Table
+from shared.storage.holdings import Backup, Holding, LeftOut, Origin
 from shared.storage.jobs.commits import Draft, commit, swap_write, sweep
 
 # Longer than any request lasts, so that a query can finish on the manifest it began with.
@@ -27,7 +28,7 @@ CATALOGUE = -1
 # A larger block is split into items, each with its own partition key and under 100 write units.
 MAX_PART_BYTES = 90 * 1024
 
-_MANIFEST_KEY = Key("job#search", "manifest")
+MANIFEST_KEY = Key("job#search", "manifest")
 _GARBAGE = "litter#search"
 
 
@@ -78,8 +79,13 @@ class IndexStore:
     def __init__(self, table: Table) -> None:
         self._table = table
 
+    def holdings(self) -> Iterator[Holding]:
+        yield Holding("job/manifest", Origin.DERIVED, Backup.WITH_HEADS, live=True)
+        yield Holding("segment", Origin.DERIVED, Backup.CHECKPOINT)
+        yield Holding("litter", Origin.TRANSIENT, LeftOut("it lists unused segments"), live=True)
+
     def manifest(self) -> Manifest:
-        item = self._table.get(_MANIFEST_KEY)
+        item = self._table.get(MANIFEST_KEY)
         return _MANIFEST.from_item(item) if item else Manifest()
 
     def read(self, segments: Sequence[Segment], wanted: Sequence[Address]) -> dict[Address, bytes]:
@@ -104,7 +110,7 @@ class IndexStore:
         """Swaps in a changed copy of the current manifest. Raises ConflictError."""
         generation = changed.generation + 1
         item = _MANIFEST.to_item(replace(changed, generation=generation))
-        swap = [swap_write(_MANIFEST_KEY, item, generation, expected=changed.generation)]
+        swap = [swap_write(MANIFEST_KEY, item, generation, expected=changed.generation)]
         if dropped:
             swap.append(_garbage_write(dropped, now + KEEP_REPLACED))
         added = [new.segment for new in built]

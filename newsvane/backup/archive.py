@@ -31,7 +31,7 @@ _MAX_ITEMS_BYTES = limits.MAX_TRANSACTION_BYTES
 _FRAME_ITEMS = 2000
 # Leaves room for the write that records a restore's progress.
 _LIVE_FRAME_ITEMS = limits.MAX_TRANSACTION_WRITES - 1
-_TOO_LARGE = 2**63  # for SQLite; MessagePack's integers go further
+_INTEGER_LIMIT = 2**63  # SQLite's; MessagePack allows larger integers
 
 # An item, or None where one that came earlier in the file is to be deleted.
 Row = tuple[Key, Item | None]
@@ -45,7 +45,7 @@ class Blob(Struct, frozen=True, array_like=True, tag=0):
 class Items(Struct, frozen=True, array_like=True, tag=1):
     # Loosely typed, because MessagePack's decoder cannot tell text from bytes in one union.
     rows: list[tuple[Key, dict[str, Any] | None]]
-    # Whether jobs and readers act on them as soon as they are there.
+    # Whether jobs and readers act on these items as soon as they are restored.
     live: bool = False
 
     def writes(self) -> list[Put | Delete]:
@@ -59,23 +59,23 @@ _FRAME = msgpack.Decoder(Frame)
 
 
 def framed(rows: Iterable[Row], *, live: bool = False) -> Iterator[Items]:
-    most = _LIVE_FRAME_ITEMS if live else _FRAME_ITEMS
-    held: dict[Key, dict[str, Any] | None] = {}
+    limit = _LIVE_FRAME_ITEMS if live else _FRAME_ITEMS
+    batch: dict[Key, dict[str, Any] | None] = {}
     size = 0
     for key, item in rows:
-        held[key] = None if item is None else dict(item)
+        batch[key] = None if item is None else dict(item)
         size += limits.item_size(key, item or {})
-        if len(held) >= most or size >= _FULL_FRAME_BYTES:
-            yield Items(list(held.items()), live)
-            held, size = {}, 0
-    if held:
-        yield Items(list(held.items()), live)
+        if len(batch) >= limit or size >= _FULL_FRAME_BYTES:
+            yield Items(list(batch.items()), live)
+            batch, size = {}, 0
+    if batch:
+        yield Items(list(batch.items()), live)
 
 
 def write_archive(path: Path, frames: Iterable[Frame]) -> None:
     """The file appears whole or not at all, and only its owner can read it."""
     checksum = hashlib.sha256()
-    with _failures_in_words("write", path), _replacing(path) as write:
+    with _explaining_errors("write", path), _replacing(path) as write:
         for piece in _pieces(frames):
             checksum.update(piece)
             write(piece)
@@ -84,8 +84,8 @@ def write_archive(path: Path, frames: Iterable[Frame]) -> None:
 
 @contextmanager
 def open_archive(path: Path) -> Iterator["Archive"]:
-    """Reads the whole file first, so that what it yields is known to be sound."""
-    with _failures_in_words("read", path):
+    """Validates the whole file first, so that a damaged one is refused before any write."""
+    with _explaining_errors("read", path):
         if path.exists() and not path.is_file():
             raise InvalidInputError(f"{path} is not a file.")
         with path.open("rb") as file:
@@ -133,9 +133,9 @@ class Archive:
     def _next_frame(self) -> bytes:
         [size] = _NUMBER.unpack(self._file.read(_NUMBER.size))
         start = self._file.read(len(_BLOB_START))
-        most = _MAX_BLOB_BYTES if start == _BLOB_START else _MAX_ITEMS_BYTES
+        limit = _MAX_BLOB_BYTES if start == _BLOB_START else _MAX_ITEMS_BYTES
         left = size - len(start)
-        if size > most or not 0 <= left <= self._end - self._file.tell():
+        if size > limit or not 0 <= left <= self._end - self._file.tell():
             raise StorageLimitError(f"It claims to hold a frame of {size:,} bytes.")
         return start + self._file.read(left)
 
@@ -150,7 +150,7 @@ def _pieces(frames: Iterable[Frame]) -> Iterator[bytes]:
 
 
 def _check(frame: Frame) -> None:
-    """Refuses now whatever a store would refuse halfway through."""
+    """Rejects a frame that a store would reject halfway through a restore."""
     if isinstance(frame, Blob):
         limits.check_blob_name(frame.name)
         # With one level of folders, no blob can have the name of another's folder.
@@ -169,7 +169,7 @@ def _check(frame: Frame) -> None:
 
 
 def _is_storable(value: object) -> bool:
-    return type(value) in (str, bytes) or (type(value) is int and value < _TOO_LARGE)
+    return type(value) in (str, bytes) or (type(value) is int and value < _INTEGER_LIMIT)
 
 
 @contextmanager
@@ -177,7 +177,7 @@ def _replacing(path: Path) -> Iterator[Callable[[bytes], object]]:
     if path.exists() and not _may_be_replaced(path):
         raise InvalidInputError(f"{path} exists and is not a backup. Give another file's name.")
     path = path.resolve()
-    # A temporary file is made for its owner alone.
+    # NamedTemporaryFile creates a file that only its owner can read.
     with NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}-", delete=False) as draft:
         try:
             yield draft.write
@@ -196,7 +196,7 @@ def _may_be_replaced(path: Path) -> bool:
 
 
 @contextmanager
-def _failures_in_words(verb: str, path: Path) -> Iterator[None]:
+def _explaining_errors(verb: str, path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:

@@ -1,54 +1,64 @@
 """The jobs' state at one instant, and which articles changed between two such instants."""
 
 import logging
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from functions.search.manifest import CATALOGUE, IndexStore, Manifest, keys_of_block
+from functions.search.manifest import CATALOGUE, MANIFEST_KEY, IndexStore, Manifest, keys_of_block
 from shared.core.batches import batched
 from shared.core.errors import ConflictError
 from shared.storage.backends.protocols import Item, Key
 from shared.storage.content.retention import RETENTION
-from shared.storage.jobs.heads import Head
-from shared.storage.jobs.pending import Entry, Work
-from shared.storage.snapshots import boards, interactions, profiles
+from shared.storage.holdings import Backup, Holdings
+from shared.storage.jobs.heads import Head, head_key
+from shared.storage.jobs.pending import Entry, Work, distinct_ids
+from shared.storage.snapshots import interactions, profiles
 from shared.storage.store import Store
 
 logger = logging.getLogger(__name__)
 
-# Those that adapt commits. Their journals overwrite items, which cannot then be had as they were.
+# The heads that adapt commits. Their journals overwrite items, so a backup then starts again.
 _DAILY_JOBS = (profiles.JOB, interactions.REVIEWING)
-JOBS = frozenset({boards.JOB, interactions.COUNTING, *_DAILY_JOBS})
 
 # Score's queue is read last, so that any article that the others name is in it or is scored.
 _QUEUES = [*(work for work in Work if work not in (Work.SWEEP, Work.SCORE)), Work.SCORE]
 _ABOUT_ARTICLES = {Work.SCORE, Work.RELIST, Work.INDEX, Work.LEARN}
 
-# A cut takes a fraction of a second, and a busy job commits every few seconds.
+# A checkpoint takes a fraction of a second, and a busy job commits every few seconds.
 _ATTEMPTS = 20
-# Some 2 MB of the index.
+# About 2 MB of the index.
 _BLOCKS_AT_ONCE = 200
 
 
 class Checkpoint(NamedTuple):
     heads: dict[str, Head]  # with their journals applied
     manifest: Manifest
-    items: dict[Key, Item]  # those two, as they are stored
-    entries: list[Entry]  # the work that they have not consumed
-    retention: list[tuple[Key, Item]]  # changes with every step that it takes
+    items: dict[Key, Item]  # the heads and the manifest, as stored
+    entries: list[Entry]  # pending work
+    retention: list[tuple[Key, Item]]  # retention's items, which change with its every step
 
     def blobs(self) -> list[str]:
         return sorted({name for head in self.heads.values() for name in head.blobs.values()})
 
 
-def take_checkpoint(store: Store, jobs: Collection[str]) -> Checkpoint:
+def all_holdings(store: Store) -> Holdings:
+    """The store's declarations and those of the search index, which is kept in a layer above it."""
+    return store.holdings(*IndexStore(store.table).holdings())
+
+
+def jobs_with_heads(store: Store) -> list[str]:
+    """Each job keeps its blobs in a folder of its own name."""
+    return store.holdings().parts("blobs", Backup.CHECKPOINT)
+
+
+def take_checkpoint(store: Store) -> Checkpoint:
     """Reads the queues between two readings of the heads, until those agree."""
-    index = IndexStore(store.table)
+    index, jobs = IndexStore(store.table), jobs_with_heads(store)
     for _ in range(_ATTEMPTS):
         heads, manifest = {job: store.heads.resume(job) for job in jobs}, index.manifest()
         entries = [entry for work in _QUEUES for entry in store.pending.entries(work)]
-        expected = {Key(f"job#{job}", "head"): head.generation for job, head in heads.items()}
-        expected[Key("job#search", "manifest")] = manifest.generation
+        expected = {head_key(job): head.generation for job, head in heads.items()}
+        expected[MANIFEST_KEY] = manifest.generation
         items = store.table.get_many(expected)
         if expected == {key: items.get(key, {}).get("generation", 0) for key in expected}:
             return Checkpoint(heads, manifest, items, entries, list(store.table.query(RETENTION)))
@@ -65,8 +75,8 @@ def changed_between(store: Store, first: Checkpoint, last: Checkpoint) -> set[st
     if first.retention != last.retention:
         raise ConflictError("Retention has run.")
     earlier = {entry.key for entry in first.entries}
-    added = (one for one in last.entries if one.work in _ABOUT_ARTICLES and one.key not in earlier)
-    changed = {one for entry in added for one in entry.ids}
+    added = (entry for entry in last.entries if entry.key not in earlier)
+    changed = set(distinct_ids([entry for entry in added if entry.work in _ABOUT_ARTICLES]))
     if first.manifest != last.manifest:
         changed.update(_indexed_between(store, first.manifest, last.manifest))
         # A merge may have dropped the rows that marked these as removed.
@@ -89,11 +99,12 @@ def index_items(store: Store, manifest: Manifest) -> Iterator[tuple[Key, Item]]:
             raise ConflictError("A segment has been swept.")
         missing += len(batch) - len(items)
         yield from items.items()
-    if missing:  # which is no reason to go without a backup
+    if missing:  # the index can be rebuilt, so the backup goes on
         logger.warning("Part of the search index is missing. `newsvane reindex` mends it.")
 
 
 def _indexed_between(store: Store, first: Manifest, last: Manifest) -> Iterator[str]:
+    # Imported here: only a backup during which the index changes needs numpy.
     from functions.search.catalogue import Catalogue
 
     for segment in set(last.segments).difference(first.segments):

@@ -4,6 +4,9 @@ from collections.abc import Callable, Iterable, Iterator
 
 from newsvane.backup.archive import Blob, Frame
 from shared.runtime.jobs import Counts
+from shared.storage.content.feeds import FEEDS
+from shared.storage.holdings import partition_kind
+from shared.storage.readers.keys import ACCOUNTS
 
 
 def counted(
@@ -16,6 +19,6 @@ def counted(
             counts["blobs"] += 1
             continue
         counts["items"] += len(frame.rows)
-        counts["readers"] += sum(key.partition == "readers" for key, _ in frame.rows)
-        counts["feeds"] += sum(key.partition.startswith("feeds#") for key, _ in frame.rows)
+        counts["readers"] += sum(partition_kind(key) == ACCOUNTS for key, _ in frame.rows)
+        counts["feeds"] += sum(partition_kind(key) == FEEDS for key, _ in frame.rows)
         progress(len(frame.rows), None)

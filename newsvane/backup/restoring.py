@@ -1,27 +1,25 @@
 """Fills a store from a backup, while its jobs go on ticking.
 
 They find nothing to do until the live frames, which come last. Each of those is one transaction
-with the note of progress, so a restore that is run again never repeats work that a job has taken.
+with the progress record, so a restore that is run again never repeats work that a job has taken.
 """
 
+from collections.abc import Callable
 from pathlib import Path
 
 from newsvane.backup.archive import Archive, Blob, Frame, Items, open_archive
+from newsvane.backup.checkpoint import all_holdings
 from newsvane.backup.counts import counted
 from shared.core.batches import batched
 from shared.core.errors import AlreadyExistsError, ConflictError, StorageError
 from shared.runtime.jobs import Counts, Run
-from shared.storage.backends.protocols import Delete
-from shared.storage.jobs.restores import RESTORE_KEY, Progress, Restores
+from shared.storage.backends.protocols import Delete, Key
+from shared.storage.holdings import Origin, partition_kind
+from shared.storage.jobs.restores import RESTORE_KEY, Progress
 from shared.storage.store import Store
 
 _UNCLEARED = -1
 _DELETES_AT_ONCE = 2000
-
-# Partitions that only people fill. Ticks and a deployment write others.
-_OWN_DATA = ("article#", "reader", "feeds#")
-# What lets readers in, and gives the jobs work. It is deleted first.
-_LIVE = ("readers", "feeds#", "invitations", "pending#", "job#", "litter#")
 
 
 def restore_from(run: Run, path: Path, *, replace: bool = False) -> Counts:
@@ -32,14 +30,14 @@ def restore_from(run: Run, path: Path, *, replace: bool = False) -> Counts:
             for number, frame in enumerate(counted(archive.frames(), counts, run.progress), 1):
                 if number > progress.frames:
                     progress = _write(store, frame, progress)
-            store.table.write(progress.finished())
+            store.table.write(progress.delete())
         except ConflictError:
             raise StorageError("Another restore is writing to this store.") from None
     return counts
 
 
 def _begin(store: Store, archive: Archive, replace: bool) -> Progress:
-    progress = Restores(store.table).unfinished()
+    progress = store.restores.unfinished()
     if replace or progress is None or progress.checksum != archive.checksum:
         if not replace and _has_own_data(store):
             raise AlreadyExistsError(
@@ -47,44 +45,50 @@ def _begin(store: Store, archive: Archive, replace: bool) -> Progress:
                 "To delete them all and put the backup in their place, add --replace."
             )
         progress = Progress(archive.checksum, _UNCLEARED)
-        store.table.write(progress.noted())
+        store.table.write(progress.put())
     if progress.frames != _UNCLEARED:
         return progress
     _clear(store)
     cleared = progress._replace(frames=0)
-    store.table.write(cleared.noted(progress))
+    store.table.write(cleared.put(progress))
     return cleared
 
 
 def _write(store: Store, frame: Frame, before: Progress) -> Progress:
     after = before._replace(frames=before.frames + 1)
     if isinstance(frame, Items) and frame.live:
-        store.table.transact([*frame.writes(), after.noted(before)])
+        store.table.transact([*frame.writes(), after.put(before)])
         return after
     if isinstance(frame, Blob):
         store.blobs.put(frame.name, frame.content)
     else:
         store.table.write_many(frame.writes())
-    store.table.write(after.noted(before))
+    store.table.write(after.put(before))
     return after
 
 
 def _has_own_data(store: Store) -> bool:
-    return any(key.partition.startswith(_OWN_DATA) for key, _ in store.table.scan())
+    """Whether there are articles, readers or feeds. A new stack's ticks write none of them."""
+    precious = {
+        kind.partition("/")[0]
+        for kind, holding in all_holdings(store).items()
+        if holding.origin is Origin.PRECIOUS
+    }
+    return any(partition_kind(key) in precious for key, _ in store.table.scan())
 
 
 def _clear(store: Store) -> None:
-    """Goes round again for whatever a job or a request that was under way has added."""
+    """Deletes everything, and repeats if a job or a request that was under way has added more."""
+    holdings = all_holdings(store)
     while True:
-        _delete(store, _LIVE)
-        _delete(store, ("",))
+        _delete(store, lambda key: bool((holding := holdings.of(key)) and holding.live))
+        _delete(store, lambda key: key != RESTORE_KEY)
         for names in batched(store.blobs.names(), _DELETES_AT_ONCE):
             store.blobs.delete(names)
         if not _has_own_data(store):
             return
 
 
-def _delete(store: Store, partitions: tuple[str, ...]) -> None:
-    keys = (key for key, _ in store.table.scan() if key.partition.startswith(partitions))
-    for batch in batched(keys, _DELETES_AT_ONCE):
-        store.table.write_many([Delete(key) for key in batch if key != RESTORE_KEY])
+def _delete(store: Store, matches: Callable[[Key], bool]) -> None:
+    for batch in batched((key for key, _ in store.table.scan() if matches(key)), _DELETES_AT_ONCE):
+        store.table.write_many([Delete(key) for key in batch])

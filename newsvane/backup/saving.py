@@ -1,19 +1,19 @@
-"""Copies a store that is in use, without holding anybody up.
+"""Copies a store that is in use, without blocking its readers or jobs.
 
-A scan is no snapshot, so it is made between two cuts. The jobs' state is that of the second. The
-articles that changed between the two are read again, recounted and queued for the jobs afresh.
+A scan is not a snapshot, so it runs between two checkpoints, and the jobs' state is saved from the
+second. Articles that changed between the two are read again, recounted and queued for the jobs.
 """
 
 import time
 from collections.abc import Collection, Iterator
 from contextlib import closing, suppress
-from itertools import chain
+from itertools import chain, product, starmap
 from pathlib import Path
 
 from newsvane.backup.archive import Blob, Frame, Row, framed, write_archive
 from newsvane.backup.checkpoint import (
-    JOBS,
     Checkpoint,
+    all_holdings,
     changed_between,
     index_items,
     take_checkpoint,
@@ -21,37 +21,26 @@ from newsvane.backup.checkpoint import (
 from newsvane.backup.counts import counted
 from newsvane.backup.spill_file import SpillFile
 from shared.core.batches import batched
-from shared.core.errors import ConflictError, InvalidInputError, StorageError
+from shared.core.errors import ConflictError, InvalidInputError, MissingBlobError, StorageError
 from shared.runtime.jobs import Counts, Run
-from shared.storage.backends.protocols import Item
 from shared.storage.content.articles import CARD, WITHDRAWN, article_key, hidden_key
-from shared.storage.jobs.pending import Entry, Work, to_learn
-from shared.storage.jobs.restores import Restores
-from shared.storage.readers.keys import ACCOUNTS, reader_key
+from shared.storage.content.votes import article_voted_on, recounted_tally
+from shared.storage.holdings import Backup, Holdings, LeftOut
+from shared.storage.jobs.pending import Entry, Work, distinct_ids, to_learn
+from shared.storage.readers.keys import ACCOUNTS, is_readers_key, reader_key
 from shared.storage.store import Store
 
 _ATTEMPTS = 3
 _ARTICLES_AT_ONCE = 200
-# Those of an article's items that feeds and administrators write.
-_PARTS = ("card", "body", "outside")
-
-# The scan passes over these partitions. Limits on rates are left out, and the rest come otherwise.
-_NOT_SCANNED = ("pending#", "segment#", "litter#", "rate#", "reader#", ACCOUNTS)
-# With these, and the accounts, a site starts to poll and to let people in. They go last.
-_DOORS = ("feeds#", "invitations")
-
-# The notebook's subjects, besides each article's votes.
-_DOOR = "door"
-_JOB_STATE = "job"
 
 
 def back_up(run: Run, path: Path) -> Counts:
-    if Restores(run.store.table).unfinished():
+    if run.store.restores.unfinished():
         raise InvalidInputError("A restore into this store is unfinished. Run it again first.")
     for _ in range(_ATTEMPTS):
-        with suppress(ConflictError), closing(SpillFile()) as notebook:
+        with suppress(ConflictError), closing(SpillFile()) as spill:
             counts = Counts()
-            write_archive(path, counted(_frames(run, notebook), counts, run.progress))
+            write_archive(path, counted(_frames(run, spill), counts, run.progress))
             return counts
     raise StorageError(
         "The jobs kept rewriting what was being copied, as they do during a rebuild or a large "
@@ -59,83 +48,78 @@ def back_up(run: Run, path: Path) -> Counts:
     )
 
 
-def _frames(run: Run, notebook: SpillFile) -> Iterator[Frame]:
-    store, jobs = run.store, set(JOBS)
-    first = take_checkpoint(store, jobs)
-    # A change and the work that it queues must not show on different sides of a cut.
+def _frames(run: Run, spill: SpillFile) -> Iterator[Frame]:
+    store, holdings = run.store, all_holdings(run.store)
+    first = take_checkpoint(store)
+    # A change and the work that it queues must not become visible on either side of a checkpoint.
     time.sleep(store.table.transaction_seconds)
-    yield from framed(chain(_scanned(store, notebook, jobs), _readers(store, notebook)))
+    yield from framed(chain(_scanned(store, holdings, spill), _readers(store, holdings, spill)))
     time.sleep(store.table.transaction_seconds)
-    last = take_checkpoint(store, jobs)
+    last = take_checkpoint(store)
     changed = changed_between(store, first, last)
 
     yield from framed(index_items(store, last.manifest))
     yield from (Blob(name, store.blobs.get(name)) for name in last.blobs())
     entries = list(last.entries)
-    yield from framed(_mended(run, last, changed, notebook, entries))
+    yield from framed(_reread(run, last, changed, spill, entries))
+    # After the items, so that a blob that was written before the item that names it is found.
+    folders = tuple(f"{folder}/" for folder in holdings.parts("blobs", Backup.COPY))
+    for name in store.blobs.names() if folders else ():
+        if name.startswith(folders):
+            with suppress(MissingBlobError):  # deleted since it was listed
+                yield Blob(name, store.blobs.get(name))
 
-    # The heads land together, and before their work. A history is scored before it is learned.
+    # The heads are restored together, before their work. Imports must be scored before adapt runs.
     entries.sort(key=lambda entry: (entry.work is not Work.SCORE, entry.key))
     work = ((put.key, put.item) for put in map(Entry.added, entries))
-    state = dict(notebook.about(_JOB_STATE)) | last.items
-    yield from framed(chain(state.items(), work, notebook.about(_DOOR)), live=True)
+    state = dict(spill.rows(Backup.WITH_HEADS.name)) | last.items
+    yield from framed(chain(state.items(), work, spill.rows(Backup.LAST.name)), live=True)
 
 
-def _scanned(store: Store, notebook: SpillFile, jobs: set[str]) -> Iterator[Row]:
+def _scanned(store: Store, holdings: Holdings, spill: SpillFile) -> Iterator[Row]:
     for key, item in store.table.scan():
-        if key.partition.startswith("job#"):
-            if key.sort == "head":
-                jobs.add(key.partition.removeprefix("job#"))
-            notebook.note(_JOB_STATE, key, item)
-        elif key.partition.startswith(_DOORS):
-            notebook.note(_DOOR, key, item)
-        elif not key.partition.startswith(_NOT_SCANNED):
+        backup = holdings.backup_of(key)
+        if backup is Backup.WITH_HEADS or backup is Backup.LAST:
+            spill.add(backup.name, key, item)
+        elif backup in (Backup.COPY, Backup.WITH_ARTICLE) and not is_readers_key(key):
             yield key, item
 
 
-def _readers(store: Store, notebook: SpillFile) -> Iterator[Row]:
-    """Account by account, so that none lacks its password and nothing lacks its account."""
+def _readers(store: Store, holdings: Holdings, spill: SpillFile) -> Iterator[Row]:
+    """Account by account, so that none lacks its password and no item lacks its account."""
     for account, stored in store.table.query(ACCOUNTS):
         items = list(store.table.query(reader_key(account.sort, "").partition))
         if store.table.get(account) is None:
             continue  # erased meanwhile
-        notebook.note(_DOOR, account, stored)
+        spill.add(Backup.LAST.name, account, stored)
         for key, item in items:
-            if key.sort.startswith("vote#"):
-                notebook.note(key.sort, key, item)
-            yield key, item
+            if article_id := article_voted_on(key):
+                spill.add(article_id, key, item)
+            if not isinstance(holdings.backup_of(key), LeftOut):
+                yield key, item
 
 
-def _mended(
-    run: Run, cut: Checkpoint, changed: Collection[str], notebook: SpillFile, entries: list[Entry]
+def _reread(
+    run: Run, last: Checkpoint, changed: Collection[str], spill: SpillFile, entries: list[Entry]
 ) -> Iterator[Row]:
-    """The changed articles, whole. Their work is added to the entries."""
+    """The current items of the changed articles. Appends work for them to `entries`."""
     store, now = run.store, run.clock()
-    queued = (one for entry in cut.entries if entry.work is Work.SCORE for one in entry.ids)
-    unscored = {one for one in queued if one in changed}
+    parts = all_holdings(store).parts("article", Backup.WITH_ARTICLE)
+    unscored = set(distinct_ids([entry for entry in last.entries if entry.work is Work.SCORE]))
     for ids in batched(sorted(changed), _ARTICLES_AT_ONCE):
         articles = store.articles.get_many(ids)
-        arrivals = store.articles.arrivals(one for one in articles if one not in unscored)
-        items = store.table.get_many(article_key(one, part) for one in articles for part in _PARTS)
+        arrivals = store.articles.arrivals(sorted(articles.keys() - unscored))
+        items = store.table.get_many(starmap(article_key, product(articles, parts)))
         yield from items.items()
-        for one in articles:
-            card = items[article_key(one, "card")]
+        for article_id, article in articles.items():
+            card = items[article_key(article_id, "card")]
             if "data" not in card:
                 raise ConflictError("Retention has run.")
-            yield hidden_key(one), {} if CARD.from_item(card).hidden else None
-            yield article_key(one, "tally"), _recounted(notebook, one)
-            if one in arrivals and WITHDRAWN not in card:
-                puts = store.articles.arrived(articles[one], arrivals[one])
+            yield hidden_key(article_id), {} if CARD.from_item(card).hidden else None
+            yield recounted_tally(article_id, [vote for _, vote in spill.rows(article_id)])
+            if article_id in arrivals and WITHDRAWN not in card:
+                puts = store.articles.arrived(article, arrivals[article_id])
                 yield from ((put.key, put.item) for put in puts)
         if arrivals:
             entries += [Entry.of(work, [*arrivals], now) for work in (Work.RELIST, Work.INDEX)]
-            entries += to_learn(articles[one] for one in arrivals)
-
-
-def _recounted(notebook: SpillFile, article_id: str) -> Item | None:
-    """The tally of the votes that are in the backup."""
-    votes = [item for _, item in notebook.about(f"vote#{article_id}")]
-    values, unearned = [one["value"] for one in votes], sum(int(one["unearned"]) for one in votes)
-    return (
-        {"up": values.count(1), "down": values.count(-1), "unearned": unearned} if votes else None
-    )
+            entries += to_learn(articles[article_id] for article_id in arrivals)

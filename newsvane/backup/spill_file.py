@@ -10,17 +10,17 @@ from shared.storage.backends.protocols import Item, Key
 
 class SpillFile:
     def __init__(self) -> None:
-        # With no name, SQLite uses a private file that goes when the process does.
+        # Given an empty name, SQLite uses a private temporary file and deletes it on closing.
         self._database = sqlite3.connect("")
-        self._database.execute("CREATE TABLE notes (subject TEXT, row BLOB)")
-        self._database.execute("CREATE INDEX notes_by_subject ON notes (subject)")
+        self._database.execute("CREATE TABLE spilled (label TEXT, row BLOB)")
+        self._database.execute("CREATE INDEX by_label ON spilled (label)")
 
-    def note(self, subject: str, key: Key, item: Item) -> None:
+    def add(self, label: str, key: Key, item: Item) -> None:
         row = msgpack.encode((key, item))
-        self._database.execute("INSERT INTO notes VALUES (?, ?)", (subject, row))
+        self._database.execute("INSERT INTO spilled VALUES (?, ?)", (label, row))
 
-    def about(self, subject: str) -> Iterator[tuple[Key, Item]]:
-        for (row,) in self._database.execute("SELECT row FROM notes WHERE subject = ?", [subject]):
+    def rows(self, label: str) -> Iterator[tuple[Key, Item]]:
+        for (row,) in self._database.execute("SELECT row FROM spilled WHERE label = ?", [label]):
             key, item = msgpack.decode(row)
             yield Key(*key), item
 

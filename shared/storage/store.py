@@ -11,9 +11,12 @@ from shared.storage.backends.usage import Usage
 from shared.storage.content.articles import Articles
 from shared.storage.content.feeds import Feeds
 from shared.storage.content.outside import OutsidePopularity
+from shared.storage.content.retention import Withdrawals
 from shared.storage.content.votes import Votes
+from shared.storage.holdings import Holding, Holdings
 from shared.storage.jobs.heads import Heads
 from shared.storage.jobs.pending import Pending
+from shared.storage.jobs.restores import Restores
 from shared.storage.jobs.runs import Runs
 from shared.storage.readers.accounts import Readers
 from shared.storage.readers.credentials import Credentials
@@ -21,7 +24,7 @@ from shared.storage.readers.event_log import Bookmarks, EventLogs
 from shared.storage.readers.findings import Findings
 from shared.storage.readers.invitations import Invitations
 from shared.storage.readers.passwords import Passwords
-from shared.storage.readers.preferences import Preference
+from shared.storage.readers.preferences import Preference, export_choices, export_mutes
 from shared.storage.readers.rates import Rates
 from shared.storage.snapshots.boards import Boards
 from shared.storage.snapshots.interactions import InteractionLogs
@@ -35,6 +38,8 @@ class Store:
         self.queue = queue
         self.articles = Articles(table)
         self.feeds = Feeds(table)
+        self.seen_entries = self.feeds.memories
+        self.withdrawals = Withdrawals(table)
         self.outside = OutsidePopularity(table)
         self.heads = Heads(table, blobs)
         self.pending = Pending(table)
@@ -46,13 +51,20 @@ class Store:
         self.passwords = Passwords(table)
         self.rates = Rates(table)
         self.runs = Runs(table)
+        self.restores = Restores(table)
         self.votes = Votes(table)
-        self.event_logs = EventLogs(table)
         self.bookmarks = Bookmarks(table)
-        self.choices = Preference(table, "choices", Choices)
-        self.mutes = Preference(table, "mutes", Mutes)
-        self.findings = Findings(table)
+        self.event_logs = EventLogs(table)
+        self.choices = Preference(table, "choices", Choices, export_choices)
+        self.mutes = Preference(table, "mutes", Mutes, export_mutes)
+        self.findings = Findings(table, self.choices)
         self.interactions = InteractionLogs(blobs)
+
+    def holdings(self, *others: Holding) -> Holdings:
+        """What the repositories above declare, and any others' declarations."""
+        repositories = (part for part in vars(self).values() if hasattr(part, "holdings"))
+        declared = [holding for repository in repositories for holding in repository.holdings()]
+        return Holdings({holding.kind: holding for holding in (*declared, *others)})
 
 
 def open_store(settings: Settings) -> Store:
@@ -64,6 +76,7 @@ def open_store(settings: Settings) -> Store:
 
 
 def open_embedded(folder: Path) -> Store:
+    # Imported here, so that a Lambda's cold start does not load SQLite.
     from shared.storage.backends.embedded.blobs import FolderBlobs
     from shared.storage.backends.embedded.database import Database
     from shared.storage.backends.embedded.queue import SqliteQueue
@@ -82,7 +95,7 @@ def open_embedded(folder: Path) -> Store:
 
 
 def open_aws(table: str, bucket: str, queue_url: str) -> Store:
-    # Imported here: a laptop never pays for importing boto3.
+    # Imported here, so that a local command does not load boto3.
     from shared.storage.backends.aws.blobs import S3Blobs
     from shared.storage.backends.aws.queue import SqsQueue
     from shared.storage.backends.aws.table import DynamoTable

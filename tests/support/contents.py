@@ -1,6 +1,6 @@
 """What a store holds that a copy of it must hold too."""
 
-from newsvane.backup.checkpoint import JOBS
+from newsvane.backup.checkpoint import jobs_with_heads
 
 _PASSING = ("pending#sweep", "litter#", "rate#", "runs", "segment#")
 
@@ -10,5 +10,6 @@ def contents(store):
     items = {
         key: item for key, item in store.table.scan() if not key.partition.startswith(_PASSING)
     }
-    names = (name for job in JOBS for name in store.heads.read(job).blobs.values())
+    heads = map(store.heads.read, jobs_with_heads(store))
+    names = (name for head in heads for name in head.blobs.values())
     return items | {name: store.blobs.get(name) for name in names}

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from shared.core.errors import InvalidInputError
 from shared.core.records import Reader
-from shared.services.accounts.export_and_erase import erase, take_votes_back
+from shared.services.accounts.export_and_erase import erase
 from shared.services.accounts.probation import weight_of
 from shared.storage.readers.credentials import Kind
 from shared.storage.store import Store
@@ -29,11 +29,11 @@ def change_reader(
     changed = store.readers.change(reader.id, **fields)
     if changed.banned:
         store.credentials.revoke_all(reader.id, *Kind)
-        take_votes_back(store, reader.id, now)
+        store.votes.take_back(reader.id, now)
         # A correction undoes a vote only roughly. Votes that had no weight taught nothing.
         if weight_of(replace(changed, banned=False)):
             store.profiles.ask_for_rebuild()
-        store.table.write(store.event_logs.erased(reader.id, now))
+        store.table.write(store.event_logs.erasure_write(reader.id, now))
     return changed
 
 

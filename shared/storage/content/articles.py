@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from shared.core.batches import batched
 from shared.core.errors import ConflictError, NotFoundError
@@ -12,6 +12,7 @@ from shared.core.times import sortable
 from shared.storage.backends.codec import Codec
 from shared.storage.backends.limits import MAX_TRANSACTION_WRITES
 from shared.storage.backends.protocols import Delete, Key, Put, Table, Write
+from shared.storage.holdings import Backup, Holding, Origin
 from shared.storage.jobs.pending import Entry, Work
 
 T = TypeVar("T")
@@ -21,11 +22,11 @@ _BODY = Codec(Body, version=1)
 _ARRIVAL = Codec(Arrival, version=1)
 
 _HIDDEN = "hidden"
-# A card's item has the first while retention keeps it off every list, and at last the second alone.
-WITHDRAWN = "withdrawn"
-DELETED = "deleted"
+# Attributes that retention sets on a card's item.
+WITHDRAWN = "withdrawn"  # the article is off every list, and may yet come back
+DELETED = "deleted"  # the time of deletion, which is then all that the item holds
 _ABSENT = {"data": None, DELETED: None}
-# Leaves a body's item room for its key.
+# DynamoDB's limit of 400 KB an item, less room for the key.
 _MAX_BODY_BYTES = 390 * 1024
 
 
@@ -34,7 +35,7 @@ def article_key(article_id: str, part: str) -> Key:
 
 
 def timeline_keys(article: Article) -> tuple[Key, Key]:
-    """Its place among all articles, and in its category."""
+    """Its keys on the timeline of all articles and on that of its category."""
     position = f"{sortable(article.listed_at)}#{article.id}"
     return Key(timeline(None), position), Key(timeline(article.category), position)
 
@@ -43,38 +44,55 @@ def hidden_key(article_id: str) -> Key:
     return Key(_HIDDEN, article_id)
 
 
+def article_parts(table: Table, ids: Iterable[str], part: str, codec: Codec[T]) -> dict[str, T]:
+    """One part of each article, by id. Articles that lack it are left out."""
+    keys = {article_key(article_id, part): article_id for article_id in ids}
+    items = table.get_many(keys)
+    return {keys[key]: codec.from_item(items[key]) for key in keys if "data" in items.get(key, {})}
+
+
 class Articles:
     def __init__(self, table: Table) -> None:
         self._table = table
 
+    def holdings(self) -> Iterator[Holding]:
+        yield Holding(
+            "article/card", Origin.PRECIOUS, Backup.WITH_ARTICLE, keeps=_with_imported_votes
+        )
+        yield Holding("article/body", Origin.PRECIOUS, Backup.WITH_ARTICLE)
+        for kind in ("article/arrival", "timeline", _HIDDEN):
+            yield Holding(kind, Origin.DERIVED, Backup.COPY)
+
     def get_many(self, ids: Iterable[str]) -> dict[str, Article]:
-        return self._parts(ids, "card", CARD)
+        return article_parts(self._table, ids, "card", CARD)
 
     def bodies(self, ids: Iterable[str]) -> dict[str, Body]:
         """Articles that are only a title have none."""
-        return self._parts(ids, "body", _BODY)
+        return article_parts(self._table, ids, "body", _BODY)
 
     def arrivals(self, ids: Iterable[str]) -> dict[str, Arrival]:
         """Articles that wait for score have none."""
-        return self._parts(ids, "arrival", _ARRIVAL)
+        return article_parts(self._table, ids, "arrival", _ARRIVAL)
 
     def listings(self, ids: Sequence[str]) -> dict[str, Listing]:
         """Scored articles that are not hidden or withdrawn, with arrival scores and no votes."""
         items = self._table.get_many(
-            article_key(one, part) for one in ids for part in ("card", "arrival")
+            article_key(article_id, part) for article_id in ids for part in ("card", "arrival")
         )
         listings = {}
-        for one in ids:
-            card, scored = (items.get(article_key(one, part), {}) for part in ("card", "arrival"))
+        for article_id in ids:
+            card, scored = (
+                items.get(article_key(article_id, part), {}) for part in ("card", "arrival")
+            )
             if scored and "data" in card and WITHDRAWN not in card:
                 arrival = _ARRIVAL.from_item(scored)
                 article = as_listed(CARD.from_item(card), arrival)
                 if not article.hidden:
-                    listings[one] = Listing(article, arrival.story, arrival.predicted)
+                    listings[article_id] = Listing(article, arrival.story, arrival.predicted)
         return listings
 
     def add(self, offered: Iterable[tuple[Article, Body]]) -> int:
-        """Stores those whose ids are new, to be scored in the order given, and says how many."""
+        """Stores the new articles and queues them for score, in order. Returns their number."""
         added = 0
         for batch in batched(offered, MAX_TRANSACTION_WRITES - 1):
             while new := self._unknown(batch):
@@ -87,22 +105,22 @@ class Articles:
         return added
 
     def edit(self, article: Article, body: Body, now: int, *also: Write) -> None:
-        """Replaces its title, address, summary and body. Raises ConflictError if `also` does."""
+        """Replaces the article's text and URL. Raises ConflictError if a write in `also` fails."""
         words = {"title": article.title, "url": article.url, "summary": article.summary}
-        self._change(article.id, words, now, _put_body(article.id, body), *also)
+        self._change(article.id, words, now, _body_write(article.id, body), *also)
 
     def moderate(
         self, article_id: str, now: int, *, hidden: bool | None, breaking: bool | None
     ) -> Article:
-        """None leaves a mark as it is."""
-        marks: dict[str, object] = {}
+        """Sets an administrator's flags on an article. None leaves a flag as it is."""
+        flags: dict[str, object] = {}
         writes: list[Write] = []
         if hidden is not None:
-            marks["hidden"], key = hidden, hidden_key(article_id)
+            flags["hidden"], key = hidden, hidden_key(article_id)
             writes.append(Put(key, {}) if hidden else Delete(key))
         if breaking is not None:
-            marks["marked_breaking"] = now if breaking else None
-        return self._change(article_id, marks, now, *writes)
+            flags["marked_breaking"] = now if breaking else None
+        return self._change(article_id, flags, now, *writes)
 
     def hidden(self) -> list[Article]:
         return list(self.get_many(key.sort for key, _ in self._table.query(_HIDDEN)).values())
@@ -141,14 +159,8 @@ class Articles:
                     raise
         raise NotFoundError("There is no article with this id.")
 
-    def _parts(self, ids: Iterable[str], part: str, codec: Codec[T]) -> dict[str, T]:
-        keys = {one: article_key(one, part) for one in ids}
-        items = self._table.get_many(keys.values())
-        whole = (one for one, key in keys.items() if "data" in items.get(key, {}))
-        return {one: codec.from_item(items[keys[one]]) for one in whole}
-
     def _unknown(self, batch: Sequence[tuple[Article, Body]]) -> list[tuple[Article, Body]]:
-        """A deleted article is known too, so that no feed can bring it back."""
+        """Those not yet stored. A deleted one counts as stored, so no feed can bring it back."""
         known = self._table.get_many(article_key(article.id, "card") for article, _ in batch)
         unknown: dict[str, tuple[Article, Body]] = {}
         for article, body in batch:
@@ -158,24 +170,29 @@ class Articles:
 
     def _insert(self, new: Sequence[tuple[Article, Body]]) -> None:
         # Bodies go first, outside the transaction, where their many bytes cost half as much.
-        # One that is there already may belong to a card that another run has stored meanwhile.
-        bodies = (_put_body(one.id, body) for one, body in new if body != Body())
+        # An existing body is kept: it may belong to a card that another run has just stored.
+        bodies = (_body_write(article.id, body) for article, body in new if body != Body())
         self._table.write_many([replace(put, expect={"data": None}) for put in bodies])
         articles = [article for article, _ in new]
         ids = [article.id for article in articles]
         cards = [
-            Put(article_key(one.id, "card"), CARD.to_item(one), expect=_ABSENT) for one in articles
+            Put(article_key(card.id, "card"), CARD.to_item(card), expect=_ABSENT)
+            for card in articles
         ]
         due = min(article.arrived_at for article in articles)
         self._table.transact([*cards, Entry.of(Work.SCORE, ids, due).added()])
 
 
 def as_listed(article: Article, arrival: Arrival) -> Article:
-    """In the category that the topic model chose for it, if it chose one."""
+    """The article, in the category that the classifier chose for it, if it chose one."""
     return article if arrival.category is None else replace(article, category=arrival.category)
 
 
-def _put_body(article_id: str, body: Body) -> Put:
+def _with_imported_votes(articles: Sequence[Article]) -> list[str]:
+    return [card.id for card in articles if card.history and any(astuple(card.history))]
+
+
+def _body_write(article_id: str, body: Body) -> Put:
     stored = _BODY.encode(body)
     while len(stored) > _MAX_BODY_BYTES:
         body = Body(body.text if body.html else body.text[: len(body.text) // 2])

@@ -1,6 +1,6 @@
-"""Subscriptions, how polling each is going, and which sites have asked for a rest."""
+"""Subscriptions, the polling state of each, and the hosts that have asked us to back off."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -12,29 +12,31 @@ from shared.core.times import HOUR
 from shared.storage.backends.codec import Codec
 from shared.storage.backends.protocols import Delete, Item, Key, Put, Table, Update
 from shared.storage.content.seen_entries import SeenEntries
+from shared.storage.holdings import Backup, Holding, Origin
 
-# Listing takes one query for each; a forced poll of every feed spreads its writes over them.
+FEEDS = "feeds"
+# More partitions spread the writes of a forced poll, but listing the feeds queries each.
 _PARTITIONS = 4
-_REFUSALS = "refusals"
+_BACK_OFFS = "refusals"
 _NO_SUCH_FEED = "No feed has that address or id. See `newsvane feeds list`."
 
 
 class Subscription(Record, frozen=True):
-    url: str  # as an administrator gave it; its host and port alone may be private
+    url: str  # as an administrator gave it; only its host and port may be on a private network
     category: str = DEFAULT_CATEGORY
     title: str = ""  # from the list that it was imported from
     paused: bool = False
 
     @property
     def id(self) -> str:
-        """What a new feed is named. It keeps the name if it moves."""
+        """The id of a new feed. A feed keeps its id when its URL changes."""
         return stable_id("feed", self.url)
 
 
 class PollState(Record, frozen=True):
     due: int = 0
     interval: int = HOUR
-    not_before: int = 0  # the server's wish, which holds even for a forced poll
+    not_before: int = 0  # asked for by the server, and obeyed even by a forced poll
     polled_at: int | None = None
     succeeded_at: int | None = None
     failures: int = 0  # in a row
@@ -45,14 +47,14 @@ class PollState(Record, frozen=True):
     etag: str | None = None
     last_modified: str | None = None
     digest: bytes = b""  # of the last body whose articles are all stored
-    revision: int = 0  # of the memory, when they were
+    revision: int = 0  # of the feed's seen entries, when that body was stored
 
 
 class Feed(NamedTuple):
     id: str
     subscription: Subscription
     state: PollState
-    edition: int = 1  # counts administrators' changes and polls' claims, which end earlier polls
+    edition: int = 1  # raised by each change and each poll's claim, so that older polls fail
 
     @property
     def title(self) -> str:
@@ -64,7 +66,7 @@ class Feed(NamedTuple):
 
 
 class HostBackOffs(Record, frozen=True):
-    """The feeds that a site has turned away since it last served one, and until when."""
+    """The feeds that a host has rejected since its last success, and when to try it again."""
 
     feeds: Sequence[str] = ()
     until: int = 0
@@ -72,7 +74,7 @@ class HostBackOffs(Record, frozen=True):
 
 _SUBSCRIPTION = Codec(Subscription, version=1)
 _STATE = Codec(PollState, version=1)
-_REFUSED = Codec(HostBackOffs, version=1)
+_BACK_OFF = Codec(HostBackOffs, version=1)
 
 
 class Feeds:
@@ -82,11 +84,15 @@ class Feeds:
         self._table = table
         self.memories = SeenEntries(table)
 
+    def holdings(self) -> Iterator[Holding]:
+        yield Holding(FEEDS, Origin.PRECIOUS, Backup.LAST, live=True)
+        yield Holding(_BACK_OFFS, Origin.TRANSIENT, Backup.COPY)
+
     def all(self) -> list[Feed]:
         return [
             _feed(key, item)
             for number in range(_PARTITIONS)
-            for key, item in self._table.query(f"feeds#{number}")
+            for key, item in self._table.query(f"{FEEDS}#{number}")
         ]
 
     def get(self, feed_id: str) -> Feed:
@@ -100,7 +106,7 @@ class Feeds:
 
     def at(self, address: str) -> Feed | None:
         """The feed that was subscribed to at an address, or has moved there."""
-        found = (one for one in self.all() if address in (one.subscription.url, one.address))
+        found = (feed for feed in self.all() if address in (feed.subscription.url, feed.address))
         return next(found, None)
 
     def add(
@@ -109,23 +115,26 @@ class Feeds:
         """Returns those that are new. A category keeps the spelling that it first had."""
         existing = self.all()
         spellings = _spellings(existing)
-        known = {url for one in existing for url in (one.subscription.url, one.address)}
-        taken = {one.id for one in existing}
+        known = {url for feed in existing for url in (feed.subscription.url, feed.address)}
+        taken = {feed.id for feed in existing}
         new: dict[Key, Subscription] = {}
-        for one in offered:
-            category = clean_name(one.category, "category")
-            if one.url not in known:
-                known.add(one.url)
-                feed_id = one.id
+        for subscription in offered:
+            category = clean_name(subscription.category, "category")
+            if subscription.url not in known:
+                known.add(subscription.url)
+                feed_id = subscription.id
                 while feed_id in taken:  # by a feed that has moved away from this address
                     feed_id = stable_id(feed_id)
                 spelling = spellings.setdefault(category_key(category), category)
-                new[_key(feed_id)] = replace(one, category=spelling)
+                new[_key(feed_id)] = replace(subscription, category=spelling)
         state = PollState(location=location)
         raced = self._table.write_many(
-            [Put(key, _item(one, state, 1), expect={"edition": None}) for key, one in new.items()]
+            [
+                Put(key, _item(subscription, state, 1), expect={"edition": None})
+                for key, subscription in new.items()
+            ]
         )
-        return [one for key, one in new.items() if key not in raced]
+        return [subscription for key, subscription in new.items() if key not in raced]
 
     def pause(self, feed_id: str) -> Feed:
         feed = self.get(feed_id)
@@ -143,12 +152,12 @@ class Feeds:
         return self._change(feed, feed.subscription, state)
 
     def move(self, feed_id: str, *, category: str | None = None, url: str | None = None) -> Feed:
-        """To another category, for its future articles, or to another address, with its memory."""
+        """Changes the category of its future articles, or its URL. Its seen entries stay."""
         feed = self.get(feed_id)
         subscription, state = feed.subscription, feed.state
         if category is not None:
             category = clean_name(category, "category")
-            others = _spellings(one for one in self.all() if one.id != feed.id)
+            others = _spellings(other for other in self.all() if other.id != feed.id)
             category = others.get(category_key(category), category)
             subscription = replace(subscription, category=category)
         if url is not None:
@@ -165,7 +174,7 @@ class Feeds:
         return feed
 
     def claim(self, feed: Feed) -> Feed:
-        """For a poll that has fetched news. Raises ConflictError if it may not be the latest."""
+        """Reserves the feed for a poll. Raises ConflictError if it changed since it was read."""
         following = feed._replace(edition=feed.edition + 1)
         changed = {"edition": following.edition}
         self._table.write(Update(_key(feed.id), set=changed, expect={"edition": feed.edition}))
@@ -178,18 +187,18 @@ class Feeds:
         return Update(_key(feed.id), set=same, expect=same)
 
     def polled(self, feed: Feed, state: PollState) -> None:
-        """One write, which does nothing if the feed was changed or removed meanwhile."""
+        """Stores the state after a poll, unless the feed was changed or removed meanwhile."""
         changed = {"state": _STATE.encode(state)}
         with suppress(ConflictError):
             self._table.write(Update(_key(feed.id), set=changed, expect={"edition": feed.edition}))
 
     def refusals(self) -> dict[str, HostBackOffs]:
-        """By site."""
-        return {key.sort: _REFUSED.from_item(item) for key, item in self._table.query(_REFUSALS)}
+        """By host."""
+        return {key.sort: _BACK_OFF.from_item(item) for key, item in self._table.query(_BACK_OFFS)}
 
-    def note_back_offs(self, site: str, refusals: HostBackOffs | None) -> None:
-        key = Key(_REFUSALS, site)
-        self._table.write(Put(key, _REFUSED.to_item(refusals)) if refusals else Delete(key))
+    def note_back_offs(self, site: str, back_offs: HostBackOffs | None) -> None:
+        key = Key(_BACK_OFFS, site)
+        self._table.write(Put(key, _BACK_OFF.to_item(back_offs)) if back_offs else Delete(key))
 
     def _change(self, feed: Feed, subscription: Subscription, state: PollState) -> Feed:
         item = _item(subscription, state, feed.edition + 1)
@@ -201,7 +210,8 @@ class Feeds:
 
 
 def _spellings(feeds: Iterable[Feed]) -> dict[str, str]:
-    return {category_key(one.subscription.category): one.subscription.category for one in feeds}
+    categories = (feed.subscription.category for feed in feeds)
+    return {category_key(category): category for category in categories}
 
 
 def _item(subscription: Subscription, state: PollState, edition: int) -> Item:
@@ -220,4 +230,4 @@ def _feed(key: Key, item: Item) -> Feed:
 
 
 def _key(feed_id: str) -> Key:
-    return Key(f"feeds#{int(feed_id, 16) % _PARTITIONS}", feed_id)
+    return Key(f"{FEEDS}#{int(feed_id, 16) % _PARTITIONS}", feed_id)

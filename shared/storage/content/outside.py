@@ -1,11 +1,12 @@
-"""How popular articles were where they came from, as their feeds tell it."""
+"""How popular articles were on other sites, from the points or comments that feeds report."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from shared.core.batches import batched
 from shared.storage.backends.codec import Codec
 from shared.storage.backends.protocols import Put, Table
-from shared.storage.content.articles import article_key
+from shared.storage.content.articles import article_key, article_parts
+from shared.storage.holdings import Backup, Holding, Origin
 from shared.storage.jobs.pending import Entry, Work
 
 _PERCENTILE = Codec(float, version=1)
@@ -17,19 +18,16 @@ class OutsidePopularity:
     def __init__(self, table: Table) -> None:
         self._table = table
 
+    def holdings(self) -> Iterator[Holding]:
+        yield Holding("article/outside", Origin.PRECIOUS, Backup.WITH_ARTICLE)
+
     def of(self, ids: Iterable[str]) -> dict[str, float]:
         """Percentiles from 0 to 1 among the same feed's articles. Most articles have none."""
-        keys = {one: article_key(one, "outside") for one in ids}
-        items = self._table.get_many(keys.values())
-        return {one: _PERCENTILE.from_item(items[key]) for one, key in keys.items() if key in items}
+        return article_parts(self._table, ids, "outside", _PERCENTILE)
 
     def note(self, percentiles: Mapping[str, float], now: int) -> None:
-        """Stores them, and then has adapt look at their articles. It can be repeated."""
+        """Stores the percentiles and queues their articles for adapt. Safe to repeat."""
         for ids in batched(percentiles, _IDS_PER_ENTRY):
-            self._table.write_many(
-                [
-                    Put(article_key(one, "outside"), _PERCENTILE.to_item(percentiles[one]))
-                    for one in ids
-                ]
-            )
+            keys = {article_key(article, "outside"): percentiles[article] for article in ids}
+            self._table.write_many([Put(key, _PERCENTILE.to_item(keys[key])) for key in keys])
             self._table.write(Entry.of(Work.LEARN, ids, now).added())

@@ -1,6 +1,6 @@
-"""Articles on their way out, and retention's place on the timeline.
+"""Batches of articles that retention is deleting, and its position on the timeline.
 
-Each step is one transaction that also swaps the item that asked for it, so none is taken twice.
+Each step is one transaction that also replaces the item that queued it, so no step runs twice.
 """
 
 import secrets
@@ -24,21 +24,22 @@ from shared.storage.content.articles import (
     timeline,
     timeline_keys,
 )
+from shared.storage.holdings import Backup, Holding, Origin
 from shared.storage.jobs.pending import Entry, Work
 
 RETENTION = "retention"
 _WALK_KEY = Key(RETENTION, "walk")  # sorts after every batch
-# On a timeline's item: retention passes over it until then.
+# An attribute of a timeline item: retention skips the article until this time.
 _SPARED_UNTIL = "spared_until"
 
-# At three writes each, they leave a transaction room for its few others.
+# Articles per step. At three writes each, they fit in a transaction of 100 with room to spare.
 BATCH = 30
 
 
 class Stage(StrEnum):
     UNLISTING = "unlisting"  # score has yet to take them off the board
     UNLISTED = "unlisted"  # only a request that was under way can still vote on them
-    DELETED = "deleted"  # their other items have yet to go
+    DELETED = "deleted"  # their cards are deleted, but not yet their other items
 
 
 class Withdrawal(Record, frozen=True):
@@ -48,13 +49,15 @@ class Withdrawal(Record, frozen=True):
 
 
 class Walk(Record, frozen=True):
+    """One night's pass over the timeline, from the oldest article on."""
+
     began: int = 0
     after: str | None = None  # a position on the timeline; None once the walk is over
 
 
-class Held(NamedTuple):
+class StoredCard(NamedTuple):
     article: Article  # in the category in which it is listed
-    item: Item  # its card's
+    item: Item  # the card as stored, on which writes are conditional
 
 
 _WITHDRAWAL = Codec(Withdrawal, version=1)
@@ -66,6 +69,9 @@ class Withdrawals:
 
     def __init__(self, table: Table) -> None:
         self._table = table
+
+    def holdings(self) -> Iterator[Holding]:
+        yield Holding(RETENTION, Origin.DERIVED, Backup.COPY)
 
     def walk(self) -> Walk:
         item = self._table.get(_WALK_KEY)
@@ -81,18 +87,20 @@ class Withdrawals:
         for key, item in self._table.query(RETENTION, last=f"{sortable(now)}#~", limit=1):
             yield key, _WITHDRAWAL.from_item(item)
 
-    def held(self, ids: Iterable[str]) -> list[Held]:
+    def cards(self, ids: Iterable[str]) -> list[StoredCard]:
         arrivals = Articles(self._table).arrivals(ids)
-        items = self._table.get_many(article_key(one, "card") for one in arrivals).values()
+        items = self._table.get_many(
+            article_key(article_id, "card") for article_id in arrivals
+        ).values()
         cards = ((CARD.from_item(item), item) for item in items if "data" in item)
-        return [Held(as_listed(card, arrivals[card.id]), item) for card, item in cards]
+        return [StoredCard(as_listed(card, arrivals[card.id]), item) for card, item in cards]
 
     def withdraw(
         self,
         walk: Walk,
         following: Walk,
-        leaving: Sequence[Held],
-        spared: Sequence[Held],
+        leaving: Sequence[StoredCard],
+        spared: Sequence[StoredCard],
         *,
         now: int,
         review_at: int,
@@ -108,44 +116,44 @@ class Withdrawals:
             writes.append(Put(timeline_keys(article)[0], {_SPARED_UNTIL: spared_until}))
         if ids := [article.id for article, _ in leaving]:
             writes += [Entry.of(work, ids, now).added() for work in (Work.RELIST, Work.INDEX)]
-            writes.append(_queued(Withdrawal(ids, Stage.UNLISTING, now), review_at))
+            writes.append(_review_write(Withdrawal(ids, Stage.UNLISTING, now), review_at))
         self._table.transact(writes)
 
     def advance(
         self,
         key: Key,
         stage: Stage,
-        leaving: Sequence[Held],
-        returning: Sequence[Held],
+        leaving: Sequence[StoredCard],
+        returning: Sequence[StoredCard],
         *,
         now: int,
         review_at: int,
     ) -> None:
-        """Takes some of a batch to a stage, and lists the others again."""
+        """Moves the leaving articles of a batch to a stage, and lists the returning ones again."""
         writes: list[Write] = [Delete(key, expect={"waiting": 1})]
         for article, item in returning:
             listed = {name: value for name, value in item.items() if name != WITHDRAWN}
             writes.append(Put(article_key(article.id, "card"), listed, expect=item))
             writes += [Put(place, {}) for place in timeline_keys(article)]
         if ids := [article.id for article, _ in returning]:
-            # A rebuild that began meanwhile has passed them over.
+            # LEARN too, as a rebuild that began while they were withdrawn has skipped them.
             kinds = Work.RELIST, Work.INDEX, Work.LEARN
             writes += [Entry.of(work, ids, now).added() for work in kinds]
         for article, item in leaving if stage is Stage.DELETED else ():
             writes.append(Put(article_key(article.id, "card"), {DELETED: now}, expect=item))
             writes += [Delete(hidden_key(article.id))] if article.hidden else []
         if ids := [article.id for article, _ in leaving]:
-            writes.append(_queued(Withdrawal(ids, stage, now), review_at))
+            writes.append(_review_write(Withdrawal(ids, stage, now), review_at))
         self._table.transact(writes)
 
-    def clear_away(self, key: Key, withdrawal: Withdrawal) -> None:
-        """Deletes all but the mark in each card's place. It can be repeated."""
-        cards = {article_key(one, "card") for one in withdrawal.ids}
+    def purge(self, key: Key, withdrawal: Withdrawal) -> None:
+        """Deletes the articles' items, except each card's tombstone. Safe to repeat."""
+        cards = {article_key(article_id, "card") for article_id in withdrawal.ids}
         parts = [part for card in cards for part, _ in self._table.query(card.partition)]
         self._table.write_many([Delete(part) for part in parts if part not in cards])
         self._table.write(Delete(key))
 
 
-def _queued(withdrawal: Withdrawal, due: int) -> Put:
+def _review_write(withdrawal: Withdrawal, due: int) -> Put:
     key = Key(RETENTION, f"{sortable(due)}#{secrets.token_hex(8)}")
     return Put(key, {**_WITHDRAWAL.to_item(withdrawal), "waiting": 1})

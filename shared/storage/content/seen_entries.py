@@ -1,15 +1,16 @@
-"""What each feed has shown before: a snapshot, and a short log of the changes since.
+"""The entries that each feed has shown before: a snapshot, and a short log of the changes since.
 
 DynamoDB bills a write by the size of the whole item. The snapshot is rewritten only once the log
 has cost as much as that would, so a change costs about two units however long the feed is.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from shared.core.records import Record
 from shared.storage.backends.codec import Codec
 from shared.storage.backends.protocols import Delete, Key, Put, Table
+from shared.storage.holdings import Backup, Holding, Origin
 
 _WRITE_UNIT_BYTES = 1024
 
@@ -29,8 +30,8 @@ class Fingerprint(Record, frozen=True, array_like=True):
 class Memory(NamedTuple):
     revision: int
     sightings: Sequence[Fingerprint]  # the latest first
-    next_slot: int  # slot 0 is the snapshot's
-    slots: Mapping[int, int]  # the revision in each
+    next_slot: int  # where the next change goes; slot 0 holds the snapshot
+    slots: Mapping[int, int]  # the revision stored in each slot
 
 
 class _Change(Record, frozen=True):
@@ -45,6 +46,9 @@ class SeenEntries:
     def __init__(self, table: Table) -> None:
         self._table = table
 
+    def holdings(self) -> Iterator[Holding]:
+        yield Holding("memory", Origin.DERIVED, Backup.COPY)
+
     def recall(self, feed_id: str) -> Memory:
         revision, credit, next_slot = 0, 0, 0
         sightings: Sequence[Fingerprint] = []
@@ -58,15 +62,15 @@ class SeenEntries:
                 units = len(stored) // _WRITE_UNIT_BYTES + 1
                 credit += -units if slot else units
                 change = _CHANGE.decode(stored)
-                stale = {*change.forgotten, *(one.id for one in change.seen)}
-                sightings = [*change.seen, *(one for one in sightings if one.id not in stale)]
+                stale = {*change.forgotten, *(entry.id for entry in change.seen)}
+                sightings = [*change.seen, *(entry for entry in sightings if entry.id not in stale)]
                 revision, next_slot = written, slot + 1
         return Memory(revision, sightings, next_slot if credit > 1 else 0, slots)
 
     def remember(self, feed_id: str, before: Memory, sightings: Sequence[Fingerprint]) -> int:
         """Returns the revision. Raises ConflictError if another poll has written since."""
-        known = {one.id: one for one in before.sightings}
-        seen = [one for one in sightings if known.pop(one.id, None) != one]
+        known = {entry.id: entry for entry in before.sightings}
+        seen = [entry for entry in sightings if known.pop(entry.id, None) != entry]
         if not seen and not known:
             return before.revision
         revision, slot = before.revision + 1, before.next_slot

@@ -1,6 +1,6 @@
 """Each reader's vote on an article, and the article's tally, kept equal by transactions."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Literal
 
@@ -8,17 +8,30 @@ from msgspec.structs import replace
 
 from shared.core.errors import ConflictError
 from shared.core.records import FULL_WEIGHT, Article, Listing, Tally
+from shared.core.times import to_iso
 from shared.storage.backends.protocols import Delete, Item, Key, Put, Table, Update
-from shared.storage.content.articles import article_key
+from shared.storage.content.articles import Articles, article_key
+from shared.storage.holdings import Backup, Holding, Origin, Sections
 from shared.storage.jobs.pending import Entry, Work
-from shared.storage.readers.keys import reader_key
+from shared.storage.readers.keys import reader_items, reader_key
 
 VoteValue = Literal[1, 0, -1]  # 0 is no vote
+_VOTE = "vote#"
 
 
 class Votes:
     def __init__(self, table: Table) -> None:
         self._table = table
+
+    def holdings(self) -> Iterator[Holding]:
+        yield Holding("article/tally", Origin.DERIVED, Backup.COPY, keeps=self._voted_on)
+        yield Holding(
+            "reader/vote",
+            Origin.PRECIOUS,
+            Backup.WITH_READER,
+            export=self._export,
+            erase=self.take_back,
+        )
 
     def cast(
         self,
@@ -29,6 +42,7 @@ class Votes:
         weight: int = FULL_WEIGHT,
     ) -> None:
         """Sets the reader's vote. Setting it to what it already is changes nothing."""
+        # `unearned` is the part of the vote that does not count, as its weight is below full.
         key, unearned = _vote_key(reader_id, article.id), value * (FULL_WEIGHT - weight)
         while True:
             stored = self._table.get(key) or {}
@@ -45,9 +59,7 @@ class Votes:
             with suppress(ConflictError):
                 self._table.transact(
                     [
-                        Put(key, vote, expect=unchanged)
-                        if value
-                        else Delete(key, expect=unchanged),
+                        Put(key, vote, unchanged) if value else Delete(key, unchanged),
                         Update(article_key(article.id, "tally"), add=change),
                         Entry.of(Work.RELIST, [article.id], now).added(),
                         Entry.of(Work.LEARN, [article.id], max(now, article.judged_at)).added(),
@@ -55,36 +67,62 @@ class Votes:
                 )
                 return
 
+    def take_back(self, reader_id: str, now: int) -> None:
+        """Removes all of a reader's votes. The board and the profiles follow at their next run."""
+        for article in Articles(self._table).get_many(self.all_of(reader_id)).values():
+            self.cast(reader_id, article, 0, now)
+
     def tallies(self, ids: Iterable[str]) -> dict[str, Tally]:
         """Articles that never had a vote are left out."""
-        keys = {article_key(one, "tally"): one for one in ids}
+        keys = {article_key(article, "tally"): article for article in ids}
         return {keys[key]: _tally(item) for key, item in self._table.get_many(keys).items()}
 
     def counted(
         self, listings: Sequence[Listing], reader_id: str, maybe_voted: Iterable[str]
     ) -> tuple[list[Listing], dict[str, int]]:
-        """With their votes as of now, and the reader's own on some of them, in one round trip."""
-        tallies = [article_key(one.article.id, "tally") for one in listings]
-        own = {_vote_key(reader_id, one): one for one in maybe_voted}
+        """The listings with current tallies, and the reader's own votes, in one round trip."""
+        tallies = [article_key(listing.article.id, "tally") for listing in listings]
+        own = {_vote_key(reader_id, article): article for article in maybe_voted}
         items = self._table.get_many([*tallies, *own])
         counted = [
             replace(listing, tally=_tally(items[key]) if key in items else Tally())
             for listing, key in zip(listings, tallies, strict=True)
         ]
-        return counted, {one: int(items[key]["value"]) for key, one in own.items() if key in items}
+        return counted, {
+            article: int(items[key]["value"]) for key, article in own.items() if key in items
+        }
 
     def all_of(self, reader_id: str) -> dict[str, tuple[int, int]]:
         """For each article that the reader has voted on, the vote and its time."""
-        start = _vote_key(reader_id, "")
-        items = self._table.query(start.partition, first=start.sort, last=f"{start.sort}~")
-        return {
-            key.sort.removeprefix(start.sort): (int(item["value"]), int(item["time"]))
-            for key, item in items
-        }
+        votes = reader_items(self._table, reader_id, _VOTE)
+        return {article: (int(item["value"]), int(item["time"])) for article, item in votes}
 
     def of_reader(self, reader_id: str, ids: Iterable[str]) -> dict[str, int]:
-        keys = {_vote_key(reader_id, one): one for one in ids}
+        keys = {_vote_key(reader_id, article): article for article in ids}
         return {keys[key]: int(item["value"]) for key, item in self._table.get_many(keys).items()}
+
+    def _voted_on(self, articles: Sequence[Article]) -> list[str]:
+        tallies = self.tallies(article.id for article in articles)
+        return [article for article, tally in tallies.items() if tally != Tally()]
+
+    def _export(self, reader_id: str) -> Sections:
+        rows = [
+            {"article": article, "value": value, "time": to_iso(time)}
+            for article, (value, time) in self.all_of(reader_id).items()
+        ]
+        return {"votes": rows}
+
+
+def article_voted_on(key: Key) -> str | None:
+    """The article's id, if this key in a reader's partition is that of a vote."""
+    return key.sort.removeprefix(_VOTE) if key.sort.startswith(_VOTE) else None
+
+
+def recounted_tally(article_id: str, votes: Sequence[Item]) -> tuple[Key, Item | None]:
+    """The tally item that matches an article's vote items. Without votes there is none."""
+    values, unearned = [vote["value"] for vote in votes], [int(vote["unearned"]) for vote in votes]
+    tally = {"up": values.count(1), "down": values.count(-1), "unearned": sum(unearned)}
+    return article_key(article_id, "tally"), tally if votes else None
 
 
 def _tally(item: Item) -> Tally:
@@ -92,4 +130,4 @@ def _tally(item: Item) -> Tally:
 
 
 def _vote_key(reader_id: str, article_id: str) -> Key:
-    return reader_key(reader_id, f"vote#{article_id}")
+    return reader_key(reader_id, _VOTE + article_id)

@@ -6,7 +6,7 @@ applied after the swap, by this run or the next, so its writes must be harmless 
 
 import re
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -17,6 +17,7 @@ from shared.core.records import Record, stable_id
 from shared.core.times import HOUR
 from shared.storage.backends.codec import Codec
 from shared.storage.backends.protocols import Blobs, Delete, Key, Put, Table
+from shared.storage.holdings import Backup, Holding, Origin
 from shared.storage.jobs.commits import Draft, commit, swap_write, sweep
 from shared.storage.jobs.pending import Entry, Pending, Work, distinct_ids
 
@@ -54,8 +55,11 @@ class Heads:
         self._table = table
         self._blobs = blobs
 
+    def holdings(self) -> Iterator[Holding]:
+        yield Holding("job/head", Origin.DERIVED, Backup.WITH_HEADS, live=True)
+
     def read(self, job: str) -> Head:
-        item = self._table.get(_key(job))
+        item = self._table.get(head_key(job))
         return _HEAD.from_item(item) if item else Head(job)
 
     def resume(self, job: str) -> Head:
@@ -141,7 +145,7 @@ def could_hold(blob: str, job: str, part: str) -> bool:
 
 
 def _head_write(head: Head, *, expected: int) -> Put:
-    return swap_write(_key(head.job), _HEAD.to_item(head), head.generation, expected=expected)
+    return swap_write(head_key(head.job), _HEAD.to_item(head), head.generation, expected=expected)
 
 
 def _garbage_write(names: list[str], now: int) -> Put:
@@ -154,5 +158,5 @@ def _encode_journal(writes: Sequence[Put | Delete]) -> bytes:
     return _JOURNAL.encode(_Journal(puts, deletes))
 
 
-def _key(job: str) -> Key:
+def head_key(job: str) -> Key:
     return Key(f"job#{job}", "head")

@@ -13,15 +13,16 @@ from shared.core.records import Article, Record
 from shared.core.times import next_midnight, sortable
 from shared.storage.backends.codec import Codec
 from shared.storage.backends.protocols import Delete, Key, Put, Table
+from shared.storage.holdings import Backup, Holding, Origin
 
 _IDS_PER_ENTRY = 1000
-_MOST_PAUSES = 60  # of a second each, which adapt can spare
-_TIME_DIGITS = 16  # with which a nonce starts: nanoseconds, in hexadecimal
+_MOST_PAUSES = 60  # of one second each, when deletes are paced; adapt has that time to spare
+_TIME_DIGITS = 16  # a nonce starts with the time in nanoseconds, in this many hex digits
 
 
 class Work(StrEnum):
     SCORE = "score"  # new articles, due on arrival
-    RELIST = "relist"  # articles whose votes or words have changed, for the board
+    RELIST = "relist"  # articles whose votes or text have changed, for the board
     LEARN = "learn"  # articles whose first day of votes is over, or whose votes changed later
     INDEX = "index"  # articles that are new, edited or hidden, for search
     EVENTS = "events"  # what readers have done
@@ -62,14 +63,17 @@ class Pending:
     def __init__(self, table: Table) -> None:
         self._table = table
 
+    def holdings(self) -> Iterator[Holding]:
+        yield Holding("pending", Origin.DERIVED, Backup.CHECKPOINT, live=True)
+
     def entries(self, work: Work, *, until: int | None = None) -> Iterator[Entry]:
-        """The longest due first."""
+        """In the order in which they fell due."""
         last = None if until is None else f"{sortable(until)}#~"
         for _, item in self._table.query(_partition(work), last=last):
             yield _ENTRY.from_item(item)
 
     def batch(self, work: Work, *, until: int | None = None, ids: int) -> list[Entry]:
-        """The first entries that together hold so many ids, or all if they hold fewer."""
+        """The first entries that together hold at least `ids` ids, or all if they hold fewer."""
         taken = []
         for entry in self.entries(work, until=until):
             taken.append(entry)
@@ -77,16 +81,16 @@ class Pending:
             if ids <= 0:
                 break
         if taken:
-            # An entry may show before the vote or article that was written with it.
+            # A query can return an entry before the rest of its transaction is visible.
             age = time.time() - max(entry.made_at for entry in taken)
             if (wait := self._table.transaction_seconds - abs(age)) > 0:
                 time.sleep(wait)
         return taken
 
     def apply(self, writes: Sequence[Put | Delete]) -> None:
-        """Any writes. A day's lessons leave one key all together, so their removal is paced."""
+        """Performs writes. Deletes of LEARN entries are paced: a day's are in one partition."""
         learned = _partition(Work.LEARN)
-        is_paced = [isinstance(one, Delete) and one.key.partition == learned for one in writes]
+        is_paced = [type(write) is Delete and write.key.partition == learned for write in writes]
         paced = list(compress(writes, is_paced))
         step = max(self._table.writes_a_second_to_a_key or len(paced), len(paced) // _MOST_PAUSES)
         self._table.write_many([*compress(writes, map(not_, is_paced)), *paced[:step]])
@@ -96,14 +100,14 @@ class Pending:
 
 
 def to_learn(articles: Iterable[Article]) -> list[Entry]:
-    """Entries that fall due when the articles are judged, each within one of adapt's days."""
+    """LEARN entries, due when the articles' voting ends. None spans two runs of adapt."""
     days = defaultdict(list)
     for article in articles:
         days[next_midnight(article.judged_at)].append(article)
     return [
-        Entry.of(Work.LEARN, [one.id for one in part], max(one.judged_at for one in part))
+        Entry.of(Work.LEARN, [card.id for card in part], max(card.judged_at for card in part))
         for day in days.values()
-        for part in batched(sorted(day, key=lambda one: one.judged_at), _IDS_PER_ENTRY)
+        for part in batched(sorted(day, key=lambda card: card.judged_at), _IDS_PER_ENTRY)
     ]
 
 
@@ -112,7 +116,7 @@ def entries_of(work: Work, ids: Sequence[str], due: int) -> list[Entry]:
 
 
 def distinct_ids(entries: Sequence[Entry]) -> list[str]:
-    return list(dict.fromkeys(one for entry in entries for one in entry.ids))
+    return list(dict.fromkeys(name for entry in entries for name in entry.ids))
 
 
 def _partition(work: Work) -> str:

@@ -1,8 +1,10 @@
 """How far a restore has got. The item exists only until the restore is over."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from shared.storage.backends.protocols import Delete, Key, Put, Table
+from shared.storage.holdings import Holding, LeftOut, Origin
 
 RESTORE_KEY = Key("restore", "progress")
 
@@ -11,17 +13,20 @@ class Progress(NamedTuple):
     checksum: str  # of the backup
     frames: int  # how many have been written; -1 until the store has been cleared
 
-    def noted(self, before: "Progress | None" = None) -> Put:
+    def put(self, before: "Progress | None" = None) -> Put:
         """Conditional, so that of two restores at once only one goes on."""
         return Put(RESTORE_KEY, self._asdict(), expect=before._asdict() if before else {})
 
-    def finished(self) -> Delete:
+    def delete(self) -> Delete:
         return Delete(RESTORE_KEY, expect=self._asdict())
 
 
 class Restores:
     def __init__(self, table: Table) -> None:
         self._table = table
+
+    def holdings(self) -> Iterator[Holding]:
+        yield Holding("restore", Origin.TRANSIENT, LeftOut("no backup is made during a restore"))
 
     def unfinished(self) -> Progress | None:
         item = self._table.get(RESTORE_KEY)

@@ -1,10 +1,11 @@
 """How each job's last run went."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from shared.core.records import Record
 from shared.storage.backends.codec import Codec
 from shared.storage.backends.protocols import Key, Put, Table
+from shared.storage.holdings import Backup, Holding, Origin
 
 
 class LastRun(Record, frozen=True):
@@ -18,6 +19,9 @@ _LAST_RUN = Codec(LastRun, version=1)
 class Runs:
     def __init__(self, table: Table) -> None:
         self._table = table
+
+    def holdings(self) -> Iterator[Holding]:
+        yield Holding("runs", Origin.TRANSIENT, Backup.COPY)
 
     def succeeded(self, job: str, run: LastRun) -> None:
         self._table.write(Put(Key("runs", job), _LAST_RUN.to_item(run)))

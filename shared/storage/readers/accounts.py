@@ -1,14 +1,15 @@
 """Readers' accounts."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from msgspec.structs import replace
 
 from shared.core.errors import AlreadyExistsError, ConflictError, NotFoundError
 from shared.core.records import Reader, clean_name, is_stable_id, stable_id
-from shared.storage.backends.protocols import Delete, Put, Table, Write
+from shared.storage.backends.protocols import Delete, Key, Put, Table, Write
+from shared.storage.holdings import Backup, Holding, Origin
 from shared.storage.readers.credentials import Credentials, Kind
 from shared.storage.readers.keys import ACCOUNT, ACCOUNTS, account_key, reader_key
 
@@ -26,6 +27,9 @@ class Readers:
     def __init__(self, table: Table) -> None:
         self._table = table
 
+    def holdings(self) -> Iterator[Holding]:
+        yield Holding(ACCOUNTS, Origin.PRECIOUS, Backup.WITH_READER, live=True)
+
     def add(self, name: str, now: int, *, admin: bool = False) -> tuple[Reader, str]:
         """Returns a trusted reader and their first token."""
         reader = new_reader(name, now, admin=admin)
@@ -34,7 +38,7 @@ class Readers:
         return reader, token
 
     def insert(self, reader: Reader, *also: Write) -> None:
-        """Raises ConflictError only if one of the other writes was refused."""
+        """Raises AlreadyExistsError for a taken name, and ConflictError if `also` fails."""
         account = Put(account_key(reader.id), ACCOUNT.to_item(reader), expect={"data": None})
         try:
             self._table.transact([account, *also])
@@ -67,11 +71,10 @@ class Readers:
                 return changed
         raise NotFoundError("There is no such reader.")
 
-    def clear(self, reader_id: str, *, keep_tokens: bool) -> None:
-        """Deletes the reader's items, but for votes, which must leave their tallies too."""
-        kept = ("vote#", "token#") if keep_tokens else ("vote#",)
+    def clear(self, reader_id: str, *, keep: Callable[[Key], bool]) -> None:
+        """Deletes the items in the reader's partition, except those to keep."""
         keys = [key for key, _ in self._table.query(reader_key(reader_id, "").partition)]
-        self._table.write_many([Delete(key) for key in keys if not key.sort.startswith(kept)])
+        self._table.write_many([Delete(key) for key in keys if not keep(key)])
 
     def remove(self, reader_id: str, *, also: Put) -> None:
         """Deletes the account, which ends its tokens, and makes one more write with it."""

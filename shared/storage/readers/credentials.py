@@ -1,4 +1,4 @@
-"""The secrets that stand for a reader. Only their hashes are stored."""
+"""Tokens, sessions and reset codes. Only their hashes are stored."""
 
 import hashlib
 import re
@@ -10,24 +10,25 @@ from shared.core.records import Reader, Record
 from shared.core.times import DAY, MINUTE
 from shared.storage.backends.codec import Codec
 from shared.storage.backends.protocols import Delete, Key, Put, Table
-from shared.storage.readers.keys import ACCOUNT, account_key, reader_key
+from shared.storage.holdings import Backup, Holding, LeftOut, Origin
+from shared.storage.readers.keys import ACCOUNT, account_key, reader_items, reader_key
 
 
 class Kind(StrEnum):
-    """Each value is how a secret of the kind begins."""
+    """Each value is the prefix of that kind of secret."""
 
     API = "nv"
-    FEED = "nvf"  # reads output feeds and nothing else, as it travels in addresses
+    FEED = "nvf"  # reads output feeds and nothing else, as it is sent in URLs
     SESSION = "nvs"
     RESET = "nvr"  # sets the password, once
 
 
 LIFETIMES = {Kind.SESSION: 30 * DAY, Kind.RESET: 2 * DAY}
 
-# Between the machine that made an account and the one that issues its secrets.
+# Allowed between the clocks of the machines that create an account and issue its secrets.
 _CLOCK_SKEW = 5 * MINUTE
 
-# A secret names its reader, so that one round trip fetches both.
+# A secret contains its reader's id, so one round trip fetches the account and the credential.
 _SECRET = re.compile(r"(\w+)_([0-9a-f]{20})_[0-9a-f]{48}")
 
 
@@ -49,6 +50,15 @@ def digest(secret: str) -> str:
 class Credentials:
     def __init__(self, table: Table) -> None:
         self._table = table
+
+    def holdings(self) -> Iterator[Holding]:
+        yield Holding(
+            "reader/token",
+            Origin.PRECIOUS,
+            Backup.WITH_READER,
+            export=LeftOut("only hashes are stored"),
+            erased_last=True,
+        )
 
     @staticmethod
     def made(reader_id: str, kind: Kind, now: int, label: str = "") -> tuple[str, Put]:
@@ -80,13 +90,12 @@ class Credentials:
         if len(items) < 2 or int(items[credential].get("expires", now + 1)) <= now:
             return None
         reader = ACCOUNT.from_item(items[account])
-        # One that is older than the account was an erased reader's, of the same name.
+        # A credential older than the account belonged to an erased reader of the same name.
         is_own = _CREDENTIAL.from_item(items[credential]).created >= reader.created - _CLOCK_SKEW
         return reader if is_own and not reader.banned else None
 
     def of_reader(self, reader_id: str, *kinds: Kind) -> Iterator[Credential]:
-        first = _key(reader_id, "")
-        for _, item in self._table.query(first.partition, first=first.sort, last=f"{first.sort}~"):
+        for _, item in reader_items(self._table, reader_id, "token#"):
             if (credential := _CREDENTIAL.from_item(item)).kind in kinds:
                 yield credential
 
@@ -96,7 +105,7 @@ class Credentials:
 
     def revoke_all(self, reader_id: str, *kinds: Kind) -> None:
         held = self.of_reader(reader_id, *kinds)
-        self._table.write_many([Delete(_key(reader_id, one.id)) for one in held])
+        self._table.write_many([Delete(_key(reader_id, secret.id)) for secret in held])
 
 
 def _key(reader_id: str, credential_id: str) -> Key:

@@ -1,21 +1,25 @@
-"""Each reader's log of what they did, their trail as of some point in it, and their bookmarks.
+"""Each reader's append-only event log, a snapshot of their state, and their bookmarks.
 
-The log is only ever added to. The stored trail saves replaying all of it: the trail as of now is
-that one plus the batches after it.
+The snapshot saves replaying the whole log: the current state is it plus the later batches.
 """
 
 import secrets
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
+from msgspec import to_builtins
+
+from shared.core.times import to_iso
 from shared.models.reader.events import Batch
 from shared.models.reader.state import ReaderState
 from shared.storage.backends.codec import Codec
 from shared.storage.backends.protocols import Delete, Item, Key, Put, Table, Write
+from shared.storage.holdings import Backup, Holding, LeftOut, Origin, Sections
 from shared.storage.jobs.pending import Entry, Work
-from shared.storage.readers.keys import reader_key
+from shared.storage.readers.keys import ACCOUNTS, reader_items, reader_key
 
-_TRAIL = Codec(ReaderState, version=1)
+_STATE = Codec(ReaderState, version=1)
 _BATCH = Codec(Batch, version=1)
 
 
@@ -29,6 +33,11 @@ class StoredState(NamedTuple):
 class EventLogs:
     def __init__(self, table: Table) -> None:
         self._table = table
+
+    def holdings(self) -> Iterator[Holding]:
+        yield Holding("reader/log", Origin.PRECIOUS, Backup.WITH_READER, export=self._export)
+        as_model = LeftOut('the export has it, brought up to date, as "model"')
+        yield Holding("reader/trail", Origin.DERIVED, Backup.WITH_READER, export=as_model)
 
     def get(self, reader: str) -> StoredState:
         return self.from_item(reader, self._table.get(self.key(reader)))
@@ -45,15 +54,15 @@ class EventLogs:
     def from_item(reader: str, item: Item | None) -> StoredState:
         if item is None:
             return StoredState(reader, ReaderState())
-        return StoredState(reader, _TRAIL.from_item(item), int(item["through"]), str(item["stamp"]))
+        return StoredState(reader, _STATE.from_item(item), int(item["through"]), str(item["stamp"]))
 
     def replacing(self, stored: StoredState, state: ReaderState, through: int) -> Put:
         """Conditional, so that a late write can neither undo a newer one nor outlive an erasure."""
-        item = {**_TRAIL.to_item(state), "through": through, "stamp": secrets.token_hex(4)}
+        item = {**_STATE.to_item(state), "through": through, "stamp": secrets.token_hex(4)}
         return Put(self.key(stored.reader), item, expect={"stamp": stored.stamp})
 
     def tail(self, stored: StoredState) -> list[Batch]:
-        """The batches that the stored trail does not include."""
+        """The batches that the stored state does not include."""
         return [batch for _, batch in self.log(stored.reader, first=stored.through + 1)]
 
     def log(
@@ -69,7 +78,7 @@ class EventLogs:
     def append(
         self, stored: StoredState, number: int, batch: Batch, *, shared: bool = True
     ) -> None:
-        """Score counts a shared batch. Raises ConflictError if another took the number first."""
+        """Queues a shared batch for score too. Raises ConflictError if the number is taken."""
         writes: list[Write] = [
             Put(_log_key(stored.reader, number), _BATCH.to_item(batch), expect={"data": None}),
         ]
@@ -81,8 +90,8 @@ class EventLogs:
         self._table.transact(writes)
 
     @staticmethod
-    def erased(reader: str, now: int) -> Put:
-        """Asks score to take the reader out of the community's activity."""
+    def erasure_write(reader: str, now: int) -> Put:
+        """The write that asks score to take the reader out of the interaction log."""
         return Entry.of(Work.EVENTS, [f"{reader}:0"], now).added()
 
     def to_count(self, entries: Iterable[Entry]) -> Iterator[tuple[str, Batch | None]]:
@@ -95,12 +104,34 @@ class EventLogs:
             elif item := items.get(_log_key(reader, int(number))):
                 yield reader, _BATCH.from_item(item)
 
+    def _export(self, reader: str) -> Sections:
+        batches = [batch for _, batch in self.log(reader)]
+        events = (action.event for batch in batches for action in batch.actions)
+        return {
+            "events": [to_builtins(event) | {"time": to_iso(event.time)} for event in events],
+            "seen": [
+                {"time": to_iso(batch.received), "articles": list(batch.seen)}
+                for batch in batches
+                if batch.seen
+            ],
+        }
+
 
 class Bookmarks:
-    """Items of their own, as a trail keeps only the latest readings."""
+    """Stored apart from the reader's state, which remembers only recent articles."""
 
     def __init__(self, table: Table) -> None:
         self._table = table
+
+    def holdings(self) -> Iterator[Holding]:
+        saved = cache(self._of_everyone)  # read at most once in a run of retention
+        yield Holding(
+            "reader/bookmark",
+            Origin.PRECIOUS,
+            Backup.WITH_READER,
+            export=self._export,
+            keeps=lambda articles: saved().intersection(article.id for article in articles),
+        )
 
     def change(self, reader: str, times: Mapping[str, int | None]) -> None:
         """Bookmarks each article as of its time, unless it is already. None removes one."""
@@ -114,10 +145,16 @@ class Bookmarks:
 
     def of(self, reader: str) -> list[tuple[int, str]]:
         """The time and article of each, the latest first."""
-        start = reader_key(reader, "bookmark#")
-        items = self._table.query(start.partition, first=start.sort, last=f"{start.sort}~")
-        found = ((int(item["time"]), key.sort.removeprefix(start.sort)) for key, item in items)
-        return sorted(found, reverse=True)
+        items = reader_items(self._table, reader, "bookmark#")
+        return sorted(((int(item["time"]), article) for article, item in items), reverse=True)
+
+    def _of_everyone(self) -> set[str]:
+        readers = (key.sort for key, _ in self._table.query(ACCOUNTS))
+        return {article for reader in readers for _, article in self.of(reader)}
+
+    def _export(self, reader: str) -> Sections:
+        rows = [{"article": article, "time": to_iso(time)} for time, article in self.of(reader)]
+        return {"bookmarks": rows}
 
 
 def _log_key(reader: str, number: int) -> Key:

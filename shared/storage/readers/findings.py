@@ -1,13 +1,17 @@
-"""What each saved query has collected from the search engine. It is that one reader's alone."""
+"""The web results that each saved search has collected. Only its reader sees them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from shared.core.errors import ConflictError
 from shared.core.records import Record
+from shared.core.times import to_iso
+from shared.models.reader.choices import Choices
 from shared.storage.backends.codec import Codec
 from shared.storage.backends.protocols import Delete, Key, Put, Table
+from shared.storage.holdings import Backup, Holding, Origin, Sections
 from shared.storage.readers.keys import reader_key
+from shared.storage.readers.preferences import Preference
 
 
 class Finding(Record, frozen=True):
@@ -21,15 +25,19 @@ class Finding(Record, frozen=True):
 class Collected(Record, frozen=True):
     findings: Sequence[Finding] = ()  # the latest first
     asked_at: int = 0
-    failure: str | None = None  # of the last asking
+    failure: str | None = None  # why the last request to the search engine failed
 
 
 _COLLECTED = Codec(Collected, version=1)
 
 
 class Findings:
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Table, choices: Preference[Choices]) -> None:
         self._table = table
+        self._choices = choices
+
+    def holdings(self) -> Iterator[Holding]:
+        yield Holding("reader/found", Origin.PRECIOUS, Backup.WITH_READER, export=self._export)
 
     def get(self, reader: str, query_id: str) -> Collected:
         item = self._table.get(_key(reader, query_id))
@@ -49,6 +57,20 @@ class Findings:
 
     def delete(self, reader: str, query_id: str) -> None:
         self._table.write(Delete(_key(reader, query_id)))
+
+    def _export(self, reader: str) -> Sections:
+        queries = [
+            {
+                "q": query.text,
+                "created": to_iso(query.created),
+                "found": [
+                    {"url": found.url, "title": found.title, "found_at": to_iso(found.found_at)}
+                    for found in self.get(reader, query.id).findings
+                ],
+            }
+            for query in self._choices.get(reader).queries
+        ]
+        return {"queries": queries}
 
 
 def _key(reader: str, query_id: str) -> Key:

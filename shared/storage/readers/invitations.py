@@ -1,11 +1,13 @@
 """Codes that each let one person register. Only their hashes are stored."""
 
 import secrets
+from collections.abc import Iterator
 
 from shared.core.records import Record
 from shared.core.times import DAY
 from shared.storage.backends.codec import Codec
 from shared.storage.backends.protocols import Delete, Key, Put, Table
+from shared.storage.holdings import Backup, Holding, Origin
 from shared.storage.readers.credentials import digest
 
 LIFETIME = 7 * DAY
@@ -26,6 +28,9 @@ class Invitations:
     def __init__(self, table: Table) -> None:
         self._table = table
 
+    def holdings(self) -> Iterator[Holding]:
+        yield Holding("invitations", Origin.TRANSIENT, Backup.LAST, live=True)
+
     def add(
         self, now: int, *, admin: bool = False, note: str = "", founding: bool = False
     ) -> tuple[Invitation, str]:
@@ -43,7 +48,8 @@ class Invitations:
 
     def waiting(self, now: int) -> list[Invitation]:
         stored = (_INVITATION.from_item(item) for _, item in self._table.query("invitations"))
-        return sorted((one for one in stored if one.expires > now), key=lambda one: one.expires)
+        valid = (invitation for invitation in stored if invitation.expires > now)
+        return sorted(valid, key=lambda invitation: invitation.expires)
 
     @staticmethod
     def spent(invitation: Invitation) -> Delete:

@@ -4,17 +4,19 @@ import hashlib
 import hmac
 import secrets
 import unicodedata
+from collections.abc import Iterator
 
 from shared.core.errors import InvalidInputError
 from shared.core.records import Record
 from shared.storage.backends.codec import Codec
 from shared.storage.backends.protocols import Key, Put, Table
+from shared.storage.holdings import Backup, Holding, LeftOut, Origin
 from shared.storage.readers.keys import reader_key
 
 MIN_LENGTH = 8
 MAX_LENGTH = 256
 
-# Of the settings that OWASP rates as equal, the one that takes 32 MB.
+# scrypt's N, r and p: of the settings that OWASP rates as equal, the one that takes 32 MB.
 _COST = 2**15, 8, 3
 _MAX_MEMORY = 256 * 1024 * 1024
 
@@ -26,7 +28,7 @@ class _Hash(Record, frozen=True):
 
 
 _HASH = Codec(_Hash, version=1)
-# Checked when a name has no password, so that the time taken does not tell.
+# Checked when a name has no password, so that timing does not reveal which names exist.
 _NO_PASSWORD = _Hash(_COST, salt=b"", digest=b"")
 
 
@@ -34,14 +36,17 @@ class Passwords:
     def __init__(self, table: Table) -> None:
         self._table = table
 
+    def holdings(self) -> Iterator[Holding]:
+        secret = LeftOut("only its hash is stored")
+        yield Holding("reader/password", Origin.PRECIOUS, Backup.WITH_READER, export=secret)
+
     @staticmethod
     def set_to(reader_id: str, password: str) -> Put:
         if not MIN_LENGTH <= len(password) <= MAX_LENGTH:
             raise InvalidInputError(f"A password needs {MIN_LENGTH} to {MAX_LENGTH} characters.")
         salt = secrets.token_bytes(16)
-        return Put(
-            _key(reader_id), _HASH.to_item(_Hash(_COST, salt, _scrypt(password, salt, _COST)))
-        )
+        hashed = _Hash(_COST, salt, _scrypt(password, salt, _COST))
+        return Put(_key(reader_id), _HASH.to_item(hashed))
 
     def matches(self, reader_id: str, password: str) -> bool:
         item = self._table.get(_key(reader_id))

@@ -1,24 +1,40 @@
 """Small records of which each reader has one, such as their mutes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Generic, TypeVar
 
+from msgspec import to_builtins
+
 from shared.core.errors import ConflictError
+from shared.models.reader.choices import Choices
+from shared.models.reader.mutes import Mutes
 from shared.storage.backends.codec import Codec
 from shared.storage.backends.protocols import Item, Key, Put, Table
+from shared.storage.holdings import Backup, Holding, Origin, Sections
 from shared.storage.readers.keys import reader_key
 
 T = TypeVar("T")
 
 
 class Preference(Generic[T]):
-    """Until a reader changes it, it is the record's defaults."""
+    """A reader who has never changed it gets the record's defaults."""
 
-    def __init__(self, table: Table, name: str, kind: type[T]) -> None:
+    def __init__(
+        self, table: Table, name: str, kind: type[T], export: Callable[[T], Sections]
+    ) -> None:
         self._table = table
         self._name = name
         self._kind = kind
+        self._export = export
         self._codec = Codec(kind, version=1)
+
+    def holdings(self) -> Iterator[Holding]:
+        yield Holding(
+            f"reader/{self._name}",
+            Origin.PRECIOUS,
+            Backup.WITH_READER,
+            export=lambda reader: self._export(self.get(reader)),
+        )
 
     def get(self, reader: str) -> T:
         return self.from_item(self._table.get(self.key(reader)))
@@ -44,3 +60,11 @@ class Preference(Generic[T]):
 
     def from_item(self, item: Item | None) -> T:
         return self._codec.from_item(item) if item else self._kind()
+
+
+def export_choices(choices: Choices) -> Sections:
+    return {"topics": list(choices.topics), "examples": list(choices.examples)}
+
+
+def export_mutes(mutes: Mutes) -> Sections:
+    return {"mutes": {"sources": [], "words": [], "topics": []} | to_builtins(mutes)}

@@ -1,10 +1,12 @@
 """Limits on how often something may be done, counted in fixed windows."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from shared.core.errors import TooOftenError
 from shared.core.records import stable_id
 from shared.storage.backends.protocols import Key, Table, Update
+from shared.storage.holdings import Holding, LeftOut, Origin
 
 
 class Rate(NamedTuple):
@@ -16,6 +18,9 @@ class Rate(NamedTuple):
 class Rates:
     def __init__(self, table: Table) -> None:
         self._table = table
+
+    def holdings(self) -> Iterator[Holding]:
+        yield Holding("rate", Origin.TRANSIENT, LeftOut("the counts expire within minutes"))
 
     def spend(self, rate: Rate, who: str, now: int) -> None:
         """Counts one more, and raises TooOftenError if it is one too many."""

@@ -1,8 +1,11 @@
 """Where the board is kept: one blob, named by the score job's head."""
 
+from collections.abc import Iterator
+
 from shared.models.lists.board import Board
 from shared.storage.backends.codec import Codec
 from shared.storage.backends.protocols import Blobs
+from shared.storage.holdings import Backup, Holding, Origin
 from shared.storage.jobs.heads import Head, Heads, could_hold
 
 JOB = "score"
@@ -15,6 +18,9 @@ class Boards:
     def __init__(self, heads: Heads, blobs: Blobs) -> None:
         self._heads = heads
         self._blobs = blobs
+
+    def holdings(self) -> Iterator[Holding]:
+        yield Holding(f"blobs/{JOB}", Origin.DERIVED, Backup.CHECKPOINT)
 
     def name(self, head: Head | None = None) -> str | None:
         """The name of the head's board, or of the current one. None before there is any."""

@@ -1,14 +1,17 @@
-"""Where the community's activity and its blend are kept: blobs, each under a head of its own."""
+"""Where the interaction log and the blend model are kept: blobs, each under its own head."""
+
+from collections.abc import Iterator
 
 from shared.models.recommend.interactions import Audience, InteractionLog
 from shared.storage.backends.codec import Codec
 from shared.storage.backends.protocols import Blobs
+from shared.storage.holdings import Backup, Holding, Origin
 from shared.storage.jobs.heads import Head
 
-# The heads. Score is the one writer of the first, and adapt of the second.
-COUNTING = "activity"
-REVIEWING = "readers"
+COUNTING = "activity"  # the head that score commits
+REVIEWING = "readers"  # the head that adapt commits
 
+# The names of those heads' parts.
 ACTIVITY = "activity"
 AUDIENCE = "audience"
 BLEND = "blend"
@@ -21,6 +24,10 @@ _AUDIENCE = Codec(Audience, version=1)
 class InteractionLogs:
     def __init__(self, blobs: Blobs) -> None:
         self._blobs = blobs
+
+    def holdings(self) -> Iterator[Holding]:
+        for job in (COUNTING, REVIEWING):
+            yield Holding(f"blobs/{job}", Origin.DERIVED, Backup.CHECKPOINT)
 
     def load(self, name: str | None) -> InteractionLog:
         return _ACTIVITY.decode(self._blobs.get(name)) if name else InteractionLog()

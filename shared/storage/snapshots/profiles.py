@@ -15,6 +15,7 @@ from shared.models.popularity.track_record import TrackRecord
 from shared.storage.backends.codec import Codec
 from shared.storage.backends.protocols import Blobs, Key, Put, Table
 from shared.storage.content.articles import article_key
+from shared.storage.holdings import Backup, Holding, Origin
 from shared.storage.jobs.heads import Head, Heads
 
 JOB = "adapt"
@@ -85,6 +86,11 @@ class Profiles:
         self._table = table
         self._heads = heads
         self._blobs = blobs
+
+    def holdings(self) -> Iterator[Holding]:
+        yield Holding(f"blobs/{JOB}", Origin.DERIVED, Backup.CHECKPOINT)
+        yield Holding("article/learned", Origin.DERIVED, Backup.COPY)
+        yield Holding("job/rebuild", Origin.TRANSIENT, Backup.WITH_HEADS, live=True)
 
     def serving(self, ranker: str, head: Head | None = None) -> ModelVersion:
         """The profiles that predictions come from. Empty until something is learned."""

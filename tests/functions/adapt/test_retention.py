@@ -214,7 +214,7 @@ def test_a_rebuild_passes_over_deleted_articles(run, old, reader):
 
 
 def test_retention_waits_for_a_restore(run, old):
-    run.store.table.write(Progress("checksum", 3).noted())
+    run.store.table.write(Progress("checksum", 3).put())
     nights(keeping(run))
     assert listed(run) == ids(old)
 

@@ -40,7 +40,7 @@ _VISIT = _SEEN + _OPENED + 1
 _REQUESTS = 300
 
 
-def generate_articles(number: int, now: int, chance: random.Random) -> list[Article]:
+def generate_articles(number: int, now: int, rng: random.Random) -> list[Article]:
     """Two days' worth, the oldest first."""
     return [
         Article(
@@ -48,7 +48,7 @@ def generate_articles(number: int, now: int, chance: random.Random) -> list[Arti
             title=title,
             category=f"subject {n % _SUBJECTS}",
             first_seen=now - 2 * DAY + n * 2 * DAY // number,
-            source=f"site{chance.randrange(1000)}.example",
+            source=f"site{rng.randrange(1000)}.example",
             summary=text[:MAX_SUMMARY_LENGTH],
         )
         for n, (title, text) in enumerate(islice(generated(), number))
@@ -59,31 +59,31 @@ def fill(
     store: Store, sizes: argparse.Namespace, now: int, tick: Callable[[int], None]
 ) -> list[str]:
     """All the events fall on the last day, which is the daily job's worst case."""
-    chance = random.Random(0)
-    articles = generate_articles(sizes.articles, now, chance)
-    board = Board([Listing(one, one.id, chance.uniform(0, 100)) for one in articles[::-1]], now)
+    rng = random.Random(0)
+    articles = generate_articles(sizes.articles, now, rng)
+    board = Board([Listing(a, a.id, rng.uniform(0, 100)) for a in articles[::-1]], now)
     store.heads.commit(store.heads.read(JOB), now, parts=store.boards.parts(board))
     accounts = [store.readers.add(f"reader {n}", now) for n in range(sizes.readers)]
-    by_id, visits = {one.id: one for one in articles}, sizes.events // _VISIT
-    trails = [ReaderState() for _ in accounts]
+    by_id, visits = {article.id: article for article in articles}, sizes.events // _VISIT
+    states = [ReaderState() for _ in accounts]
     numbers = [count(1) for _ in accounts]
     for visit in range(visits):
-        moment, who = now - DAY + visit * DAY // visits, chance.randrange(len(accounts))
+        time, reader = now - DAY + visit * DAY // visits, rng.randrange(len(accounts))
         newest = len(articles) // 2 + visit * len(articles) // 2 // visits
-        page = chance.sample(articles[max(newest - 1000, 0) : newest], _SEEN)
-        page.sort(key=lambda one: one.category != f"subject {who % _SUBJECTS}")
+        page = rng.sample(articles[max(newest - 1000, 0) : newest], _SEEN)
+        page.sort(key=lambda article: article.category != f"subject {reader % _SUBJECTS}")
         kinds = [(Kind.SEEN, page), (Kind.OPEN, page[:_OPENED]), (Kind.LIKE, page[:1])]
         events = [
-            Event(one.id, kind, moment, id=f"{visit}{kind}{one.id}")
+            Event(article.id, kind, time, id=f"{visit}{kind}{article.id}")
             for kind, some in kinds
-            for one in some
+            for article in some
         ]
-        batch = trails[who].take(events, by_id, {}, moment)
+        batch = states[reader].take(events, by_id, {}, time)
         store.event_logs.append(
-            store.event_logs.get(accounts[who][0].id), next(numbers[who]), batch
+            store.event_logs.get(accounts[reader][0].id), next(numbers[reader]), batch
         )
         if visit % (visits // 24 or 1) == 0:
-            tick(moment)
+            tick(time)
     tick(now)
     return [token for _, token in accounts]
 
@@ -107,7 +107,7 @@ def main(sizes: argparse.Namespace, folder: Path) -> None:
         ask = Connection(site.origin, tokens).ask
         for_you = partial(ask, "GET", f"{API_ROOT}/me/for-you")
         page = json.loads(for_you())["items"]
-        seen = [{"id": one["id"], "article": one["id"], "kind": "seen"} for one in page]
+        seen = [{"id": item["id"], "article": item["id"], "kind": "seen"} for item in page]
         opened = [{"id": "open", "article": page[0]["id"], "kind": "open"}]
         for label, events in (("Reporting 20 seen", seen), ("Reporting an open", opened)):
             reporting = partial(ask, "POST", f"{API_ROOT}/events", {"events": events})

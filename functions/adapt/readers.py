@@ -1,4 +1,4 @@
-"""The daily round of the readers: their events go into their trails, and then teach the blend."""
+"""The daily round of the readers: folds new events into each one's state, and trains the blend."""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -14,26 +14,26 @@ from shared.services.personal.saved_searches import collect
 from shared.storage.backends.protocols import Put
 from shared.storage.jobs.heads import Head
 from shared.storage.readers.event_log import StoredState
-from shared.storage.snapshots.interactions import BLEND, CASEBOOK, REVIEWING
+from shared.storage.snapshots.interactions import ACTIVITY, BLEND, CASEBOOK, COUNTING, REVIEWING
 from shared.storage.store import Store
 
 if TYPE_CHECKING:
-    from shared.models.recommend.visits import Review
+    from shared.models.recommend.visits import BlendTrainer
 
 logger = logging.getLogger(__name__)
 
-# Their trails are held until the commit: 30 MB at the very most.
+# Readers per commit. Their states are held in memory until then: 30 MB at most.
 _BATCH = 500
-# A search engine that fails so often in one batch is down, and is left alone.
-_MOST_FAILURES = 3
+# After this many failures in one batch, the search engine is taken to be down.
+_MAX_FAILURES = 3
 
-# The head's notes: when the latest round began, and the reader it has got to, if it is not over.
+# The head's notes: when the latest round began, and its next reader if it is unfinished.
 _BEGAN = "began"
 _NEXT = "next"
 
 
 def review_readers(run: Run) -> Counts:
-    """A round is due once a day, or when forced. One that runs out of time goes on next time."""
+    """A round is due once a day, or when forced. If time runs out, the next run resumes it."""
     before = run.store.heads.read(REVIEWING).generation
 
     def batch() -> Counts | None:
@@ -52,7 +52,7 @@ def _review_batch(run: Run, head: Head) -> Counts:
     store, now, start = run.store, run.clock(), str(head.notes.get(_NEXT, ""))
     readers = [reader.id for reader in store.readers.all(start=start or None, limit=_BATCH + 1)]
     choices = store.choices.get_many(readers[:_BATCH])
-    review = cache(partial(_open_review, store, head))
+    trainer = cache(partial(_load_trainer, store, head))
     writes: list[Put] = []
     done = 0
     for stored in store.event_logs.get_many(readers[:_BATCH]):
@@ -60,35 +60,37 @@ def _review_batch(run: Run, head: Head) -> Counts:
             break
         done += 1
         try:
-            writes += _updated(run, stored, choices[stored.reader], review)
+            writes += _state_writes(run, stored, choices[stored.reader], trainer)
         except StorageError:
             raise
         except Exception:
-            # Whatever is wrong with one reader, it must not hold up those behind them for ever.
+            # A fault in one reader's data must not block the readers after them.
             logger.exception("Reader %s could not be updated, and waits a day.", stored.reader)
 
     counts, parts = Counts({"readers updated": len(writes)}), {}
-    following = readers[done] if len(readers) > done else ""
-    has_cases = writes or (start and not following and CASEBOOK in head.blobs)
-    if has_cases and (unlearned := review().casebook.unlearned):
-        if not following:
-            review().train(now)
-            parts[BLEND], counts["visits learned"] = review().blend.to_bytes(), unlearned
-        parts[CASEBOOK] = review().casebook.to_bytes()
-    notes: dict[str, str | int] = {_NEXT: following} if start else {_NEXT: following, _BEGAN: now}
+    next_reader = readers[done] if len(readers) > done else ""
+    has_examples = writes or (start and not next_reader and CASEBOOK in head.blobs)
+    if has_examples and (unlearned := trainer().buffer.unlearned):
+        if not next_reader:
+            trainer().train(now)
+            parts[BLEND], counts["visits learned"] = trainer().blend.to_bytes(), unlearned
+        parts[CASEBOOK] = trainer().buffer.to_bytes()
+    notes: dict[str, str | int] = (
+        {_NEXT: next_reader} if start else {_NEXT: next_reader, _BEGAN: now}
+    )
     store.heads.commit(head, now, parts=parts, writes=writes, notes=notes)
     run.progress(done, None)
-    return counts + _collect_queries(run, {one: choices[one] for one in readers[:done]})
+    return counts + _collect_queries(run, {reader: choices[reader] for reader in readers[:done]})
 
 
-def _updated(
-    run: Run, stored: StoredState, choices: Choices, review: Callable[[], "Review"]
+def _state_writes(
+    run: Run, stored: StoredState, choices: Choices, trainer: Callable[[], "BlendTrainer"]
 ) -> list[Put]:
-    """The write that brings one reader's trail up to date, if it needs one."""
+    """Builds the write that brings one reader's stored state up to date, if it needs one."""
     store, now, state = run.store, run.clock(), stored.state
     if tail := store.event_logs.tail(stored) if stored.stamp else []:
         reader_profile = ReaderProfile(stored.reader, state, choices)
-        review().replay(reader_profile, tail, learns=review().draws(stored.reader, now))
+        trainer().replay(reader_profile, tail, learns=trainer().learns_from(stored.reader, now))
     weeks = learn_weeks(state, partial(_texts, store), now + WEEK if run.force else now)
     if not (tail or weeks):
         return []
@@ -96,18 +98,27 @@ def _updated(
     return [store.event_logs.replacing(stored, state, stored.through + len(tail))]
 
 
-def _open_review(store: Store, head: Head) -> "Review":
-    # Imported here: a day on which nobody read needs no numpy.
-    from functions.adapt.readers_review import open_review
+def _load_trainer(store: Store, head: Head) -> "BlendTrainer":
+    # Imported late: these load numpy, which idle ticks and days without reading do not need.
+    from shared.models.recommend.blend import Blend, ReplayBuffer
+    from shared.models.recommend.candidates import Candidates
+    from shared.models.recommend.trends import InteractionArrays
+    from shared.models.recommend.visits import BlendTrainer
 
-    return open_review(store, head)
+    blend, buffer = head.blobs.get(BLEND), head.blobs.get(CASEBOOK)
+    return BlendTrainer(
+        Candidates(store.boards.load(store.boards.name()).listings),
+        InteractionArrays(store.interactions.load(store.heads.read(COUNTING).blobs.get(ACTIVITY))),
+        Blend.from_bytes(store.blobs.get(blend)) if blend else Blend(),
+        ReplayBuffer.from_bytes(store.blobs.get(buffer)) if buffer else ReplayBuffer(),
+    )
 
 
 def _texts(store: Store, ids: Sequence[str]) -> dict[str, tuple[str, str]]:
     bodies = store.articles.bodies(ids)
     return {
-        one: (article.title, bodies[one].text if one in bodies else article.summary)
-        for one, article in store.articles.get_many(ids).items()
+        key: (article.title, bodies[key].text if key in bodies else article.summary)
+        for key, article in store.articles.get_many(ids).items()
     }
 
 
@@ -115,7 +126,7 @@ def _collect_queries(run: Run, choices: dict[str, Choices]) -> Counts:
     counts, search_url = Counts(), run.settings.search_url
     queries = ((reader, query) for reader, chosen in choices.items() for query in chosen.queries)
     for reader, query in queries if search_url else ():
-        if run.out_of_time or counts["queries failed"] >= _MOST_FAILURES:
+        if run.out_of_time or counts["queries failed"] >= _MAX_FAILURES:
             break
         failure = collect(run.store, search_url, reader, query, run.clock()).failure
         counts["queries failed" if failure else "queries collected"] += 1

@@ -20,7 +20,7 @@ from shared.models.reader.state import MAX_READING
 
 FILES = ("articles", "events", "requests")
 
-# What other sites' logs call our kinds. To follow or comment is as keen as to share.
+# Other sites' names for our event kinds. A follow or a comment counts as a share.
 _KINDS = {kind.value: kind for kind in Kind} | {
     "impression": Kind.SEEN,
     "view": Kind.OPEN,
@@ -32,9 +32,9 @@ _KINDS = {kind.value: kind for kind in Kind} | {
     "follow": Kind.SHARE,
     "comment": Kind.SHARE,
 }
-_KINDS_NAMED = 10
+_KINDS_SHOWN = 10
 
-Deed = tuple[str, Event]  # with its reader
+ReaderEvent = tuple[str, Event]  # the reader's id and the event
 
 
 class Request(NamedTuple):
@@ -45,53 +45,53 @@ class Request(NamedTuple):
 
 
 class Logs(NamedTuple):
-    """Articles go by the file's own ids, as text."""
+    """Articles are keyed by the ids in the file, converted to text."""
 
     articles: dict[str, Article]  # in time order, as are the events
     texts: dict[str, str]
     row_ids: dict[str, RowId]
-    events: list[Deed]
+    events: list[ReaderEvent]
     requests: list[Request]  # in the file's order
 
 
 def read_logs(folder: Folder, now: int, kinds: Mapping[str, str] | None = None) -> Logs:
-    """`kinds` says which of ours each of the log's own names stands for."""
+    """`kinds` maps the log's own names for events to ours."""
     named, texts, row_ids = dict[str, Article](), {}, {}
     with folder.articles(now) as file:
         if not file.sheet.has("id"):
             raise InvalidInputError("Found no column named id. Name it, as in --column id=Key.")
-        theirs = file.row_ids()
+        original = file.row_ids()
         for article, body in file:
-            name = str(theirs[article.id])
-            # Rows may share an id. The first published stands, or a later one would hide it.
+            name = str(original[article.id])
+            # Rows may share an id. Keep the first published, or early events would lack it.
             if name not in named or article.listed_at < named[name].listed_at:
-                named[name], texts[name], row_ids[name] = article, body.text, theirs[article.id]
+                named[name], texts[name], row_ids[name] = article, body.text, original[article.id]
 
-    events = _read_events(folder, now, _KINDS | _own_kinds(kinds or {}), named)
+    events = _read_events(folder, now, _KINDS | _custom_kinds(kinds or {}), named)
     first_event = {event.article: event.time for _, event in reversed(events)}
     articles = [
-        # Its votes are dropped, as they came later.
-        replace(one, id=name, first_seen=one.published or first_event.get(name, now), history=None)
-        for name, one in named.items()
+        # Imported votes are dropped, because they would leak the future.
+        replace(row, id=name, first_seen=row.published or first_event.get(name, now), history=None)
+        for name, row in named.items()
     ]
-    articles.sort(key=lambda one: one.listed_at)
-    by_id = {one.id: one for one in articles}
+    articles.sort(key=lambda article: article.listed_at)
+    by_id = {article.id: article for article in articles}
     return Logs(by_id, texts, row_ids, events, _read_requests(folder, now, by_id))
 
 
-def _own_kinds(kinds: Mapping[str, str]) -> dict[str, Kind]:
+def _custom_kinds(kinds: Mapping[str, str]) -> dict[str, Kind]:
     try:
-        return {theirs.lower(): Kind(ours.strip().lower()) for theirs, ours in kinds.items()}
+        return {original.lower(): Kind(ours.strip().lower()) for original, ours in kinds.items()}
     except ValueError:
         raise InvalidInputError(f"--kind must end in one of {', '.join(Kind)}.") from None
 
 
 def _read_events(
     folder: Folder, now: int, kinds: Mapping[str, Kind], articles: Mapping[str, Article]
-) -> list[Deed]:
+) -> list[ReaderEvent]:
     unknown: Counter[str] = Counter()
 
-    def deed(row: Row) -> Deed | None:
+    def reader_event(row: Row) -> ReaderEvent | None:
         name = needed_words(row, "kind").lower()
         if name not in kinds:
             unknown[name] += 1
@@ -103,16 +103,16 @@ def _read_events(
     with folder.sheet("events", ("reader", "time", "article", "kind", "seconds", "id")) as sheet:
         rows = list(sheet.rows())
         sheet.settle(rows, "time", ["seconds"])
-        events = list(filter(None, sheet.interpret(rows, deed)))
+        events = list(filter(None, sheet.interpret(rows, reader_event)))
         if unknown:
-            listed = ", ".join(f"{one!r} ({n:,})" for one, n in unknown.most_common(_KINDS_NAMED))
+            listed = ", ".join(f"{kind!r} ({n:,})" for kind, n in unknown.most_common(_KINDS_SHOWN))
             sheet.notes.append(f"Events of unknown kinds are left out: {listed}. See --kind.")
         known = [(reader, event) for reader, event in events if event.article in articles]
-        if strays := len(events) - len(known):
-            sheet.notes.append(f"Events that name no article's id are left out: {strays:,}.")
+        if orphans := len(events) - len(known):
+            sheet.notes.append(f"Events that name no article's id are left out: {orphans:,}.")
         if (rows or sheet.faults) and not known:
             raise InvalidInputError(f"No event can be used. {next(sheet.remarks())}")
-    return sorted(known, key=lambda one: one[1].time)
+    return sorted(known, key=lambda pair: pair[1].time)
 
 
 def _read_requests(folder: Folder, now: int, articles: Mapping[str, Article]) -> list[Request]:
@@ -126,7 +126,7 @@ def _read_requests(folder: Folder, now: int, articles: Mapping[str, Article]) ->
         sheet.settle(rows, "time", [])
         if not (requests := list(sheet.interpret(rows, request))):
             raise InvalidInputError(f"No request can be used. {next(sheet.remarks(), '')}")
-    if missing := sum(one not in articles for request in requests for one in request.relevant):
+    if missing := sum(name not in articles for request in requests for name in request.relevant):
         sheet.notes.append(f"Relevant ids that name no article, and count as missed: {missing:,}.")
     return requests
 

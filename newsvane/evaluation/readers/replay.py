@@ -1,4 +1,4 @@
-"""A community in memory, on production's schedule: counts each minute, and learning each night."""
+"""Simulates a community on production's schedule: counting each minute, learning each night."""
 
 from bisect import bisect_left
 from collections import defaultdict, deque
@@ -19,48 +19,48 @@ from shared.models.recommend.candidates import Candidates
 from shared.models.recommend.interactions import InteractionLog
 from shared.models.recommend.ranking import Ranking, unread
 from shared.models.recommend.trends import InteractionArrays, Trends
-from shared.models.recommend.visits import Review
+from shared.models.recommend.visits import BlendTrainer
 
-# The logs hold no predictions, so every article has the one that an untaught ranker gives.
+# The logs hold no predictions, so every article gets that of an untrained ranker.
 _NO_PREDICTION = 50.0
-# As on the board, which keeps so many of a category however old they are.
+# Like the board, keep this many of the newest articles however old they are.
 _NEWEST = 500
 
 
 class Community:
     def __init__(self, logs: Logs, window: int, *, trains: bool = True) -> None:
         self._logs, self._window, self._trains = logs, window, trains
-        self._listings = [Listing(one, one.id, _NO_PREDICTION) for one in logs.articles.values()]
-        self._arrivals = [one.listed_at for one in logs.articles.values()]
+        articles = logs.articles.values()
+        self._listings = [Listing(article, article.id, _NO_PREDICTION) for article in articles]
+        self._arrivals = [article.listed_at for article in articles]
         self._candidates = lru_cache(1)(self._make_candidates)
         self.states: dict[str, ReaderState] = defaultdict(ReaderState)
-        self._settled: dict[str, ReaderState] = defaultdict(ReaderState)  # as of last night
+        self._stored: dict[str, ReaderState] = defaultdict(ReaderState)  # as of last night
         self._today: dict[str, list[Batch]] = defaultdict(list)
         self._uncounted: deque[tuple[str, Batch]] = deque()
-        self._activity, self._blend, self._casebook = InteractionLog(), Blend(), ReplayBuffer()
-        self._interactions, self._midnight = InteractionArrays(self._activity), 0
+        self._log, self._blend, self._buffer = InteractionLog(), Blend(), ReplayBuffer()
+        self._interactions, self._midnight = InteractionArrays(self._log), 0
 
     def rankings(self) -> Iterator[tuple[Request, Ranking]]:
-        """In time order. Each knows only of earlier events, and is good until the next is taken."""
+        """In time order. Each sees only earlier events, and is valid until the next is yielded."""
         events = deque(self._logs.events)
-        for request in sorted(self._logs.requests, key=lambda one: one.time):
+        for request in sorted(self._logs.requests, key=lambda request: request.time):
             while events and events[0][1].time < request.time:
-                self._take(*events.popleft())
+                self._record(*events.popleft())
             yield request, self._ranking(request.reader, request.time)
-        while events:
-            reader, event = events.popleft()
+        for reader, event in events:
             self._apply(reader, event)
 
     def _ranking(self, reader: str, now: int) -> Ranking:
         self._run_jobs(now)
         candidates = self._board(now, self._window)
         reader_profile = ReaderProfile(reader, self.states[reader])
-        eligible = unread(candidates, reader_profile, now, self._window)
-        self._interactions.catch_up(self._activity)
+        eligible = unread(candidates, reader_profile.state, now, self._window)
+        self._interactions.catch_up(self._log)
         trends = Trends(candidates, self._interactions, now - now % MINUTE, only=eligible)
         return Ranking(trends, self._blend, reader_profile, eligible, now, self._window)
 
-    def _take(self, reader: str, event: Event) -> None:
+    def _record(self, reader: str, event: Event) -> None:
         self._run_jobs(event.time)
         batch = self._apply(reader, event)
         self._today[reader].append(batch)
@@ -73,7 +73,7 @@ class Community:
     def _run_jobs(self, now: int) -> None:
         while self._uncounted and self._uncounted[0][1].received < now - now % MINUTE:
             reader, batch = self._uncounted.popleft()
-            self._activity.count(reader, batch, (batch.received // MINUTE + 1) * MINUTE)
+            self._log.count(reader, batch, (batch.received // MINUTE + 1) * MINUTE)
         if last_midnight(now) > self._midnight:
             if self._today:
                 self._adapt(self._midnight + DAY)
@@ -81,21 +81,23 @@ class Community:
 
     def _adapt(self, now: int) -> None:
         candidates = self._board(now, self._window + DAY)
-        self._interactions.catch_up(self._activity)
-        review = Review(candidates, self._interactions, self._blend, self._casebook, self._window)
-        studying = {reader for reader, state in self._settled.items() if state.studied}
+        self._interactions.catch_up(self._log)
+        trainer = BlendTrainer(
+            candidates, self._interactions, self._blend, self._buffer, self._window
+        )
+        studying = {reader for reader, state in self._stored.items() if state.studied}
         for reader in sorted(self._today.keys() | studying):
-            state = self._settled[reader]
+            state = self._stored[reader]
             reader_profile = ReaderProfile(reader, state)
-            review.replay(reader_profile, self._today.pop(reader, []), learns=self._trains)
+            trainer.replay(reader_profile, self._today.pop(reader, []), learns=self._trains)
             learn_weeks(state, self._texts, now)
             state.settle(now)
             self.states[reader] = msgpack.decode(msgpack.encode(state), type=ReaderState)
-        review.train(now)
-        self._blend, self._casebook = review.blend, review.casebook
+        trainer.train(now)
+        self._blend, self._buffer = trainer.blend, trainer.buffer
 
     def _texts(self, ids: Sequence[str]) -> dict[str, tuple[str, str]]:
-        return {one: (self._logs.articles[one].title, self._logs.texts[one]) for one in ids}
+        return {key: (self._logs.articles[key].title, self._logs.texts[key]) for key in ids}
 
     def _board(self, now: int, window: int) -> Candidates:
         end = bisect_left(self._arrivals, now)

@@ -25,13 +25,13 @@ class Measures(NamedTuple):
     ndcg: float
     precision: float
     recall: float
-    coverage: float  # formula 13: the share of what readers went on to read that they were shown
+    coverage: float  # the share of what readers went on to read that they had been shown
 
 
 class Report(NamedTuple):
     lists: dict[str, dict[Request, list[str]]]  # by ranker
     measures: dict[str, Measures]  # empty if no request says what was relevant
-    # Formula 12, over what was read: of predicted attention, and of always predicting 0.
+    # Mean absolute error on the articles read: of predicted attention, and of always predicting 0.
     attention_errors: tuple[float, float] | None
 
 
@@ -68,7 +68,7 @@ def measure(lists: dict[Request, list[str]]) -> Measures:
     scores, shown, read = defaultdict(list), set(), set()
     for request, top in lists.items():
         if relevant := request.relevant:
-            hits = [one in relevant for one in top]
+            hits = [article in relevant for article in top]
             gain, found = ndcg(hits, [1] * len(relevant)), sum(hits)
             scores[request.reader].append((gain, found / TOP, found / len(relevant)))
             shown |= {(request.reader, article) for article in top}
@@ -87,10 +87,10 @@ def _top(ranking: Ranking, ranker: str) -> list[str]:
     if ranker == "hot" or (ranker != "newest" and ranking.is_hot(Method(ranker))):
         up, down = (ranking.trends.totals[mark] for mark in (Mark.LIKED, Mark.DISLIKED))
         voted = [
-            replace(listings[one], tally=Tally(int(up[one]), int(down[one])))
-            for one in places.tolist()
+            replace(listings[place], tally=Tally(int(up[place]), int(down[place])))
+            for place in places.tolist()
         ]
-        return [one.article.id for one in hot(Board(voted, ranking.now))[:TOP]]
+        return [listing.article.id for listing in hot(Board(voted, ranking.now))[:TOP]]
     if ranker != "newest":
         places = ranking.order(Method(ranker))
     return [listings[place].article.id for place in places[:TOP]]

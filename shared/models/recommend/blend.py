@@ -4,7 +4,7 @@ The network starts at zero and learns to pick, from a visit's candidates, those 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -18,7 +18,7 @@ VERSION = 1
 
 Table = NDArray[np.float32]
 
-# What a signal is worth before any training. Those that are not named are worth nothing.
+# The fixed weight of each signal. A signal that is not listed has weight 0.
 PRIOR = {
     "age": -1.2,
     "since last visit": 0.3,
@@ -41,24 +41,23 @@ PRIOR = {
 }
 
 # All of these were chosen on the intranet data before August 2016.
-_HIDDEN = 32
-_RATE = 0.002
-_DECAY = 0.03
-_CASES_A_STEP = 32
-_STEPS_A_CASE = 1
-_MOST_STEPS = 1500
-# With fewer, the network would learn one afternoon's whims.
-FEWEST_CASES = 100
-KEPT_CASES = 6000
-# A case's rows: what was read, the best of the rest, and some of the remainder drawn by lot.
+_HIDDEN_UNITS = 32
+_LEARNING_RATE = 0.002
+_WEIGHT_DECAY = 0.03
+_BATCH_SIZE = 32
+_MAX_STEPS = 1500
+# Training waits for this many examples, so as not to overfit one afternoon.
+MIN_EXAMPLES = 100
+MAX_EXAMPLES = 6000
+# An example's rows: the articles read, the best-scored others, and a random sample of the rest.
 _ROWS = 32
-_MOST_READ = 6
-_DRAWN = 12
-_ABSENT = -1e4
+_MAX_READ = 6
+_SAMPLED = 12
+_PADDING = -1e4  # the log weight of an unused row, which takes it out of the softmax
 
 
-class Case(NamedTuple):
-    """One visit to learn from. It names no reader and no article."""
+class VisitExample(NamedTuple):
+    """One visit to learn from. It names no reader and no article. The field names are stored."""
 
     signals: NDArray[np.float16]
     read: Table  # each row's share of what was read
@@ -68,57 +67,56 @@ class Case(NamedTuple):
 @dataclass(frozen=True)
 class Blend:
     names: Sequence[str] = ()  # the signals that the network takes
-    layers: Sequence[Table] = field(default=())  # hidden weights, hidden biases, output, direct
+    layers: Sequence[Table] = ()  # hidden weights, hidden biases, output, direct
 
-    def scores(self, found: Signals, places: Indexes) -> Floats:
-        table = as_table(found, places)
-        scores = table @ _prior(list(found))
-        if self.layers and list(self.names) == list(found):
+    def scores(self, signals: Signals, places: Indexes) -> Floats:
+        table = as_table(signals, places)
+        scores = table @ _prior(list(signals))
+        if self.layers and list(self.names) == list(signals):
             scores += _forward(self.layers, table)[0]
         return scores.astype(np.float64)
 
-    def case(self, found: Signals, places: Indexes, was_read: NDArray[np.bool_], seed: int) -> Case:
-        read, rest = places[was_read][:_MOST_READ], places[~was_read]
-        rest = rest[np.argsort(-self.scores(found, rest), kind="stable")]
-        best, remainder = np.split(rest, [_ROWS - _DRAWN - len(read)])
-        drawn = np.random.default_rng(seed).permutation(remainder)[:_DRAWN]
-        rows = np.concatenate([read, best, drawn])
-        case = Case(
-            np.zeros((_ROWS, len(found)), np.float16),
+    def example(
+        self, signals: Signals, places: Indexes, was_read: NDArray[np.bool_], seed: int
+    ) -> VisitExample:
+        read, rest = places[was_read][:_MAX_READ], places[~was_read]
+        rest = rest[np.argsort(-self.scores(signals, rest), kind="stable")]
+        best, remainder = np.split(rest, [_ROWS - _SAMPLED - len(read)])
+        sampled = np.random.default_rng(seed).permutation(remainder)[:_SAMPLED]
+        rows = np.concatenate([read, best, sampled])
+        example = VisitExample(
+            np.zeros((_ROWS, len(signals)), np.float16),
             np.zeros(_ROWS, np.float32),
-            np.full(_ROWS, _ABSENT, np.float32),
+            np.full(_ROWS, _PADDING, np.float32),
         )
-        case.signals[: len(rows)] = as_table(found, rows)
-        case.read[: len(read)] = 1 / len(read)
-        case.stands_for[: len(rows)] = 0
-        if len(drawn):
-            case.stands_for[len(rows) - len(drawn) : len(rows)] = np.log(
-                len(remainder) / len(drawn)
-            )
-        return case
+        example.signals[: len(rows)] = as_table(signals, rows)
+        example.read[: len(read)] = 1 / len(read)
+        example.stands_for[: len(rows)] = 0
+        if len(sampled):
+            log_weight = np.log(len(remainder) / len(sampled))
+            example.stands_for[len(rows) - len(sampled) : len(rows)] = log_weight
+        return example
 
-    def trained(self, casebook: "ReplayBuffer", seed: int) -> "Blend":
-        """Goes on from these weights, for longer the more cases are new."""
-        if len(casebook.cases) < FEWEST_CASES:
+    def trained(self, buffer: "ReplayBuffer", seed: int) -> "Blend":
+        """Continues from the current weights, with one minibatch step per new example."""
+        if len(buffer.examples) < MIN_EXAMPLES:
             return self
-        random, names = np.random.default_rng(seed), casebook.names
-        goes_on = self.layers and list(self.names) == list(names)
-        layers = [one.copy() for one in self.layers] if goes_on else _untrained(len(names), random)
-        new = casebook.unlearned if goes_on else len(casebook.cases)
-        steps, prior = min(_STEPS_A_CASE * new, _MOST_STEPS), _prior(names)
-        means, squares = ([np.zeros_like(one) for one in layers] for _ in range(2))
+        rng, names = np.random.default_rng(seed), buffer.names
+        resumes = self.layers and list(self.names) == list(names)
+        layers = [layer.copy() for layer in self.layers] if resumes else _untrained(len(names), rng)
+        new = buffer.unlearned if resumes else len(buffer.examples)
+        steps, prior = min(new, _MAX_STEPS), _prior(names)
+        means, squares = ([np.zeros_like(layer) for layer in layers] for _ in range(2))
         for step in range(1, steps + 1):
-            drawn = random.integers(len(casebook.cases), size=_CASES_A_STEP)
-            gradients = _gradients(layers, prior, [casebook.cases[one] for one in drawn])
-            # AdamW with its usual constants, slowing to a stop so that the day ends settled.
-            rate = _RATE * (1 - step / (steps + 1))
-            for layer, gradient, mean, square in zip(
-                layers, gradients, means, squares, strict=True
-            ):
-                mean += 0.1 * (gradient - mean)
-                square += 0.001 * (gradient**2 - square)
+            sampled = rng.integers(len(buffer.examples), size=_BATCH_SIZE)
+            gradients = _gradients(layers, prior, [buffer.examples[index] for index in sampled])
+            # AdamW with its usual constants. The rate falls linearly to 0, so that it converges.
+            rate = _LEARNING_RATE * (1 - step / (steps + 1))
+            for layer, grad, mean, square in zip(layers, gradients, means, squares, strict=True):
+                mean += 0.1 * (grad - mean)
+                square += 0.001 * (grad**2 - square)
                 spread = np.sqrt(square / (1 - 0.999**step)) + 1e-6
-                layer -= rate * (mean / (1 - 0.9**step) / spread + _DECAY * layer)
+                layer -= rate * (mean / (1 - 0.9**step) / spread + _WEIGHT_DECAY * layer)
         return Blend(names, layers)
 
     def to_bytes(self) -> bytes:
@@ -134,39 +132,40 @@ class Blend:
 
 @dataclass(frozen=True)
 class ReplayBuffer:
-    """The latest cases."""
+    """The latest training examples."""
 
     names: Sequence[str] = ()
-    cases: Sequence[Case] = ()
-    unlearned: int = 0
+    examples: Sequence[VisitExample] = ()
+    unlearned: int = 0  # examples added since the last training
 
-    def with_cases(self, names: Sequence[str], cases: Sequence[Case]) -> "ReplayBuffer":
-        """A release that changes the signals starts a new book."""
-        book = self if list(names) == list(self.names) else ReplayBuffer(names)
-        kept = [*book.cases, *cases][-KEPT_CASES:]
-        return replace(book, cases=kept, unlearned=book.unlearned + len(cases))
+    def with_examples(
+        self, names: Sequence[str], examples: Sequence[VisitExample]
+    ) -> "ReplayBuffer":
+        """If a release has changed the signals, the old examples are dropped."""
+        buffer = self if list(names) == list(self.names) else ReplayBuffer(names)
+        kept = [*buffer.examples, *examples][-MAX_EXAMPLES:]
+        return replace(buffer, examples=kept, unlearned=buffer.unlearned + len(examples))
 
     def to_bytes(self) -> bytes:
-        columns = dict(
-            zip(Case._fields, map(np.array, zip(*self.cases, strict=True)), strict=False)
-        )
-        facts = {"names": to_array(self.names), "unlearned": np.array(self.unlearned)}
-        return pack(facts | columns, version=VERSION)
+        arrays = map(np.array, zip(*self.examples, strict=True))
+        columns = dict(zip(VisitExample._fields, arrays, strict=False))
+        header = {"names": to_array(self.names), "unlearned": np.array(self.unlearned)}
+        return pack(header | columns, version=VERSION)
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> Self:
         arrays = unpack(stored, "casebook", version=VERSION)
-        cases = list(map(Case, *(arrays.get(name, ()) for name in Case._fields)))
-        return cls(from_array(arrays["names"]), cases, int(arrays["unlearned"]))
+        examples = list(map(VisitExample, *(arrays.get(name, ()) for name in VisitExample._fields)))
+        return cls(from_array(arrays["names"]), examples, int(arrays["unlearned"]))
 
 
 def _prior(names: Sequence[str]) -> Table:
     return np.array([PRIOR.get(name, 0) for name in names], np.float32)
 
 
-def _untrained(width: int, random: np.random.Generator) -> list[Table]:
-    hidden = random.normal(0, width**-0.5, (width, _HIDDEN)).astype(np.float32)
-    return [hidden, *(np.zeros(size, np.float32) for size in (_HIDDEN, _HIDDEN, width))]
+def _untrained(width: int, rng: np.random.Generator) -> list[Table]:
+    hidden = rng.normal(0, width**-0.5, (width, _HIDDEN_UNITS)).astype(np.float32)
+    return [hidden, *(np.zeros(size, np.float32) for size in (_HIDDEN_UNITS, _HIDDEN_UNITS, width))]
 
 
 def _forward(layers: Sequence[Table], table: Table) -> tuple[Table, Table]:
@@ -175,13 +174,15 @@ def _forward(layers: Sequence[Table], table: Table) -> tuple[Table, Table]:
     return hidden @ output + table @ direct, hidden
 
 
-def _gradients(layers: Sequence[Table], prior: Table, cases: Sequence[Case]) -> list[Table]:
-    """Of the cross-entropy between what was read and a softmax over each visit's candidates."""
-    signals, read, stands_for = map(np.array, zip(*cases, strict=True))
+def _gradients(
+    layers: Sequence[Table], prior: Table, examples: Sequence[VisitExample]
+) -> list[Table]:
+    """Each layer's gradient of the softmax cross-entropy over a visit's candidates."""
+    signals, read, stands_for = map(np.array, zip(*examples, strict=True))
     table = signals.reshape(-1, len(prior)).astype(np.float32)
     correction, hidden = _forward(layers, table)
     scores = (table @ prior + correction).reshape(read.shape) + stands_for
     odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-    error = (odds / odds.sum(axis=1, keepdims=True) - read).ravel() / len(cases)
+    error = (odds / odds.sum(axis=1, keepdims=True) - read).ravel() / len(examples)
     inner = np.outer(error, layers[2]) * (hidden > 0)
     return [table.T @ inner, inner.sum(axis=0), error @ hidden, error @ table]

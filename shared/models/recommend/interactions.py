@@ -1,4 +1,4 @@
-"""What the community has done lately: a bounded ledger, which is added to without numpy."""
+"""A bounded log of all readers' recent interactions. Score appends to it without numpy."""
 
 import struct
 from collections.abc import Iterable
@@ -10,11 +10,11 @@ from shared.models.reader.events import Batch
 
 # When it was counted, when it happened, the reader, the article, the mark and its change.
 ROW = struct.Struct("<IIIIBb")
-# Some 1.5 MB when stored: months of a small community, or days of 10,000 readers.
+# About 1.5 MB when stored: months of a small community, or days of 10,000 readers.
 MAX_ROWS = 200_000
-_KEPT_ROWS = 160_000
+_KEPT_ROWS = 160_000  # after trimming, so that a full log is not rewritten for every batch
 
-# An article is learned within two days of arriving. The rest allows for a job that is late.
+# Days of view counts kept. Adapt needs an article's within two; the rest allows for a late job.
 _SEEN_DAYS = 5
 
 _Row = tuple[int, int, str, str, int, int]
@@ -34,11 +34,11 @@ class InteractionLog(Struct):
             for mark, amount in action.changes.items()
         )
         if len(self.rows) > MAX_ROWS * ROW.size:
-            self._keep(self._named_rows()[-_KEPT_ROWS:])
+            self._replace_rows(self._named_rows()[-_KEPT_ROWS:])
 
     def forget(self, reader: str) -> None:
         if reader in self.readers:
-            self._keep([row for row in self._named_rows() if row[2] != reader])
+            self._replace_rows([row for row in self._named_rows() if row[2] != reader])
 
     def _named_rows(self) -> list[_Row]:
         readers, articles = list(self.readers), list(self.articles)
@@ -47,15 +47,15 @@ class InteractionLog(Struct):
             for counted, time, reader, article, mark, amount in ROW.iter_unpack(self.rows)
         ]
 
-    def _keep(self, rows: list[_Row]) -> None:
+    def _replace_rows(self, rows: list[_Row]) -> None:
         self.rows, self.readers, self.articles = bytearray(), {}, {}
         self._add(rows)
 
     def _add(self, rows: Iterable[_Row]) -> None:
         for counted, time, reader, article, mark, amount in rows:
-            who = self.readers.setdefault(reader, len(self.readers))
-            what = self.articles.setdefault(article, len(self.articles))
-            self.rows += ROW.pack(counted, time, who, what, mark, amount)
+            reader_number = self.readers.setdefault(reader, len(self.readers))
+            article_number = self.articles.setdefault(article, len(self.articles))
+            self.rows += ROW.pack(counted, time, reader_number, article_number, mark, amount)
 
 
 class Audience(Struct):
@@ -67,7 +67,7 @@ class Audience(Struct):
     def count(self, batch: Batch) -> None:
         day = batch.received // DAY
         if day not in self.days:
-            self.days = {one: seen for one, seen in self.days.items() if one > day - _SEEN_DAYS}
+            self.days = {kept: seen for kept, seen in self.days.items() if kept > day - _SEEN_DAYS}
             self.reported &= self.days.keys()
         counts = self.days.setdefault(day, {})
         for article in batch.seen:
@@ -76,7 +76,7 @@ class Audience(Struct):
             self.reported.add(day)
 
     def of(self, article: str, arrived_at: int) -> int | None:
-        """None if no client reported what was seen during the article's first day."""
+        """How many saw the article. None if its first day is forgotten, or had no `seen` event."""
         day = arrived_at // DAY
         forgotten = day <= max(self.days, default=0) - _SEEN_DAYS
         if forgotten or self.reported.isdisjoint((day, day + 1)):

@@ -1,4 +1,4 @@
-"""One reader's order of the catalogue, by any of the methods."""
+"""Ranks the candidates for one reader, by any of the methods."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,6 +7,7 @@ import numpy as np
 
 from shared.models.lists.board import OPEN_FOR
 from shared.models.reader.choices import ReaderProfile
+from shared.models.reader.state import ReaderState
 from shared.models.recommend.blend import Blend
 from shared.models.recommend.candidates import Candidates
 from shared.models.recommend.methods import Method
@@ -15,15 +16,14 @@ from shared.models.recommend.signals import Signals, signals
 from shared.models.recommend.trends import TRENDING, Trends
 from shared.models.sparse import Flags, Floats, Indexes
 
-# The two-stage filter's threshold, for which its paper gives no value: about one shared word.
-LEAST_COSINE = 0.01
+# The two-stage filter's threshold: about one shared word. Fei et al. give no value.
+MIN_COSINE = 0.01
+_NEED_HISTORY = (Method.BLEND, Method.TWO_STAGE, Method.CONCEPTS)
 
 
-def unread(
-    candidates: Candidates, reader_profile: ReaderProfile, now: int, window: int | None
-) -> Flags:
-    """The articles on which the reader has not acted: of the window that ends now, or all."""
-    done = (article for article, reading in reader_profile.state.readings.items() if reading.marks)
+def unread(candidates: Candidates, state: ReaderState, now: int, window: int | None) -> Flags:
+    """The candidates that the reader has not acted on, from the last `window` seconds if given."""
+    done = (article for article, reading in state.readings.items() if reading.marks)
     if window is None:
         return ~candidates.among(done)
     in_window = (candidates.arrived_at <= now) & (candidates.listed_at >= now - window)
@@ -35,7 +35,7 @@ class Ranking:
     trends: Trends
     blend: Blend
     reader_profile: ReaderProfile
-    eligible: Flags
+    eligible: Flags  # the candidates that may be listed
     now: int
     window: int = OPEN_FOR
 
@@ -48,30 +48,25 @@ class Ranking:
         return predicted_attention(self.trends, self.reader_profile)
 
     def is_hot(self, method: Method) -> bool:
-        """Whether `hot` stands in, as the method has nothing to go by."""
-        return self.reader_profile.is_new and method in (
-            Method.BLEND,
-            Method.TWO_STAGE,
-            Method.CONCEPTS,
-        )
+        """Whether to fall back to `hot`, because the method knows nothing of this reader yet."""
+        return self.reader_profile.is_new and method in _NEED_HISTORY
 
     def order(self, method: Method) -> Indexes:
-        """Places in the catalogue, the best first. Ties keep the catalogue's order."""
-        places = np.flatnonzero(self._admitted(method))
-        # The blend has learned nothing about older articles, which only fill a short list.
+        """Indexes of candidates, the best first. Ties keep the candidates' order."""
+        places = np.flatnonzero(self._filtered(method))
+        # The blend is not trained on articles older than the window, so they come last.
         is_old = self.trends.candidates.listed_at[places] < self.now - self.window
         return places[np.lexsort((-self._scores(method, places), is_old))]
 
-    def _admitted(self, method: Method) -> Flags:
-        admitted, candidates = self.eligible, self.trends.candidates
+    def _filtered(self, method: Method) -> Flags:
+        passed, candidates = self.eligible, self.trends.candidates
         if method is Method.TWO_STAGE:
-            if topics := self.reader_profile.choices.topics:
-                admitted = admitted & candidates.classified_as(topics)
-            if any(weight > 0 for weight in self.reader_profile.terms.values()):
-                admitted = admitted & (
-                    candidates.cosines(self.reader_profile.terms) >= LEAST_COSINE
-                )
-        return admitted
+            if categories := self.reader_profile.choices.topics:
+                passed = passed & candidates.classified_as(categories)
+            terms = self.reader_profile.terms
+            if any(weight > 0 for weight in terms.values()):
+                passed = passed & (candidates.cosines(terms) >= MIN_COSINE)
+        return passed
 
     def _scores(self, method: Method, places: Indexes) -> Floats:
         match method:

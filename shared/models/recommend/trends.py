@@ -1,4 +1,4 @@
-"""The community's activity as it stood at one moment, laid against a catalogue."""
+"""The interaction log as arrays, and the candidates' counts and trends at one point in time."""
 
 from functools import cached_property
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from shared.models.sparse import Flags, Floats, Indexes, group_sums, indexes_of
 
 _HALF_LIVES = (15 * MINUTE, HOUR, 6 * HOUR, DAY)
 _ENTRY_HALF_LIVES = (30 * MINUTE, 8 * HOUR)
-# The best for trending alone on the intranet data.
+# The signal that the `trending` method ranks by: the best one on the intranet data.
 TRENDING = "trend 15"
 
 _ROW = np.dtype(
@@ -35,43 +35,42 @@ class Rows(NamedTuple):
     def at(self, which: Indexes | slice) -> "Rows":
         return Rows._make([column[which] for column in self])
 
-    def after(self, moment: int) -> int:
-        """Where those begin that were counted later."""
-        return int(self.counted.searchsorted(moment, "right"))
+    def after(self, time: int) -> int:
+        """The index of the first row that was counted after this time."""
+        return int(self.counted.searchsorted(time, "right"))
 
 
 def decay(rows: Rows, half_life: int, now: int) -> Floats:
-    left: Floats = np.exp2(np.minimum(rows.time - now, 0) / half_life)
-    return left
+    return np.exp2(np.minimum(rows.time - now, 0) / half_life, dtype=np.float64)
 
 
 class InteractionArrays:
-    """An Activity's rows as arrays."""
+    """An InteractionLog's rows as arrays, one set for each mark."""
 
-    def __init__(self, activity: InteractionLog) -> None:
+    def __init__(self, log: InteractionLog) -> None:
         self._source: bytearray | None = None
-        self.catch_up(activity)
+        self.catch_up(log)
 
-    def catch_up(self, activity: InteractionLog) -> None:
-        """Takes in the rows counted since. An Activity only adds to its rows, or replaces them."""
-        if activity.rows is not self._source:
-            self._source, self._taken, self.begins_at = activity.rows, 0, 0
+    def catch_up(self, log: InteractionLog) -> None:
+        """Reads only the new rows. A log either appends to its buffer or replaces the buffer."""
+        if log.rows is not self._source:
+            self._source, self._bytes_read, self.begins_at = log.rows, 0, 0
             self.rows = [_columns(np.empty(0, _ROW))] * len(Mark)
-        self.readers, self.articles = activity.readers, activity.articles
-        self.counted_at = activity.counted_at
-        new = np.frombuffer(activity.rows[self._taken :], _ROW)
-        if len(new) and not self._taken:
+        self.readers, self.articles = log.readers, log.articles
+        self.counted_at = log.counted_at
+        new = np.frombuffer(log.rows[self._bytes_read :], _ROW)
+        if len(new) and not self._bytes_read:
             self.begins_at = int(new[0]["counted"])
-        self._taken, marks = len(activity.rows), np.ascontiguousarray(new["mark"])
+        self._bytes_read, marks = len(log.rows), np.ascontiguousarray(new["mark"])
         for mark in np.flatnonzero(np.bincount(marks)):
             added = _columns(new.take(np.flatnonzero(marks == mark)))
             self.rows[mark] = Rows(*map(np.append, self.rows[mark], added))
 
 
 class Trends:
-    """Knows nothing that was counted after `until`.
+    """What the community has done with each candidate, ignoring rows counted after `until`.
 
-    It is quicker if told which articles matter, and then counts the others as unread.
+    Passing `only` saves time: the other candidates are then treated as having no interactions.
     """
 
     def __init__(
@@ -87,20 +86,16 @@ class Trends:
         self._place_of = np.full(len(interactions.articles) + 1, -1)
         self._place_of[numbers] = places
         self.rows = [rows.at(slice(rows.after(until))) for rows in interactions.rows]
-        # The same rows for those articles alone, each numbered by its place in the catalogue.
+        # The rows of the selected candidates, with `article` as an index into the candidates.
         earliest = int(candidates.listed_at[places].min(initial=until))
-        self.candidate_rows = [
-            self._of_candidates(rows.at(slice(rows.after(earliest - 1), None)))
-            for rows in self.rows
-        ]
+        self.candidate_rows = [self._of_candidates(rows, earliest) for rows in self.rows]
         self.totals = [self.sum_by_article(rows, rows.amount) for rows in self.candidate_rows]
 
     def sum_by_article(self, candidate_rows: Rows, weights: Floats | Indexes) -> Floats:
-        """For each article, the sum of its rows' weights."""
         return group_sums(candidate_rows.article, weights, len(self.candidates))
 
     def decayed_counts(self, now: int) -> dict[str, Floats]:
-        """Fading counts of each article's readers, named by kind and half-life in minutes."""
+        """Exponentially decayed counts of opens, named by kind and half-life in minutes."""
         return {
             f"{kind} {life // MINUTE}": trend * 0.5 ** (max(now - self.until, 0) / life)
             for (kind, life), trend in self._decayed_counts.items()
@@ -108,19 +103,17 @@ class Trends:
 
     @cached_property
     def _decayed_counts(self) -> dict[tuple[str, int], Floats]:
-        # An article that brings readers in, and rare ones above all, is a link that is going round.
+        # An article that starts visits, or draws infrequent readers, is probably being shared.
         opens, entries = self.candidate_rows[Mark.OPENED], self.candidate_rows[Mark.ENTERED]
-        rarity = 1 / np.sqrt(np.maximum(self.opened_by_reader, 1))[opens.reader]
-        decayed_counts = {}
+        inverse_activity = 1 / np.sqrt(np.maximum(self.opened_by_reader, 1))[opens.reader]
+        counts = {}
         for life in _HALF_LIVES:
-            left = decay(opens, life, self.until)
-            decayed_counts["trend", life] = self.sum_by_article(opens, left)
-            decayed_counts["rare readers", life] = self.sum_by_article(opens, left * rarity)
+            weights = decay(opens, life, self.until)
+            counts["trend", life] = self.sum_by_article(opens, weights)
+            counts["rare readers", life] = self.sum_by_article(opens, weights * inverse_activity)
         for life in _ENTRY_HALF_LIVES:
-            decayed_counts["entries", life] = self.sum_by_article(
-                entries, decay(entries, life, self.until)
-            )
-        return decayed_counts
+            counts["entries", life] = self.sum_by_article(entries, decay(entries, life, self.until))
+        return counts
 
     @cached_property
     def last_opened(self) -> Indexes:
@@ -138,15 +131,15 @@ class Trends:
 
     @cached_property
     def readers_of_article(self) -> Indexes:
-        return np.bincount(
-            self.rows[Mark.OPENED].article, minlength=len(self.interactions.articles)
-        )
+        opened = self.rows[Mark.OPENED].article
+        return np.bincount(opened, minlength=len(self.interactions.articles))
 
     def _by_reader(self, mark: Mark) -> Floats:
         rows = self.rows[mark]
         return group_sums(rows.reader, rows.amount, len(self.interactions.readers))
 
-    def _of_candidates(self, rows: Rows) -> Rows:
+    def _of_candidates(self, rows: Rows, since: int) -> Rows:
+        rows = rows.at(slice(rows.after(since - 1), None))
         if not len(rows.article):
             return rows
         places = self._place_of[rows.article]

@@ -1,5 +1,6 @@
-"""A day's visits, replayed as they happened, become the blend's cases."""
+"""Trains the blend: replays each visit of the day as it happened, to make a training example."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,36 +19,36 @@ from shared.models.recommend.candidates import Candidates
 from shared.models.recommend.ranking import Ranking, unread
 from shared.models.recommend.trends import InteractionArrays, Trends
 
-# So that the keenest readers do not decide everyone's blend.
-_CASES_OF_A_READER = 3
-# Bounds the daily job: a case takes up to 30 ms.
-_READERS_A_DAY = 600
+# A daily limit, so that the most active readers do not dominate everyone's blend.
+_EXAMPLES_PER_READER = 3
+# Bounds the daily job: an example takes up to 30 ms.
+_READERS_PER_DAY = 600
 
 
 @dataclass
-class Review:
+class BlendTrainer:
     candidates: Candidates
     interactions: InteractionArrays
     blend: Blend
-    casebook: ReplayBuffer
+    buffer: ReplayBuffer
     window: int = OPEN_FOR
 
     def replay(
         self, reader_profile: ReaderProfile, batches: Sequence[Batch], *, learns: bool
     ) -> None:
-        """Brings the reader's trail up to date, noting cases on the way if it learns."""
-        cases = _CASES_OF_A_READER if learns else 0
+        """Applies the batches to the reader's state. If `learns`, it also collects examples."""
+        examples = _EXAMPLES_PER_READER if learns else 0
         for visit in _visits(batches):
-            # A Taste caches what it works out from its trail, so each visit needs a new one.
-            if cases and not (before := replace(reader_profile)).is_new:
-                cases -= self._note_case(before, visit)
+            # A ReaderProfile caches what it derives from the state, so each visit needs a copy.
+            if examples and not (before := replace(reader_profile)).is_new:
+                examples -= self._add_example(before, visit)
             for batch in visit:
                 reader_profile.state.replay(batch)
 
-    def draws(self, reader: str, now: int) -> bool:
-        """Whether the blend learns from this reader today: from all, unless there are many."""
-        lot = int(stable_id(reader, str(now // DAY)), 16)
-        return lot % max(self._active_readers, 1) < _READERS_A_DAY
+    def learns_from(self, reader: str, now: int) -> bool:
+        """Whether the blend learns from this reader today. A large community is sampled."""
+        draw = int(stable_id(reader, str(now // DAY)), 16)
+        return draw % max(self._active_readers, 1) < _READERS_PER_DAY
 
     @cached_property
     def _active_readers(self) -> int:
@@ -55,27 +56,25 @@ class Review:
         return len(np.unique(opens.reader[opens.counted > self.interactions.counted_at - DAY]))
 
     def train(self, now: int) -> None:
-        """Ends the day."""
-        self.blend = self.blend.trained(self.casebook, seed=now // DAY)
-        self.casebook = replace(self.casebook, unlearned=0)
+        self.blend = self.blend.trained(self.buffer, seed=now // DAY)
+        self.buffer = replace(self.buffer, unlearned=0)
 
-    def _note_case(self, reader_profile: ReaderProfile, visit: Sequence[Batch]) -> bool:
+    def _add_example(self, reader_profile: ReaderProfile, visit: Sequence[Batch]) -> bool:
         actions = [action for batch in visit for action in batch.actions]
-        verdicts: dict[str, float] = {}
+        labels: defaultdict[str, float] = defaultdict(float)
         for action in actions:
-            article = action.event.article
-            verdicts[article] = verdicts.get(article, 0) + action_weight(action.changes)
-        read = self.candidates.among(article for article, weight in verdicts.items() if weight > 0)
-        # The list was asked for before the first thing that was done with it.
+            labels[action.event.article] += action_weight(action.changes)
+        read = self.candidates.among(article for article, weight in labels.items() if weight > 0)
+        # Assume that the list was requested just before the visit's first event.
         began = min([visit[0].received, *(action.event.time for action in actions)]) - 1
-        eligible = unread(self.candidates, reader_profile, began, self.window)
-        is_on_record = self.interactions.begins_at <= began
-        if not (is_on_record and (read & eligible).any()) or read[eligible].all():
+        eligible = unread(self.candidates, reader_profile.state, began, self.window)
+        is_in_log = self.interactions.begins_at <= began
+        if not (is_in_log and (read & eligible).any()) or read[eligible].all():
             return False
         trends = Trends(self.candidates, self.interactions, began - began % MINUTE, only=eligible)
-        found = Ranking(trends, self.blend, reader_profile, eligible, began).signals
-        case = self.blend.case(found, np.flatnonzero(eligible), read[eligible], seed=began)
-        self.casebook = self.casebook.with_cases(list(found), [case])
+        signals = Ranking(trends, self.blend, reader_profile, eligible, began).signals
+        example = self.blend.example(signals, np.flatnonzero(eligible), read[eligible], seed=began)
+        self.buffer = self.buffer.with_examples(list(signals), [example])
         return True
 
 

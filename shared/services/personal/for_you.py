@@ -94,7 +94,7 @@ def for_you(
         _candidates(snapshot), interactions, min(place.counted_at, interactions.counted_at)
     )
     reader_profile = ReaderProfile(reader, latest.state, choices)
-    eligible = unread(trends.candidates, reader_profile, window=None, now=place.now)
+    eligible = unread(trends.candidates, latest.state, window=None, now=place.now)
     if category:
         eligible &= trends.candidates.categories.look_up({category: 1}) > 0
     ranking = Ranking(trends, _blend(store, blend), reader_profile, eligible, place.now)

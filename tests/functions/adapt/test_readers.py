@@ -41,7 +41,9 @@ def ids(store, clock):
 
 
 def report(run, reader, kind, *articles, store=None):
-    events = [Event(one.id, kind, run.clock(), id=f"{kind}{one.id}") for one in articles]
+    events = [
+        Event(article.id, kind, run.clock(), id=f"{kind}{article.id}") for article in articles
+    ]
     record(store or run.store, Lists(run.store), reader, events, run.clock())
 
 
@@ -49,7 +51,7 @@ def report(run, reader, kind, *articles, store=None):
 def busy(run, clock, articles, ids, monkeypatch):
     """Each reader has paid three visits, the last of them not yet counted."""
     monkeypatch.setattr(readers, "_BATCH", 2)
-    monkeypatch.setattr(blend, "FEWEST_CASES", 2)
+    monkeypatch.setattr(blend, "MIN_EXAMPLES", 2)
     for article in articles[:3]:
         score(run)
         clock.advance(HOUR)
@@ -66,7 +68,7 @@ def outcome(run, ids):
     store = run.store
     blobs = {**store.heads.resume(COUNTING).blobs, **store.heads.resume(REVIEWING).blobs}
     parts = [store.blobs.get(blobs[part]) for part in (ACTIVITY, AUDIENCE, BLEND, CASEBOOK)]
-    return parts, [(one.state, one.through) for one in store.event_logs.get_many(ids)]
+    return parts, [(stored.state, stored.through) for stored in store.event_logs.get_many(ids)]
 
 
 @pytest.mark.parametrize("job", [score, readers.review_readers])
@@ -140,8 +142,10 @@ def test_a_page_of_views_costs_a_few_write_units_and_nothing_the_second_time(run
         assert run.store.table.usage.write_units - before == units
 
 
-def test_lessons_say_how_many_saw_and_later_views_are_no_correction(run, clock, articles, ids):
-    first, second, unseen = (one.id for one in articles[:3])
+def test_training_examples_say_how_many_saw_and_later_views_are_no_correction(
+    run, clock, articles, ids
+):
+    first, second, unseen = (article.id for article in articles[:3])
     for reader in ids[:2]:
         report(run, reader, Kind.SEEN, articles[0])
         report(run, reader, Kind.OPEN, articles[0])
@@ -150,7 +154,7 @@ def test_lessons_say_how_many_saw_and_later_views_are_no_correction(run, clock, 
     clock.advance(DAY + MINUTE)
     adapt(run)
     learned = run.store.profiles.learned([first, second, unseen])
-    assert [learned[one].outcome.seen for one in (first, second, unseen)] == [2, 1, 0]
+    assert [learned[key].outcome.seen for key in (first, second, unseen)] == [2, 1, 0]
 
     report(run, ids[2], Kind.LIKE, articles[0])
     report(run, ids[2], Kind.UNVOTE, articles[0])
@@ -163,8 +167,8 @@ def test_seen_is_unknown_where_no_client_reports_it(run, clock, articles, ids):
     score(run)
     clock.advance(DAY + MINUTE)
     adapt(run)
-    learned = run.store.profiles.learned(one.id for one in articles)
-    assert {one.outcome.seen for one in learned.values()} == {None}
+    learned = run.store.profiles.learned(article.id for article in articles)
+    assert {example.outcome.seen for example in learned.values()} == {None}
 
 
 def test_counting_events_needs_no_numpy(run, articles, ids):

@@ -14,7 +14,7 @@ from newsvane.evaluation.readers.report import evaluate, mean_error, measure
 from newsvane.importing.spelling import Spelling
 from shared.core.errors import InvalidInputError
 from shared.core.times import DAY, HOUR, to_iso
-from shared.models.recommend.blend import FEWEST_CASES
+from shared.models.recommend.blend import MIN_EXAMPLES
 from tests.support.clock import NOON
 from tests.support.command import Command
 from tests.support.samples import WORDS, about
@@ -24,17 +24,17 @@ START, DAYS = NOON - 30 * DAY, 8
 
 def community():
     """Twenty readers, each of one subject, who read only articles that are over a day old."""
-    chance, articles, events, requests = random.Random(1), [], [], []
+    rng, articles, events, requests = random.Random(1), [], [], []
     for number in range(DAYS * 12):
         subject = list(WORDS)[number % 2]
         title, time = about(subject, number, 0)[0].title, START + number * 2 * HOUR
         articles.append({"id": f"{subject}{number}", "title": title, "published": time})
     for reader in range(20):
-        left = [one for one in articles if one["id"].startswith(list(WORDS)[reader % 2])]
+        left = [row for row in articles if row["id"].startswith(list(WORDS)[reader % 2])]
         for day in range(2, DAYS):
             for half in (0, 1):
-                time = START + day * DAY + half * 12 * HOUR + chance.randrange(11 * HOUR)
-                read = chance.choice([a for a in left if DAY < time - a["published"] < 2 * DAY])
+                time = START + day * DAY + half * 12 * HOUR + rng.randrange(11 * HOUR)
+                read = rng.choice([a for a in left if DAY < time - a["published"] < 2 * DAY])
                 left.remove(read)
                 who = {"time": to_iso(time), "reader": f"r{reader}"}
                 events += [{**who, "article": read["id"], "kind": k} for k in ("open", "like")]
@@ -53,7 +53,9 @@ def read(path):
     """The logs, and all that is said about them."""
     folder = Folder(path, FILES, Spelling())
     logs = read_logs(folder, NOON)
-    return logs, [f"{one.path.name}: {said}" for one in folder.sheets for said in one.remarks()]
+    return logs, [
+        f"{sheet.path.name}: {said}" for sheet in folder.sheets for said in sheet.remarks()
+    ]
 
 
 @pytest.fixture(scope="module")
@@ -67,19 +69,21 @@ def lists(logs, *rankers):
 
 def test_later_events_and_articles_change_no_earlier_ranking(logs):
     rankers = "blend", "attention", "two-stage", "trending", "hot"
-    requests = sorted(logs.requests, key=lambda one: one.time)
-    cut = requests[-20].time
-    assert sum(one.time < cut - DAY for one in requests) > FEWEST_CASES + 20  # so it has trained
-    past = [(reader, event) for reader, event in logs.events if event.time < cut]
-    known = {name: one for name, one in logs.articles.items() if one.listed_at < cut}
+    requests = sorted(logs.requests, key=lambda request: request.time)
+    cutoff = requests[-20].time
+    assert (
+        sum(request.time < cutoff - DAY for request in requests) > MIN_EXAMPLES + 20
+    )  # so it has trained
+    past = [(reader, event) for reader, event in logs.events if event.time < cutoff]
+    known = {name: article for name, article in logs.articles.items() if article.listed_at < cutoff}
     # In this other future, from the very second of a request, everyone reads one old article.
-    rush = [(f"r{n}", replace(past[-1][1], time=cut)) for n in range(20)]
+    rush = [(f"r{n}", replace(past[-1][1], time=cutoff)) for n in range(20)]
 
     real = lists(logs, *rankers)
     other = lists(logs._replace(events=past + rush, articles=known), *rankers)
 
     for ranker in rankers:
-        same = [real[ranker][one] == other[ranker][one] for one in requests]
+        same = [real[ranker][request] == other[ranker][request] for request in requests]
         assert all(same[:-19]), ranker
         assert not all(same[-19:]), ranker
 
@@ -87,7 +91,7 @@ def test_later_events_and_articles_change_no_earlier_ranking(logs):
 def test_the_blend_learns_a_habit_that_its_first_weights_get_wrong(logs, monkeypatch):
     last_day = logs._replace(requests=[r for r in logs.requests if r.time > START + 7 * DAY])
     trained = measure(lists(last_day, "blend")["blend"]).ndcg
-    monkeypatch.setattr("shared.models.recommend.blend.FEWEST_CASES", math.inf)
+    monkeypatch.setattr("shared.models.recommend.blend.MIN_EXAMPLES", math.inf)
     assert trained > measure(lists(last_day, "blend")["blend"]).ndcg + 0.05
 
 
@@ -167,7 +171,7 @@ def test_seconds_that_may_be_thousands_or_decimals_stop_the_reading(tmp_path):
 )
 def test_relevant_ids_however_they_are_written(tmp_path, written):
     files = community()
-    files["requests"] = [files["requests"][0] | {"relevant": one} for one in (written, "NULL")]
+    files["requests"] = [files["requests"][0] | {"relevant": ids} for ids in (written, "NULL")]
     logs, [remark] = read(saved(tmp_path, files))
     assert [request.relevant for request in logs.requests] == [{"7", "8"}, set()]
     assert remark.endswith("count as missed: 2.")

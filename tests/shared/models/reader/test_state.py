@@ -7,17 +7,17 @@ from shared.core.records import Article
 from shared.core.times import DAY
 from shared.models.reader.events import Batch, Event, Kind, Mark
 from shared.models.reader.state import ReaderState
-from shared.models.recommend import interactions as ledger
+from shared.models.recommend import interactions
 from shared.models.recommend.interactions import Audience, InteractionLog
 from shared.models.recommend.trends import InteractionArrays
 
 ARTICLES = {name: Article(name, f"Comet {name}", "sky", 0, source="s") for name in "abc"}
 LENGTHS = dict.fromkeys(ARTICLES, 900)
 
-deeds = st.tuples(st.sampled_from("abc"), st.sampled_from(Kind), st.sampled_from([0, 5, 90]))
-requests = st.lists(st.lists(deeds, max_size=6), max_size=8).map(
+actions = st.tuples(st.sampled_from("abc"), st.sampled_from(Kind), st.sampled_from([0, 5, 90]))
+requests = st.lists(st.lists(actions, max_size=6), max_size=8).map(
     lambda drawn: [
-        [Event(one, kind, n, seconds, f"{n}-{i}") for i, (one, kind, seconds) in enumerate(batch)]
+        [Event(name, kind, n, seconds, f"{n}-{i}") for i, (name, kind, seconds) in enumerate(batch)]
         for n, batch in enumerate(drawn)
     ]
 )
@@ -28,7 +28,7 @@ def stored(record):
 
 
 @given(requests)
-def test_replaying_the_stored_batches_gives_the_same_trail_and_a_retry_is_no_news(requests):
+def test_replaying_the_stored_batches_gives_the_same_state_and_a_retry_changes_nothing(requests):
     live, replayed = ReaderState(), ReaderState()
     for now, events in enumerate(requests):
         replayed.replay(stored(live.take(events, ARTICLES, LENGTHS, now)))
@@ -39,39 +39,37 @@ def test_replaying_the_stored_batches_gives_the_same_trail_and_a_retry_is_no_new
 
 
 @given(requests)
-def test_the_ledger_adds_up_to_what_the_trail_says(requests):
-    state, activity = ReaderState(), InteractionLog()
+def test_the_interaction_log_adds_up_to_the_reader_state(requests):
+    state, log = ReaderState(), InteractionLog()
     for now, events in enumerate(requests):
-        activity.count("me", state.take(events, ARTICLES, LENGTHS, now), now)
-    rows, readings = InteractionArrays(stored(activity)).rows, state.readings.values()
+        log.count("me", state.take(events, ARTICLES, LENGTHS, now), now)
+    rows, readings = InteractionArrays(stored(log)).rows, state.readings.values()
     for mark in (Mark.OPENED, Mark.LIKED, Mark.DISLIKED, Mark.BOOKMARKED, Mark.HIDDEN):
-        assert rows[mark].amount.sum() == sum(mark in one.marks for one in readings)
-    assert rows[Mark.ATTENTION].amount.sum() == sum(one.attention for one in readings)
-    assert rows[Mark.ATTENDED].amount.sum() == sum(one.attention > 0 for one in readings)
+        assert rows[mark].amount.sum() == sum(mark in reading.marks for reading in readings)
+    assert rows[Mark.ATTENTION].amount.sum() == sum(reading.attention for reading in readings)
+    assert rows[Mark.ATTENDED].amount.sum() == sum(reading.attention > 0 for reading in readings)
 
 
-def test_a_full_ledger_drops_its_oldest_rows_and_their_readers(monkeypatch):
-    monkeypatch.setattr(ledger, "MAX_ROWS", 4)
-    monkeypatch.setattr(ledger, "_KEPT_ROWS", 2)
-    activity = InteractionLog()
+def test_a_full_interaction_log_drops_its_oldest_rows_and_their_readers(monkeypatch):
+    monkeypatch.setattr(interactions, "MAX_ROWS", 4)
+    monkeypatch.setattr(interactions, "_KEPT_ROWS", 2)
+    log = InteractionLog()
     for now, reader in enumerate("vwxyz"):
-        activity.count(
-            reader, ReaderState().take([Event("a", Kind.OPEN, now)], ARTICLES, {}, now), now
-        )
-    assert activity.readers == {"y": 0, "z": 1}
-    assert InteractionArrays(activity).rows[Mark.OPENED].time.tolist() == [3, 4]
+        log.count(reader, ReaderState().take([Event("a", Kind.OPEN, now)], ARTICLES, {}, now), now)
+    assert log.readers == {"y": 0, "z": 1}
+    assert InteractionArrays(log).rows[Mark.OPENED].time.tolist() == [3, 4]
 
 
 @given(requests)
-def test_a_ledger_that_catches_up_is_as_one_made_afresh(requests):
-    state, activity = ReaderState(), InteractionLog()
-    kept = InteractionArrays(activity)
+def test_arrays_that_catch_up_equal_arrays_built_afresh(requests):
+    state, log = ReaderState(), InteractionLog()
+    kept = InteractionArrays(log)
     for now, events in enumerate(requests):
-        activity.count(str(now % 2), state.take(events, ARTICLES, LENGTHS, now), now)
+        log.count(str(now % 2), state.take(events, ARTICLES, LENGTHS, now), now)
         if now == 4:
-            activity.forget("0")
-        kept.catch_up(activity)
-        fresh = InteractionArrays(stored(activity))
+            log.forget("0")
+        kept.catch_up(log)
+        fresh = InteractionArrays(stored(log))
         assert (kept.begins_at, kept.readers) == (fresh.begins_at, fresh.readers)
         assert all(map(np.array_equal, kept.rows, fresh.rows))
 

@@ -117,7 +117,7 @@ class BusyStack(Stack):
         self.audience.give_history(self.store, articles, self.clock())
         for at, feed in enumerate(self.store.feeds.all()):
             due = self.clock() + at * HOUR // FEEDS
-            self.store.feeds.polled(feed, structs.replace(feed.state, due=due))
+            self.store.feeds.save_state(feed, structs.replace(feed.state, due=due))
 
     def start_counting(self) -> None:
         meter, self.audience.sought = self.meter, []

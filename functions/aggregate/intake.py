@@ -40,16 +40,16 @@ def take_in(run: Run, feed: Feed, document: Document, claim: Callable[[Feed], Fe
 
     If the last poll never confirmed its revision, every entry is checked against the store.
     """
-    memories, converter = run.store.feeds.memories, _EntryConverter(feed, document, run.clock())
+    memories, converter = run.store.seen_entries, _EntryConverter(feed, document, run.clock())
     memory = memories.recall(feed.id)
-    identified, fingerprints = identify(feed.id, document, memory.sightings)
+    identified, fingerprints = identify(feed.id, document, memory.fingerprints)
     was_interrupted = memory.revision != feed.state.revision
     if was_interrupted or any(item.is_new or item.is_edited for item in identified):
         feed = claim(feed)  # stops an earlier poll, still running, from undoing our edits
 
     remembered = identified[:MAX_FINGERPRINTS]
     ratings = converter.ratings(remembered)
-    if memory.sightings and not was_interrupted:  # a routine poll saves only final ratings
+    if memory.fingerprints and not was_interrupted:  # a routine poll saves only final ratings
         rated = {fp.id for fp in fingerprints if fp.is_rated}
         ratings = {id_: new for id_, new in ratings.items() if new.is_final and id_ not in rated}
     final = {article_id for article_id, rating in ratings.items() if rating.is_final}
@@ -155,6 +155,6 @@ def _revise(run: Run, feed: Feed, revisions: Iterable[tuple[Article, Body]]) -> 
             summary = article.summary or stored.summary
             revised = replace(stored, title=article.title, url=article.url, summary=summary)
             if revised != stored or body.text != stored_body.text:
-                articles.edit(revised, body, run.clock(), run.store.feeds.still_claimed(feed))
+                articles.edit(revised, body, run.clock(), run.store.feeds.claim_check_write(feed))
                 edits += 1
     return edits

@@ -68,7 +68,7 @@ def _due(run: Run, feeds: Iterable[Feed]) -> tuple[list[Feed], int]:
     now = run.clock()
     active = (feed for feed in feeds if not (feed.subscription.paused or feed.state.retired))
     due = [feed for feed in active if run.force or feed.state.due <= now]
-    back_offs = run.store.feeds.refusals() if due else {}
+    back_offs = run.store.feeds.back_offs() if due else {}
     ready = [
         feed
         for feed in due

@@ -43,7 +43,7 @@ class Polling:
         self.counts = Counts()
         self.left = {feed.id for feed in feeds}
         self._run = run
-        self._back_offs = run.store.feeds.refusals()
+        self._back_offs = run.store.feeds.back_offs()
         self._claimed: dict[str, Feed] = {}
         self._requests = RequestPool()
         self._full_text = FullText(run, self._requests, self.counts)
@@ -84,7 +84,7 @@ class Polling:
 
     def _accept(self, feed: Feed, response: Response) -> None:
         if self._back_offs.pop(site := site_of(feed.address), None):
-            self._run.store.feeds.note_back_offs(site, None)
+            self._run.store.feeds.save_back_offs(site, None)
         document = _changed_document(feed, response)
         state = replace(
             feed.state,
@@ -123,12 +123,12 @@ class Polling:
 
     def _confirm(self, feed: Feed, state: PollState, intake: Intake) -> None:
         """Records the poll as a success. Called once all of its articles are stored."""
-        self._run.store.outside.note(intake.popularity, self._run.clock())
+        self._run.store.outside.save(intake.popularity, self._run.clock())
         self._succeed(feed, state, had_news=intake.had_news)
 
     def _succeed(self, feed: Feed, state: PollState, *, had_news: bool) -> None:
         state = schedule.succeeded(feed.id, state, self._run.clock(), had_news=had_news)
-        self._run.store.feeds.polled(self._claimed.get(feed.id, feed), state)
+        self._run.store.feeds.save_state(self._claimed.get(feed.id, feed), state)
         self._close(feed, FEEDS_POLLED)
 
     def _fail(self, feed: Feed, error: FeedError) -> None:
@@ -140,11 +140,11 @@ class Polling:
             site = site_of(feed.address)
             back_offs = schedule.rate_limited(self._back_offs.get(site), feed.id, now + delay)
             self._back_offs[site] = back_offs
-            self._run.store.feeds.note_back_offs(site, back_offs)
+            self._run.store.feeds.save_back_offs(site, back_offs)
         is_gone = isinstance(error, StatusError) and error.status == HTTPStatus.GONE
         state = replace(state, retired=is_gone or isinstance(error, _DuplicateError))
         state = schedule.failed(feed.id, state, now, str(error), delay=delay)
-        self._run.store.feeds.polled(self._claimed.get(feed.id, feed), state)
+        self._run.store.feeds.save_state(self._claimed.get(feed.id, feed), state)
         self.counts["feeds failed"] += 1
         self._close(feed, FEEDS_POLLED)
 

@@ -49,7 +49,7 @@ def receive(store: Store, head: Head, ids: Sequence[str], ranker: Ranker) -> Rec
     ):
         listings.append(Listing(article, story, predicted))
         arrival = Arrival(story, predicted, encoded, category=chosen.get(article.id))
-        writes += store.articles.arrived(article, arrival)
+        writes += store.articles.arrival_writes(article, arrival)
     parts |= {CONTEXT: context.to_bytes(), _STORIES: stories.to_bytes()}
     return Received(listings, parts, writes)
 

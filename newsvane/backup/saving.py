@@ -118,7 +118,7 @@ def _reread(
             yield hidden_key(article_id), {} if CARD.from_item(card).hidden else None
             yield recounted_tally(article_id, [vote for _, vote in spill.rows(article_id)])
             if article_id in arrivals and WITHDRAWN not in card:
-                puts = store.articles.arrived(article, arrivals[article_id])
+                puts = store.articles.arrival_writes(article, arrivals[article_id])
                 yield from ((put.key, put.item) for put in puts)
         if arrivals:
             entries += [Entry.of(work, [*arrivals], now) for work in (Work.RELIST, Work.INDEX)]

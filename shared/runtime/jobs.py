@@ -55,5 +55,5 @@ def perform(name: str, job: Job, run: Run) -> Counts:
     """Runs a job and records its success, which the scheduler and health checks go by."""
     started_at = run.clock()
     counts = +job(run)
-    run.store.runs.succeeded(name, LastRun(started_at, dict(counts)))
+    run.store.runs.save_success(name, LastRun(started_at, dict(counts)))
     return counts

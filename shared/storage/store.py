@@ -38,7 +38,7 @@ class Store:
         self.queue = queue
         self.articles = Articles(table)
         self.feeds = Feeds(table)
-        self.seen_entries = self.feeds.memories
+        self.seen_entries = self.feeds.seen_entries
         self.withdrawals = Withdrawals(table)
         self.outside = OutsidePopularity(table)
         self.heads = Heads(table, blobs)

@@ -30,7 +30,7 @@ def test_a_stalled_poll_never_puts_old_words_back(run, tmp_path):
             aggregate(run)
             publish("Second", [2, 1])
             stalled = interrupted(store, at_write, lambda r=run, h=happened: overtake(r, h))
-            stalled.feeds.polled = lambda *_: die()
+            stalled.feeds.save_state = lambda *_: die()
             with suppress(Killed):
                 aggregate(replace(run, store=stalled))
             if not happened:

@@ -135,7 +135,7 @@ class Articles:
             yield key.sort, key.sort.partition("#")[2]
 
     @staticmethod
-    def arrived(article: Article, arrival: Arrival) -> list[Put]:
+    def arrival_writes(article: Article, arrival: Arrival) -> list[Put]:
         """The writes that make a scored article visible."""
         return [
             Put(article_key(article.id, "arrival"), _ARRIVAL.to_item(arrival)),

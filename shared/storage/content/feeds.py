@@ -82,7 +82,7 @@ class Feeds:
 
     def __init__(self, table: Table) -> None:
         self._table = table
-        self.memories = SeenEntries(table)
+        self.seen_entries = SeenEntries(table)
 
     def holdings(self) -> Iterator[Holding]:
         yield Holding(FEEDS, Origin.PRECIOUS, Backup.LAST, live=True)
@@ -170,7 +170,7 @@ class Feeds:
         """Its articles stay."""
         feed = self.get(feed_id)
         self._table.write(Delete(_key(feed.id)))
-        self.memories.forget(feed.id)
+        self.seen_entries.forget(feed.id)
         return feed
 
     def claim(self, feed: Feed) -> Feed:
@@ -181,22 +181,22 @@ class Feeds:
         return following
 
     @staticmethod
-    def still_claimed(feed: Feed) -> Update:
+    def claim_check_write(feed: Feed) -> Update:
         """Changes nothing, but cancels its transaction if a later poll has claimed the feed."""
         same = {"edition": feed.edition}
         return Update(_key(feed.id), set=same, expect=same)
 
-    def polled(self, feed: Feed, state: PollState) -> None:
+    def save_state(self, feed: Feed, state: PollState) -> None:
         """Stores the state after a poll, unless the feed was changed or removed meanwhile."""
         changed = {"state": _STATE.encode(state)}
         with suppress(ConflictError):
             self._table.write(Update(_key(feed.id), set=changed, expect={"edition": feed.edition}))
 
-    def refusals(self) -> dict[str, HostBackOffs]:
+    def back_offs(self) -> dict[str, HostBackOffs]:
         """By host."""
         return {key.sort: _BACK_OFF.from_item(item) for key, item in self._table.query(_BACK_OFFS)}
 
-    def note_back_offs(self, site: str, back_offs: HostBackOffs | None) -> None:
+    def save_back_offs(self, site: str, back_offs: HostBackOffs | None) -> None:
         key = Key(_BACK_OFFS, site)
         self._table.write(Put(key, _BACK_OFF.to_item(back_offs)) if back_offs else Delete(key))
 

@@ -25,7 +25,7 @@ class OutsidePopularity:
         """Percentiles from 0 to 1 among the same feed's articles. Most articles have none."""
         return article_parts(self._table, ids, "outside", _PERCENTILE)
 
-    def note(self, percentiles: Mapping[str, float], now: int) -> None:
+    def save(self, percentiles: Mapping[str, float], now: int) -> None:
         """Stores the percentiles and queues their articles for adapt. Safe to repeat."""
         for ids in batched(percentiles, _IDS_PER_ENTRY):
             keys = {article_key(article, "outside"): percentiles[article] for article in ids}

@@ -29,7 +29,7 @@ class Fingerprint(Record, frozen=True, array_like=True):
 
 class Memory(NamedTuple):
     revision: int
-    sightings: Sequence[Fingerprint]  # the latest first
+    fingerprints: Sequence[Fingerprint]  # the latest first
     next_slot: int  # where the next change goes; slot 0 holds the snapshot
     slots: Mapping[int, int]  # the revision stored in each slot
 
@@ -51,7 +51,7 @@ class SeenEntries:
 
     def recall(self, feed_id: str) -> Memory:
         revision, credit, next_slot = 0, 0, 0
-        sightings: Sequence[Fingerprint] = []
+        fingerprints: Sequence[Fingerprint] = []
         slots = {}
         for key, item in self._table.query(_partition(feed_id)):
             slot, stored, written = int(key.sort), item["data"], item["revision"]
@@ -63,18 +63,19 @@ class SeenEntries:
                 credit += -units if slot else units
                 change = _CHANGE.decode(stored)
                 stale = {*change.forgotten, *(entry.id for entry in change.seen)}
-                sightings = [*change.seen, *(entry for entry in sightings if entry.id not in stale)]
+                unchanged = [entry for entry in fingerprints if entry.id not in stale]
+                fingerprints = [*change.seen, *unchanged]
                 revision, next_slot = written, slot + 1
-        return Memory(revision, sightings, next_slot if credit > 1 else 0, slots)
+        return Memory(revision, fingerprints, next_slot if credit > 1 else 0, slots)
 
-    def remember(self, feed_id: str, before: Memory, sightings: Sequence[Fingerprint]) -> int:
+    def remember(self, feed_id: str, before: Memory, fingerprints: Sequence[Fingerprint]) -> int:
         """Returns the revision. Raises ConflictError if another poll has written since."""
-        known = {entry.id: entry for entry in before.sightings}
-        seen = [entry for entry in sightings if known.pop(entry.id, None) != entry]
+        known = {entry.id: entry for entry in before.fingerprints}
+        seen = [entry for entry in fingerprints if known.pop(entry.id, None) != entry]
         if not seen and not known:
             return before.revision
         revision, slot = before.revision + 1, before.next_slot
-        change = _Change(seen, list(known)) if slot else _Change(sightings)
+        change = _Change(seen, list(known)) if slot else _Change(fingerprints)
         self._table.write(
             Put(
                 Key(_partition(feed_id), f"{slot:03d}"),

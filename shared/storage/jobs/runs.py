@@ -23,7 +23,7 @@ class Runs:
     def holdings(self) -> Iterator[Holding]:
         yield Holding("runs", Origin.TRANSIENT, Backup.COPY)
 
-    def succeeded(self, job: str, run: LastRun) -> None:
+    def save_success(self, job: str, run: LastRun) -> None:
         self._table.write(Put(Key("runs", job), _LAST_RUN.to_item(run)))
 
     def last_successes(self) -> dict[str, LastRun]:

@@ -33,7 +33,7 @@ class Readers:
     def add(self, name: str, now: int, *, admin: bool = False) -> tuple[Reader, str]:
         """Returns a trusted reader and their first token."""
         reader = new_reader(name, now, admin=admin)
-        token, issued = Credentials.made(reader.id, Kind.API, now)
+        token, issued = Credentials.new_secret(reader.id, Kind.API, now)
         self.insert(reader, issued)
         return reader, token
 

@@ -61,7 +61,7 @@ class Credentials:
         )
 
     @staticmethod
-    def made(reader_id: str, kind: Kind, now: int, label: str = "") -> tuple[str, Put]:
+    def new_secret(reader_id: str, kind: Kind, now: int, label: str = "") -> tuple[str, Put]:
         """A new secret, and the write that makes it valid."""
         secret = f"{kind}_{reader_id}_{secrets.token_hex(24)}"
         item = {**_CREDENTIAL.to_item(Credential(digest(secret), kind, now, label)), "valid": 1}
@@ -75,7 +75,7 @@ class Credentials:
         return Delete(_key(reader_id, credential_id), expect={"valid": 1})
 
     def issue(self, reader_id: str, kind: Kind, now: int, label: str = "") -> str:
-        secret, put = self.made(reader_id, kind, now, label)
+        secret, put = self.new_secret(reader_id, kind, now, label)
         self._table.write(put)
         return secret
 

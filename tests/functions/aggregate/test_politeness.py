@@ -69,7 +69,7 @@ def test_a_site_that_turns_feeds_away_is_left_alone(server, subscribe, run, stor
         server.serve(f"/{number}", FEED)
     clock.advance(1)
     assert aggregate(run)["feeds polled"] == 40
-    assert store.feeds.refusals() == {}
+    assert store.feeds.back_offs() == {}
 
 
 @pytest.mark.parametrize(
@@ -104,7 +104,7 @@ def test_a_saved_address_is_not_trusted(server, subscribe, poll, store):
     feed = store.feeds.get(subscribe(server.url("/feed")))
     with FeedServer() as other:
         # As if its name had been public when the redirect was saved.
-        store.feeds.polled(feed, PollState(location=other.serve("/feed", FEED)))
+        store.feeds.save_state(feed, PollState(location=other.serve("/feed", FEED)))
         poll()
         assert not other.requests
     assert "not a public address" in store.feeds.get(feed.id).state.error

@@ -118,7 +118,7 @@ def apply(run, articles, kind, argument):
             card = Article(stable_id(str(n)), " ".join(title), "general", first_seen=n)
             body = Body(" ".join(text))
             if store.articles.add([(card, body)]):
-                arrived = store.articles.arrived(card, Arrival(card.id, 50, b""))
+                arrived = store.articles.arrival_writes(card, Arrival(card.id, 50, b""))
                 store.table.write_many([*arrived, Entry.of(Work.INDEX, [card.id], now).added()])
             else:
                 store.articles.edit(card, body, now)

@@ -55,8 +55,8 @@ def site(run, token):
     reader = store.readers.named("ann").id
     store.choices.change(reader, lambda choices: choices)
     store.findings.start(reader, "query")
-    store.outside.note({article_id: 0.5}, run.clock())
-    store.feeds.note_back_offs("example.org", HostBackOffs())
+    store.outside.save({article_id: 0.5}, run.clock())
+    store.feeds.save_back_offs("example.org", HostBackOffs())
     retain(run)
     return run
 

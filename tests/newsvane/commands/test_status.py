@@ -38,7 +38,7 @@ def test_waiting_work_needs_attention_until_its_job_has_run(newsvane, store):
 
 def test_each_job_is_given_its_own_time(newsvane, store):
     for job in ("score", "adapt"):
-        store.runs.succeeded(job, LastRun(system_clock() - 3 * HOUR))
+        store.runs.save_success(job, LastRun(system_clock() - 3 * HOUR))
     shown = newsvane("status", succeeds=False).stdout
     assert "Attention: score last succeeded 3 hours ago" in shown
     assert "Attention: adapt" not in shown
@@ -46,17 +46,17 @@ def test_each_job_is_given_its_own_time(newsvane, store):
 
 def test_failing_feeds_are_listed_without_addresses_and_matter_when_most_fail(newsvane, store):
     store.feeds.add(Subscription(f"https://example.org/{n}?key=hush") for n in range(3))
-    store.runs.succeeded("aggregate", LastRun(system_clock()))
+    store.runs.save_success("aggregate", LastRun(system_clock()))
     first, second, third = store.feeds.all()
     broken = PollState(failures=5, error="The server answered 500.", title="Loud\x1b[2J")
-    store.feeds.polled(first, broken)
-    store.feeds.polled(second, PollState(failures=1))
+    store.feeds.save_state(first, broken)
+    store.feeds.save_state(second, PollState(failures=1))
     shown = newsvane("status").stdout
     assert "The server answered 500." in shown
     assert "Failing feeds: 1 of 3" in shown
     assert "\x1b" not in shown
 
-    store.feeds.polled(third, PollState(retired=True))
+    store.feeds.save_state(third, PollState(retired=True))
     status = troubled(newsvane)
     assert [feed["id"] for feed in status["failing_feeds"]] == [first.id, third.id]
     assert "hush" not in shown + str(status)

@@ -12,40 +12,40 @@ from shared.storage.content.seen_entries import Fingerprint
 FEEDS = map(str, count())
 
 
-def sighting(number, version=0):
+def fingerprint(number, version=0):
     random = Random(f"{number}.{version}")
     return Fingerprint(stable_id(str(number)), *(random.randbytes(6) for _ in range(5)))
 
 
-def remember(store, feed, sightings):
-    memories = store.feeds.memories
-    return memories.remember(feed, memories.recall(feed), sightings)
+def remember(store, feed, fingerprints):
+    seen = store.seen_entries
+    return seen.remember(feed, seen.recall(feed), fingerprints)
 
 
 @pytest.mark.parametrize("length", [10, 120, 1000])
 def test_a_change_costs_a_few_units_however_long_the_feed(store, length):
-    sightings = [sighting(number) for number in range(length + 120)]
-    remember(store, "feed", sightings[120:])
+    fingerprints = [fingerprint(number) for number in range(length + 120)]
+    remember(store, "feed", fingerprints[120:])
     before = store.table.usage.write_units
     for start in reversed(range(120)):
-        remember(store, "feed", sightings[start : start + length])
+        remember(store, "feed", fingerprints[start : start + length])
     assert store.table.usage.write_units - before <= 2.1 * 120
-    assert store.feeds.memories.recall("feed").sightings == sightings[:length]
+    assert store.seen_entries.recall("feed").fingerprints == fingerprints[:length]
 
 
 @settings(max_examples=25)
 @given(st.lists(st.dictionaries(st.integers(0, 9), st.integers(0, 1)), max_size=12))
 def test_whatever_was_remembered_is_recalled(store, polls):
-    feed, constant = next(FEEDS), [sighting(number) for number in range(10, 90)]
+    feed, constant = next(FEEDS), [fingerprint(number) for number in range(10, 90)]
     for versions in polls:
-        sightings = [sighting(*one) for one in versions.items()] + constant
-        revision = remember(store, feed, sightings)
-        recalled = store.feeds.memories.recall(feed)
-        assert (recalled.revision, set(recalled.sightings)) == (revision, set(sightings))
+        fingerprints = [fingerprint(*pair) for pair in versions.items()] + constant
+        revision = remember(store, feed, fingerprints)
+        recalled = store.seen_entries.recall(feed)
+        assert (recalled.revision, set(recalled.fingerprints)) == (revision, set(fingerprints))
 
 
 def test_of_two_overlapping_polls_one_is_refused(store):
-    stale = store.feeds.memories.recall("feed")
-    remember(store, "feed", [sighting(1)])
+    stale = store.seen_entries.recall("feed")
+    remember(store, "feed", [fingerprint(1)])
     with pytest.raises(ConflictError):
-        store.feeds.memories.remember("feed", stale, [sighting(2)])
+        store.seen_entries.remember("feed", stale, [fingerprint(2)])

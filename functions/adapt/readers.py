@@ -123,11 +123,12 @@ def _texts(store: Store, ids: Sequence[str]) -> dict[str, tuple[str, str]]:
 
 
 def _collect_queries(run: Run, choices: dict[str, Choices]) -> Counts:
-    counts, search_url = Counts(), run.settings.search_url
+    counts, failures, search_url = Counts(), 0, run.settings.search_url
     queries = ((reader, query) for reader, chosen in choices.items() for query in chosen.queries)
     for reader, query in queries if search_url else ():
-        if run.out_of_time or counts["queries failed"] >= _MAX_FAILURES:
+        if run.out_of_time or failures >= _MAX_FAILURES:
             break
         failure = collect(run.store, search_url, reader, query, run.clock()).failure
+        failures += bool(failure)
         counts["queries failed" if failure else "queries collected"] += 1
     return counts

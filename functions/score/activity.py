@@ -21,8 +21,9 @@ def _count_batch(run: Run, until: int) -> Counts | None:
 
     activity = store.interactions.load(head.blobs.get(ACTIVITY))
     audience = store.interactions.audience(head)
-    counts = Counts()
+    counts, log_changed = Counts(), False
     for reader, batch in store.event_logs.to_count(entries):
+        log_changed |= batch is None or bool(batch.actions)
         if batch is None:
             activity.forget(reader)
             counts["readers forgotten"] += 1
@@ -34,7 +35,7 @@ def _count_batch(run: Run, until: int) -> Counts | None:
 
     # Most minutes bring only views, and then every warm API process can keep its ledger.
     parts = store.interactions.audience_part(audience)
-    if counts["actions counted"] or counts["readers forgotten"]:
+    if log_changed:
         parts |= store.interactions.activity_part(activity)
     store.heads.commit(head, now, parts=parts, writes=[entry.removed() for entry in entries])
     return counts

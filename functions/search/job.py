@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from functions.search.manifest import IndexStore, Manifest
 from functions.search.tiers import next_merge
 from shared.core.errors import ConflictError, StorageError
-from shared.runtime.jobs import Counts, Run
+from shared.runtime.jobs import ARTICLES_INDEXED, Counts, Run
 from shared.storage.jobs.pending import Work, distinct_ids
 from shared.storage.snapshots.boards import JOB as SCORE_JOB
 
@@ -68,7 +68,7 @@ def _add(run: Run, stored: IndexStore, manifest: Manifest, ids: Sequence[str]) -
     )
     stored.commit(changed, run.clock(), built)
     run.progress(len(ids), None)
-    return Counts({"articles indexed": len(ids)})
+    return Counts({ARTICLES_INDEXED: len(ids)})
 
 
 def _merge(run: Run, stored: IndexStore, manifest: Manifest, chosen: slice) -> Counts:

@@ -27,9 +27,9 @@ def listen(site: Site, port: int) -> BaseWSGIServer:
             port=port,
             threads=_THREADS,
             ident="",
-            # Waitress would drop them, and a proxy's visitors would pass for the lone user.
+            # Keep X-Forwarded-*, or visitors through a proxy would pass for the local user.
             clear_untrusted_proxy_headers=False,
-            # Up to here the API refuses in its own words; beyond, waitress stops reading.
+            # Above the API's own limit, so that most oversized bodies get its clearer error.
             max_request_body_size=4 * MAX_BODY_BYTES,
         )
     except OSError as error:
@@ -41,7 +41,7 @@ def listen(site: Site, port: int) -> BaseWSGIServer:
 
 
 def serve(store: Store, settings: Settings, port: int, announce: Callable[[str], None]) -> None:
-    """Blocks until interrupted. A deployed stack keeps its own schedule, and has other readers."""
+    """Blocks until interrupted. On a deployed stack's store it runs no jobs, and is never local."""
     log_to_terminal()
     embedded = settings.table is None
     server = listen(Site(store, settings, local=embedded), port)
@@ -53,12 +53,12 @@ def serve(store: Store, settings: Settings, port: int, announce: Callable[[str],
 
 @contextmanager
 def _scheduling(settings: Settings) -> Iterator[None]:
-    """In a process of its own, so that a busy job never holds the requests' interpreter lock."""
+    """Runs the scheduler in its own process, so that jobs never hold the GIL against requests."""
     scheduler = get_context("spawn").Process(target=keep_schedule, args=[settings], daemon=True)
     scheduler.start()
     try:
         yield
     finally:
-        # Jobs may die at any line. Once it has, nothing more is written to the data folder.
+        # Jobs are safe to kill. Waiting ensures that nothing writes to the data folder afterwards.
         scheduler.terminate()
         scheduler.join()

@@ -1,1 +1,1 @@
-"""The one HTTP function."""
+"""The HTTP function: the JSON API, the site and the API reference."""

@@ -20,8 +20,8 @@ from functions.api.routes import (
     insight,
     me_data,
     me_interests,
-    me_queries,
     me_reading,
+    me_searches,
     output_feeds,
     search,
 )
@@ -33,7 +33,7 @@ _JSON_ROUTES = [
     *search.routes,
     *me_reading.routes,
     *me_interests.routes,
-    *me_queries.routes,
+    *me_searches.routes,
     *me_data.routes,
     *output_feeds.routes,
     *admin_content.routes,

@@ -1,6 +1,6 @@
 import gc
 
-# A cold start makes many objects and next to no garbage, so looking for any is wasted time.
+# Imports make many objects and almost no garbage, so collecting would only slow a cold start.
 gc.disable()
 
 from apig_wsgi import make_lambda_handler  # noqa: E402

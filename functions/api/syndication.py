@@ -12,7 +12,7 @@ from shared.core.times import to_iso
 ATOM = "application/atom+xml"
 JSON_FEED = "application/feed+json"
 
-# XML 1.0 has no way to write these, not even as references.
+# Characters that XML 1.0 forbids, even as character references.
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -31,7 +31,7 @@ class Entry(NamedTuple):
 
 
 class OutputFeed(NamedTuple):
-    name: str  # tells it from every other feed, for good
+    name: str  # unique and permanent: the feed's id is derived from it
     title: str
     home: str
     address: str | None
@@ -39,7 +39,7 @@ class OutputFeed(NamedTuple):
 
 
 def as_atom(feed: OutputFeed) -> bytes:
-    # Without a base, a relative link would start from the feed's address, token and all.
+    # Without xml:base, relative links would resolve against the feed's address and its token.
     root = Element("feed", {"xmlns": "http://www.w3.org/2005/Atom", "xml:base": feed.home})
     updated = max((entry.updated for entry in feed.entries), default=to_iso(0))
     _add_texts(root, id=_urn(feed.name), title=feed.title, updated=updated, generator="Newsvane")

@@ -16,11 +16,13 @@ Category = Annotated[str | None, typer.Option(help="Only this category.")]
 @app.command()
 def show(category: Category = None, as_json: AsJson = False) -> None:
     """Show what the community cares about, and how well last week's predictions held."""
-    from functions.api.http.calls import Site
-    from functions.api.routes.insight import insight_into
     from newsvane.home import open_home
+    from shared.services.insight import insight_into
+    from shared.services.lists import Lists
+    from shared.services.predictions import Predictor
 
-    insight = insight_into(Site(*open_home()), category)
+    store, settings = open_home()
+    insight = insight_into(store, Lists(store), Predictor(store, settings), category)
     if as_json:
         print_json(insight.model_dump())
         return
@@ -45,8 +47,13 @@ def versions() -> None:
 
     store, _ = open_home()
     rows = [
-        (one.number, to_iso(one.replaced_at), one.profiles.ranker, len(one.profiles))
-        for one in store.profiles.versions(store.heads.read(JOB))
+        (
+            version.number,
+            to_iso(version.replaced_at),
+            version.profiles.ranker,
+            len(version.profiles),
+        )
+        for version in store.profiles.versions(store.heads.read(JOB))
     ]
     if rows:
         print_table(["Version", "Served until", "Ranker", "Profiles"], rows)

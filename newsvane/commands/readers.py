@@ -95,15 +95,15 @@ def change(
 @app.command("list")
 def list_readers(as_json: AsJson = False) -> None:
     """List the readers."""
-    from functions.api.routes.accounts import ReaderOut
     from newsvane.home import open_home
+    from shared.services.schemas import ReaderOut
 
     store, _ = open_home()
     readers = sorted(store.readers.all(), key=lambda reader: reader.name.casefold())
     if as_json:
         print_json([ReaderOut.of(reader).model_dump() for reader in readers])
     elif readers:
-        rows = ((one.name, _standing(one), to_iso(one.created)[:10]) for one in readers)
+        rows = ((reader.name, _standing(reader), to_iso(reader.created)[:10]) for reader in readers)
         print_table(["Name", "Standing", "Added"], rows)
     else:
         tell("There are no readers yet. Add one with: newsvane readers add NAME")

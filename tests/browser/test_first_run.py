@@ -12,11 +12,15 @@ from tests.support.samples import about
 
 pytestmark = pytest.mark.xdist_group("browser")
 
-SUBJECTS = {about(one, n, 0): one for n in range(5) for one in ("baking", "space")}
+SUBJECTS = {about(subject, n, 0): subject for n in range(5) for subject in ("baking", "space")}
 FEED = rss(
     *(
-        {"title": card.title, "link": f"https://{one}.example/{card.id}", "description": body.text}
-        for (card, body), one in SUBJECTS.items()
+        {
+            "title": card.title,
+            "link": f"https://{subject}.example/{card.id}",
+            "description": body.text,
+        }
+        for (card, body), subject in SUBJECTS.items()
     )
 )
 

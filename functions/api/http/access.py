@@ -1,4 +1,4 @@
-"""Who is calling, and whether they may."""
+"""Authentication and authorisation: who is calling, and whether the route admits them."""
 
 import re
 from dataclasses import replace
@@ -13,7 +13,9 @@ from shared.storage.readers.rates import Rate
 
 WRITES_PER_MINUTE = 120
 
-_WRITES = Rate(WRITES_PER_MINUTE, MINUTE, f"A reader may write {WRITES_PER_MINUTE} times a minute.")
+_WRITES = Rate(
+    "writes", WRITES_PER_MINUTE, MINUTE, f"A reader may write {WRITES_PER_MINUTE} times a minute."
+)
 _LOOPBACK_HOST = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(:\d+)?", re.IGNORECASE)
 _FORWARDING_HEADER = re.compile(r"forwarded|via|x-forwarded-.*|.*-ip")
 
@@ -23,8 +25,8 @@ class Access(Enum):
 
     ANYONE = auto()
     VISITOR = auto()  # a reader; anyone on a public site; a lone user on their own machine
-    READER = auto()  # all but GET at a limited rate
-    ADMIN = auto()  # likewise
+    READER = auto()  # any reader; writes are rate-limited
+    ADMIN = auto()  # administrators; writes are rate-limited
     # As VISITOR and READER, but the reader may also be known by a feed token in the address.
     FEED = auto()
     OWN_FEED = auto()
@@ -43,7 +45,7 @@ class Access(Enum):
 
 
 def identify(call: Call, access: Access) -> Call:
-    """The call with its reader, if it has one. A wrong token is refused; a stale cookie is not."""
+    """Adds the reader to the call. A wrong token is an error; a stale cookie is ignored."""
     credentials = call.site.store.credentials
     secret, kind = _sent_token(call, access)
     if secret is not None:
@@ -86,15 +88,18 @@ def _sent_token(call: Call, access: Access) -> tuple[str | None, Kind]:
 
 
 def _is_lone_user(call: Call) -> bool:
-    """The Host header rules out DNS rebinding, and the other headers a proxy in front."""
+    """Whether a one-person site is being read on its own machine, which needs no sign-in.
+
+    Checking Host stops DNS rebinding. A forwarding header means that a proxy is in front.
+    """
     site, headers = call.site, call.request.headers
     return (
         site.local
         and site.settings.base_url is None
         and _LOOPBACK_HOST.fullmatch(headers.get("host", "")) is not None
         and not any(map(_FORWARDING_HEADER.fullmatch, headers))
-        # Were other sites' scripts let in, they could read it all.
+        # Otherwise another site's script could read everything.
         and headers.get("origin") in (None, call.origin)
         and len(list(site.store.readers.all(limit=2))) < 2
-        and all(one.founding for one in site.store.invitations.waiting(call.now))
+        and all(invitation.founding for invitation in site.store.invitations.waiting(call.now))
     )

@@ -13,11 +13,11 @@ from chalice.app import Chalice, Request
 
 from functions.api.http.headers import (
     PREFLIGHT,
-    SAFETY,
+    SECURITY,
     accepts_gzip,
     cors,
     etag,
-    is_held,
+    etag_matches,
     may_compress,
 )
 from functions.api.http.problems import HttpError, problem_response
@@ -26,7 +26,7 @@ from functions.api.http.routing import API_ROOT
 # Far above any vote, event batch or draft, and under Lambda's 6 MB once in base 64.
 MAX_BODY_BYTES = 4 * 1024 * 1024
 
-# Higher levels take three times as long, for a tenth less.
+# Higher levels take three times as long, and save only a tenth more of the bytes.
 _GZIP_LEVEL = 1
 _PARAMETER = re.compile(r"\\{(\w+)\\}")
 
@@ -56,7 +56,7 @@ class WsgiBridge:
         self._app = app
         self._cors_origins = cors_origins
         self._compresses = compresses
-        # A fixed path wins over one with a parameter in its place, and {rest} takes any.
+        # Tried in order: fixed paths, then paths with parameters, then the catch-all {rest}.
         self._patterns = {
             path: re.compile(_PARAMETER.sub(_parameter_pattern, re.escape(path)))
             for path in sorted(app.routes, key=lambda path: ("{rest}" in path, path.count("{")))
@@ -65,20 +65,20 @@ class WsgiBridge:
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         method = environ["REQUEST_METHOD"]
         origins = self._cors_origins if environ["PATH_INFO"].startswith(API_ROOT) else ()
-        headers = SAFETY | cors(environ.get("HTTP_ORIGIN"), origins)
+        headers = SECURITY | cors(environ.get("HTTP_ORIGIN"), origins)
         if method == "OPTIONS" and "Access-Control-Allow-Origin" in headers:
             start_response("204 No Content", list((headers | PREFLIGHT).items()))
             return []
 
         try:
             reply = self._app(self._event(environ), None)
-        except HttpError as refusal:
-            reply = problem_response(refusal).to_dict()
+        except HttpError as error:
+            reply = problem_response(error).to_dict()
         status, headers = HTTPStatus(reply["statusCode"]), headers | reply["headers"]
         body = reply["body"].encode() if isinstance(reply["body"], str) else reply["body"]
         if method in ("GET", "HEAD") and status is HTTPStatus.OK:
             headers["ETag"] = etag(body)
-            is_fresh = is_held(headers["ETag"], environ.get("HTTP_IF_NONE_MATCH", ""))
+            is_fresh = etag_matches(headers["ETag"], environ.get("HTTP_IF_NONE_MATCH", ""))
             is_gzipped = self._negotiate(environ, headers, body)
             if is_fresh:
                 status, body = HTTPStatus.NOT_MODIFIED, b""
@@ -91,17 +91,17 @@ class WsgiBridge:
         return [b"" if method == "HEAD" else body]
 
     def _negotiate(self, environ: WSGIEnvironment, headers: dict[str, str], body: bytes) -> bool:
-        """Whether to compress the body. Tells caches, in the headers, what that depends on."""
+        """Whether to compress the body. Updates Vary and ETag in `headers` to match."""
         content_type, cookie = headers.get("Content-Type", ""), environ.get("HTTP_COOKIE", "")
         if not (self._compresses and may_compress(body, content_type, cookie)):
             return False
         headers["Vary"] = ", ".join(filter(None, [headers.get("Vary"), "Accept-Encoding"]))
         if is_wanted := accepts_gzip(environ.get("HTTP_ACCEPT_ENCODING", "")):
-            headers["ETag"] = f"W/{headers['ETag']}"  # the same content, in other bytes
+            headers["ETag"] = f"W/{headers['ETag']}"  # weak: same content, different bytes
         return is_wanted
 
     def _event(self, environ: WSGIEnvironment) -> dict[str, Any]:
-        """The request as API Gateway's REST format has it, which is all that Chalice reads."""
+        """The request as an API Gateway REST event, the only format that Chalice reads."""
         method = environ["REQUEST_METHOD"]
         resource, parameters = self._match(method, environ["PATH_INFO"])
         headers = {

@@ -17,7 +17,7 @@ from shared.storage.store import Store
 
 @dataclass(frozen=True)
 class Site:
-    """Lives as long as the process."""
+    """The store, settings and caches, which live as long as the process."""
 
     store: Store
     settings: Settings
@@ -29,7 +29,7 @@ class Site:
         return Lists(self.store)
 
     @cached_property
-    def oracle(self) -> Predictor:
+    def predictor(self) -> Predictor:
         return Predictor(self.store, self.settings)
 
     @cached_property
@@ -48,7 +48,7 @@ class Call:
 
     @property
     def signed_in(self) -> Reader:
-        """For routes whose access admits nobody else."""
+        """The reader, on routes that admit only readers."""
         assert self.reader is not None
         return self.reader
 
@@ -64,7 +64,7 @@ class Call:
 
     @property
     def origin(self) -> str:
-        """The site's own, as a browser would name it."""
+        """The site's origin, as a browser sends it in the Origin header."""
         scheme, host, *_ = urlsplit(self.base_url)
         return f"{scheme}://{host}"
 

@@ -30,8 +30,8 @@ def csrf_token(call: Call) -> str:
     return hmac.new((call.session or "").encode(), b"csrf", hashlib.sha256).hexdigest()
 
 
-def refuse_forgery(call: Call) -> None:
-    """A session's writes must carry its token. Forms without one must come from this site."""
+def check_csrf(call: Call) -> None:
+    """A write with a session needs its CSRF token. One without must come from this origin."""
     headers = call.request.headers
     if call.session:
         sent = headers.get("x-csrf-token") or str(form_fields(call.request).get("csrf", ""))

@@ -9,8 +9,8 @@ from shared.core.errors import InvalidInputError
 
 
 def form_fields(request: Request) -> dict[str, Any]:
-    """Text as it was typed, a list where a name is repeated, and an uploaded file's bytes."""
-    # Imported here: the JSON routes have no use for it.
+    """Each field's text, a list if its name is repeated, or bytes for an uploaded file."""
+    # Imported late: it would add several milliseconds to the cold start of every GET.
     from multipart import MultipartError, is_form_request, parse_form_data
 
     body = request.raw_body

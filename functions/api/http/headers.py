@@ -1,10 +1,10 @@
-"""The headers that every answer gets: for safety, for caching, and for other sites' scripts."""
+"""Response headers for security, caching, compression and CORS."""
 
 import hashlib
 import re
 from collections.abc import Collection
 
-SAFETY = {
+SECURITY = {
     "Cache-Control": "private, no-cache",
     # Articles' images are the one thing that comes from elsewhere.
     "Content-Security-Policy": (
@@ -23,7 +23,7 @@ PREFLIGHT = {
     "Access-Control-Max-Age": "7200",  # the longest that Chromium honours
 }
 
-# With its headers, a smaller answer fits in one packet anyway.
+# With its headers, a smaller response fits in one packet anyway.
 _WORTH_COMPRESSING_BYTES = 1024
 _GZIP = re.compile(r"\bgzip\b(?!\s*;\s*q=0(\.0*)?\s*(,|$))", re.IGNORECASE)
 
@@ -42,7 +42,7 @@ def cors(origin: str | None, allowed: Collection[str]) -> dict[str, str]:
 
 
 def may_compress(body: bytes, content_type: str, cookie: str) -> bool:
-    """Not a page for a session: its size could give away the CSRF token in it (BREACH)."""
+    """Never a signed-in page: its compressed size could leak its CSRF token (BREACH)."""
     is_personal_page = bool(cookie) and content_type.startswith("text/html")
     return len(body) >= _WORTH_COMPRESSING_BYTES and not is_personal_page
 
@@ -55,5 +55,5 @@ def etag(body: bytes) -> str:
     return f'"{hashlib.sha256(body).hexdigest()[:24]}"'
 
 
-def is_held(tag: str, if_none_match: str) -> bool:
-    return any(held.strip().removeprefix("W/") in (tag, "*") for held in if_none_match.split(","))
+def etag_matches(tag: str, if_none_match: str) -> bool:
+    return any(sent.strip().removeprefix("W/") in (tag, "*") for sent in if_none_match.split(","))

@@ -36,7 +36,7 @@ _FAULTS_SHOWN = 10
 
 
 class HttpError(NewsvaneError):
-    """A refusal that means something only in HTTP."""
+    """An error with its HTTP status and headers."""
 
     def __init__(self, status: HTTPStatus, detail: str, headers: Mapping[str, str] = {}) -> None:
         super().__init__(detail)
@@ -72,7 +72,7 @@ def as_http_error(error: Exception) -> HttpError:
     return HttpError(HTTPStatus.INTERNAL_SERVER_ERROR, "The cause is in the server's log.")
 
 
-def invalid(error: ValidationError) -> InvalidInputError:
+def as_invalid_input(error: ValidationError) -> InvalidInputError:
     faults = (
         f"{'.'.join(map(str, fault['loc'])) or 'body'}: {fault['msg']}"
         for fault in error.errors()[:_FAULTS_SHOWN]
@@ -80,10 +80,10 @@ def invalid(error: ValidationError) -> InvalidInputError:
     return InvalidInputError("; ".join(faults))
 
 
-def problem_response(refusal: HttpError) -> Response:
-    problem = Problem(title=refusal.status.phrase, status=refusal.status, detail=str(refusal))
+def problem_response(error: HttpError) -> Response:
+    problem = Problem(title=error.status.phrase, status=error.status, detail=str(error))
     return Response(
         problem.model_dump_json(),
-        {"Content-Type": PROBLEM_TYPE, **refusal.headers},
-        refusal.status,
+        {"Content-Type": PROBLEM_TYPE, **error.headers},
+        error.status,
     )

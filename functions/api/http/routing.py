@@ -15,15 +15,15 @@ from pydantic import BaseModel, ValidationError
 
 from functions.api.http.access import Access, admit, identify
 from functions.api.http.calls import Call, Site
-from functions.api.http.cookies import refuse_forgery
+from functions.api.http.cookies import check_csrf
 from functions.api.http.forms import form_fields
-from functions.api.http.problems import HttpError, as_http_error, invalid, problem_response
+from functions.api.http.problems import HttpError, as_http_error, as_invalid_input, problem_response
 from shared.core.errors import NotFoundError
 
 API_ROOT = "/api/v1"
 
 View = Callable[..., BaseModel | Response | None]
-Refuse = Callable[[Call, HttpError], Response]
+ErrorView = Callable[[Call, HttpError], Response]
 V = TypeVar("V", bound=View)
 
 
@@ -33,11 +33,11 @@ class Route:
     path: str
     access: Access
     view: View
-    refuse: Refuse
+    on_error: ErrorView
     status: HTTPStatus = HTTPStatus.OK
-    # For the OpenAPI document, what annotations cannot say:
+    # What the OpenAPI document cannot learn from annotations:
     media_types: Sequence[str] = ()  # of a finished Response
-    refusals: Sequence[HTTPStatus] = ()  # beyond those that its access and parameters imply
+    errors: Sequence[HTTPStatus] = ()  # beyond those that its access and parameters imply
 
     def answer(self, site: Site, request: Request) -> Response:
         call = Call(site, request, site.clock())
@@ -45,11 +45,11 @@ class Route:
             call = identify(call, self.access)
             is_page = not self.path.startswith(API_ROOT)
             if not call.is_safe and (call.session or is_page):
-                refuse_forgery(call)
+                check_csrf(call)
             admit(call, self.access)
             reply = self.view(call, **self._arguments(request))
-        except Exception as error:  # noqa: BLE001 - as_refusal logs what it does not know
-            return self.refuse(call, as_http_error(error))
+        except Exception as error:  # noqa: BLE001 - as_http_error logs unexpected errors
+            return self.on_error(call, as_http_error(error))
         if reply is None:
             return Response("", status_code=HTTPStatus.NO_CONTENT)
         if isinstance(reply, Response):
@@ -67,12 +67,12 @@ class Route:
             if "body" in models:
                 arguments["body"] = models["body"].model_validate_json(request.raw_body or b"{}")
             if "form" in models:
-                # A form has only text, and fields such as `csrf` that are not the view's.
+                # Form values are all text, so they are coerced. Extras such as `csrf` are dropped.
                 sent, known = form_fields(request), models["form"].model_fields
                 own = {name: value for name, value in sent.items() if name in known}
                 arguments["form"] = models["form"].model_validate(own, strict=False)
         except ValidationError as error:
-            raise invalid(error) from None
+            raise as_invalid_input(error) from None
         return arguments
 
 
@@ -87,13 +87,13 @@ def _path_parameter(name: str, text: str, kind: object) -> Any:
 
 
 class Routes(list[Route]):
-    """JSON routes by default. Pages give their own prefix, and their own way to refuse."""
+    """JSON routes by default. Pages give their own prefix, and their own error view."""
 
     def __init__(
-        self, prefix: str = API_ROOT, refuse: Refuse = lambda _, refusal: problem_response(refusal)
+        self, prefix: str = API_ROOT, on_error: ErrorView = lambda _, error: problem_response(error)
     ) -> None:
         self._prefix = prefix
-        self._refuse = refuse
+        self._on_error = on_error
 
     def add(
         self,
@@ -103,11 +103,11 @@ class Routes(list[Route]):
         status: HTTPStatus = HTTPStatus.OK,
         *,
         media_types: Sequence[str] = (),
-        refusals: Sequence[HTTPStatus] = (),
+        errors: Sequence[HTTPStatus] = (),
     ) -> Callable[[V], V]:
         def register(view: V) -> V:
-            options = status, media_types, refusals
-            self.append(Route(method, self._prefix + path, access, view, self._refuse, *options))
+            options = status, media_types, errors
+            self.append(Route(method, self._prefix + path, access, view, self._on_error, *options))
             return view
 
         return register

@@ -3,10 +3,9 @@
 from chalice.app import Response
 from pydantic import BaseModel
 
-from functions.api.http.access import Access
-from functions.api.http.calls import Call
+from functions.api.http import Access, Call
 from functions.api.http.cookies import session_cookie
-from functions.api.pages.refusals import page_routes, shows_again
+from functions.api.pages.errors import on_error_show, page_routes
 from functions.api.pages.rendering import redirect, render
 from functions.api.routes import accounts
 from functions.api.routes.me_data import erase_data
@@ -34,14 +33,14 @@ def account(call: Call, **context: object) -> Response:
 
 
 @routes.add("POST", "/account/password", Access.READER)
-@shows_again(account)
+@on_error_show(account)
 def change_password(call: Call, form: PasswordForm) -> Response:
     session = call.accounts.change_password(call.signed_in, form.current, form.password)
     return redirect(call, "/account", cookie=session_cookie(call, session.secret), done="password")
 
 
 @routes.add("POST", "/account", Access.READER)
-@shows_again(account)
+@on_error_show(account)
 def make_token(call: Call, form: TokenForm) -> Response:
     made = accounts.create_token(call, accounts.TokenIn(kind="api", label=form.label))
     return account(call, secret=made.token)
@@ -54,7 +53,7 @@ def revoke_token(call: Call, id: str) -> Response:
 
 
 @routes.add("POST", "/account/erase", Access.READER)
-@shows_again(account)
+@on_error_show(account)
 def erase(call: Call, form: ErasureForm) -> Response:
     if form.name.strip().casefold() != call.signed_in.name.casefold():
         raise InvalidInputError(f"Nothing was deleted. To confirm, type {call.signed_in.name}.")

@@ -2,9 +2,8 @@
 
 from chalice.app import Response
 
-from functions.api.http.access import Access
-from functions.api.http.calls import Call
-from functions.api.pages.refusals import page_routes
+from functions.api.http import Access, Call
+from functions.api.pages.errors import page_routes
 from functions.api.pages.rendering import redirect, render
 from functions.api.routes import admin_content as api
 

@@ -6,9 +6,8 @@ from typing import Literal
 from chalice.app import Response
 from pydantic import BaseModel
 
-from functions.api.http.access import Access
-from functions.api.http.calls import Call
-from functions.api.pages.refusals import page_routes, shows_again
+from functions.api.http import Access, Call
+from functions.api.pages.errors import on_error_show, page_routes
 from functions.api.pages.rendering import redirect, render
 from functions.api.routes import admin_feeds as api
 from functions.api.routes.admin_content import list_all_categories
@@ -24,7 +23,7 @@ class FeedForm(BaseModel):
     category: str = ""
 
 
-class FeedOrder(FeedForm):
+class FeedAction(FeedForm):
     action: Literal["move", "pause", "resume", "retry", "remove"]
 
 
@@ -39,13 +38,13 @@ def feeds(call: Call, **context: object) -> Response:
 
 
 @routes.add("POST", "/admin/feeds", Access.ADMIN)
-@shows_again(feeds)
+@on_error_show(feeds)
 def add(call: Call, form: FeedForm) -> Response:
     return feeds(call, added=api.add_feed(call, api.FeedIn(**dict(form))))
 
 
 @routes.add("POST", "/admin/opml", Access.ADMIN)
-@shows_again(feeds)
+@on_error_show(feeds)
 def upload(call: Call, form: Upload) -> Response:
     if not form.opml:
         raise InvalidInputError("Choose an OPML file first.")
@@ -53,7 +52,7 @@ def upload(call: Call, form: Upload) -> Response:
 
 
 @routes.add("POST", "/admin/starter", Access.ADMIN)
-def take_starter(call: Call) -> Response:
+def import_starter(call: Call) -> Response:
     return feeds(call, imported=api.import_list(call, STARTER.read_bytes()))
 
 
@@ -64,11 +63,11 @@ def feed(call: Call, id: str, **context: object) -> Response:
 
 
 @routes.add("POST", "/admin/feeds/{id}", Access.ADMIN)
-@shows_again(feed)
-def change(call: Call, id: str, form: FeedOrder) -> Response:
+@on_error_show(feed)
+def change(call: Call, id: str, form: FeedAction) -> Response:
     match form.action:
         case "move":
-            # A feed that is given an address starts afresh, even if it is the one that it had.
+            # Setting an address resets the feed's state, so pass it only if it has changed.
             url = None if form.url == _find(call, id).url else form.url
             api.change_feed(call, id, api.FeedChange(url=url, category=form.category, paused=None))
         case "pause" | "resume":

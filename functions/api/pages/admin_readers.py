@@ -3,12 +3,11 @@
 from chalice.app import Response
 from pydantic import BaseModel
 
-from functions.api.http.access import Access
-from functions.api.http.calls import Call
-from functions.api.pages.refusals import page_routes, shows_again
+from functions.api.http import Access, Call
+from functions.api.pages.errors import on_error_show, page_routes
 from functions.api.pages.rendering import redirect, render
 from functions.api.routes import admin_readers as api
-from functions.api.routes.accounts import ReaderOut
+from shared.services.schemas import ReaderOut
 
 routes = page_routes()
 
@@ -30,7 +29,7 @@ def readers(call: Call, **context: object) -> Response:
 
 
 @routes.add("POST", "/admin/readers", Access.ADMIN)
-@shows_again(readers)
+@on_error_show(readers)
 def invite(call: Call, form: InvitationForm) -> Response:
     return readers(call, secret=api.invite(call, api.InvitationIn(**dict(form))).url)
 
@@ -43,12 +42,12 @@ def withdraw(call: Call, id: str) -> Response:
 
 @routes.add("GET", "/admin/readers/{id}", Access.ADMIN)
 def reader(call: Call, id: str, **context: object) -> Response:
-    found = ReaderOut.of(api.find_reader(call, id))
-    return render(call, "admin/reader.html", member=found, **context)
+    member = ReaderOut.of(api.find_reader(call, id))
+    return render(call, "admin/reader.html", member=member, **context)
 
 
 @routes.add("POST", "/admin/readers/{id}", Access.ADMIN)
-@shows_again(reader)
+@on_error_show(reader)
 def change(call: Call, id: str, form: api.ReaderChange) -> Response:
     changed = api.change_reader(call, id, form)
     if changed.id == call.signed_in.id and not changed.admin:

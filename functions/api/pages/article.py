@@ -5,11 +5,10 @@ from typing import Literal
 from chalice.app import Response
 from pydantic import BaseModel
 
-from functions.api.http.access import Access
-from functions.api.http.calls import Call
+from functions.api.http import Access, Call
+from functions.api.pages.article_html import fit_to_page
+from functions.api.pages.errors import page_routes
 from functions.api.pages.marks import marks_of
-from functions.api.pages.prose import fitted
-from functions.api.pages.refusals import page_routes
 from functions.api.pages.rendering import own_path, redirect, render
 from functions.api.routes.articles import find_article, get_article
 from shared.models.reader.events import Event, Kind
@@ -27,7 +26,7 @@ class Reaction(BaseModel):
 def article(call: Call, id: str) -> Response:
     found = get_article(call, id)
     return render(
-        call, "article.html", article=found, html=fitted(found.html), marks=marks_of(call)
+        call, "article.html", article=found, html=fit_to_page(found.html), marks=marks_of(call)
     )
 
 

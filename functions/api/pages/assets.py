@@ -6,12 +6,12 @@ from pathlib import Path, PurePath
 
 from chalice.app import Response
 
-from functions.api.http.calls import Call
+from functions.api.http import Call
 from shared.core.errors import NotFoundError
 
 _HERE = Path(__file__).parent
 _TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
-_FOR_GOOD = "public, max-age=31536000, immutable"
+_CACHE_FOREVER = "public, max-age=31536000, immutable"
 
 
 def asset_path(name: str) -> str:
@@ -22,8 +22,8 @@ def asset_path(name: str) -> str:
 def serve_asset(call: Call, version: str, name: str) -> Response:
     if name not in _assets():
         raise NotFoundError("There is no such file.")
-    # A page from before an upgrade gets today's file, which must not be kept under the old name.
-    caching = _FOR_GOOD if version == _version() else "no-cache"
+    # A page from before an upgrade gets a new file, which must not be cached under its old URL.
+    caching = _CACHE_FOREVER if version == _version() else "no-cache"
     content_type = f"{_TYPES[PurePath(name).suffix]}; charset=utf-8"
     return Response(_assets()[name], {"Content-Type": content_type, "Cache-Control": caching})
 
@@ -31,7 +31,7 @@ def serve_asset(call: Call, version: str, name: str) -> Response:
 @cache
 def _assets() -> dict[str, str]:
     files = (path for path in sorted((_HERE / "static").iterdir()) if path.suffix in _TYPES)
-    # The styles go as one file, as a page cannot be drawn until it has them all.
+    # The styles are joined into one file, since a page needs them all before it renders.
     styles = (path.read_text("utf-8") for path in sorted((_HERE / "styles").glob("*.css")))
     return {path.name: path.read_text("utf-8") for path in files} | {"site.css": "\n".join(styles)}
 

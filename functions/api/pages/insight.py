@@ -3,12 +3,11 @@
 from chalice.app import Response
 from pydantic import BaseModel
 
-from functions.api.http.access import Access
-from functions.api.http.calls import Call
+from functions.api.http import Access, Call
 from functions.api.pages import charts
+from functions.api.pages.errors import on_error_show, page_routes
 from functions.api.pages.lists import sections
 from functions.api.pages.network import term_network
-from functions.api.pages.refusals import page_routes, shows_again
 from functions.api.pages.rendering import render
 from functions.api.routes.insight import (
     DraftIn,
@@ -48,7 +47,7 @@ def draft(call: Call, **context: object) -> Response:
 
 
 @routes.add("POST", "/draft", Access.VISITOR)
-@shows_again(draft)
+@on_error_show(draft)
 def try_draft(call: Call, form: DraftForm) -> Response:
     url = form.url.strip()
     # People type a site's name without its scheme.

@@ -6,9 +6,8 @@ from typing import Annotated
 from chalice.app import Response
 from pydantic import BaseModel, BeforeValidator
 
-from functions.api.http.access import Access
-from functions.api.http.calls import Call
-from functions.api.pages.refusals import page_routes, shows_again
+from functions.api.http import Access, Call
+from functions.api.pages.errors import on_error_show, page_routes
 from functions.api.pages.rendering import redirect, render
 from functions.api.routes import me_interests
 from functions.api.routes.insight import list_categories
@@ -20,8 +19,8 @@ routes = page_routes()
 # A form sends one ticked box as a text, and several as a list.
 Ticked = Annotated[list[str], BeforeValidator(lambda sent: [sent] if type(sent) is str else sent)]
 
-_BETWEEN_NAMES = re.compile(r"[\r\n,;，、]")
-_BETWEEN_TEXTS = re.compile(r"\n[ \t\r]*\n")
+_NAME_SEPARATOR = re.compile(r"[\r\n,;，、]")
+_BLANK_LINE = re.compile(r"\n[ \t\r]*\n")
 
 
 class ChoicesForm(BaseModel):
@@ -42,16 +41,17 @@ class SourceForm(BaseModel):
 @routes.add("GET", "/interests", Access.READER)
 def interests(call: Call, **context: object) -> Response:
     learned, mutes = me_interests.get_interests(call), me_interests.get_mutes(call)
-    # A topic that has gone quiet stays on the page, or saving would drop it.
+    # Chosen and muted categories are listed even without articles, or saving would drop them.
     names = (*learned.topics, *mutes.topics, *list_categories(call).items)
-    topics = dict(sorted({category_key(name): name for name in names}.items()))
-    return render(call, "interests.html", interests=learned, mutes=mutes, topics=topics, **context)
+    categories = dict(sorted({category_key(name): name for name in names}.items()))
+    context |= {"interests": learned, "mutes": mutes, "categories": categories}
+    return render(call, "interests.html", **context)
 
 
 @routes.add("POST", "/interests", Access.READER)
-@shows_again(interests)
+@on_error_show(interests)
 def choose(call: Call, form: ChoicesForm) -> Response:
-    examples = _parts(form.examples, _BETWEEN_TEXTS)
+    examples = _split(form.examples, _BLANK_LINE)
     me_interests.choose_interests(call, ChoicesIO(topics=form.topics, examples=examples))
     return redirect(call, "/interests", done="chosen")
 
@@ -63,15 +63,15 @@ def forget_concept(call: Call, id: str) -> Response:
 
 
 @routes.add("POST", "/interests/mutes", Access.READER)
-@shows_again(interests)
+@on_error_show(interests)
 def mute(call: Call, form: MutesForm) -> Response:
-    sources, words = _parts(form.sources, _BETWEEN_NAMES), _parts(form.words, _BETWEEN_NAMES)
+    sources, words = _split(form.sources, _NAME_SEPARATOR), _split(form.words, _NAME_SEPARATOR)
     me_interests.set_mutes(call, MutesIO(sources=sources, words=words, topics=form.muted_topics))
     return redirect(call, "/interests", done="muted")
 
 
 @routes.add("POST", "/interests/mutes/sources", Access.READER)
-@shows_again(interests)
+@on_error_show(interests)
 def mute_source(call: Call, form: SourceForm) -> Response:
     mutes = me_interests.get_mutes(call)
     sources = [*mutes.sources, form.source]
@@ -79,5 +79,5 @@ def mute_source(call: Call, form: SourceForm) -> Response:
     return redirect(call, "/interests", done="muted")
 
 
-def _parts(typed: str, between: re.Pattern[str]) -> list[str]:
-    return [part.strip() for part in between.split(typed) if part.strip()]
+def _split(typed: str, separator: re.Pattern[str]) -> list[str]:
+    return [part.strip() for part in separator.split(typed) if part.strip()]

@@ -2,21 +2,21 @@
 
 from chalice.app import Response
 
-from functions.api.http.access import Access
-from functions.api.http.calls import Call
-from functions.api.models import ArticleOut, ListQuery, PageQuery
+from functions.api.http import Access, Call
+from functions.api.models import ListQuery, PageQuery
+from functions.api.pages.errors import page_routes
 from functions.api.pages.marks import marks_of
-from functions.api.pages.refusals import page_routes
 from functions.api.pages.rendering import render
 from functions.api.routes.articles import list_articles
 from functions.api.routes.insight import list_categories
 from functions.api.routes.me_reading import ForYouQuery, list_bookmarks, list_for_you, list_history
 from shared.core.records import category_key
 from shared.models.lists.sorts import Sort
+from shared.services.schemas import ArticleOut
 
 routes = page_routes()
 
-_IN_THE_MARGIN = 5
+_SIDEBAR_ARTICLES = 5
 
 
 @routes.add("GET", "/", Access.VISITOR)
@@ -27,7 +27,7 @@ def front_page(call: Call, query: ListQuery) -> Response:
         query=query,
         page=list_articles(call, query),
         marks=marks_of(call),
-        margin=_margin(call, query),
+        sidebar=_sidebar(call, query),
         **sections(call, query.category),
     )
 
@@ -61,11 +61,11 @@ def sections(call: Call, category: str) -> dict[str, object]:
     return {"categories": names, "category": next(chosen, category)}
 
 
-def _margin(call: Call, query: ListQuery) -> tuple[Sort, list[ArticleOut]]:
-    """Another order's first few: the most voted if there are any, and otherwise the newest."""
+def _sidebar(call: Call, query: ListQuery) -> tuple[Sort, list[ArticleOut]]:
+    """A few articles in another order: the most voted if any have votes, or else the newest."""
 
     def first_few(sort: Sort) -> list[ArticleOut]:
-        wanted = ListQuery(category=query.category, sort=sort, limit=_IN_THE_MARGIN, cursor=None)
+        wanted = ListQuery(category=query.category, sort=sort, limit=_SIDEBAR_ARTICLES, cursor=None)
         return [] if sort is query.sort else list_articles(call, wanted).items
 
     voted = [article for article in first_few(Sort.TOP) if article.votes > 0]

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from functions.api.http.calls import Call
+from functions.api.http import Call
 from shared.models.reader.events import Mark
 from shared.services.personal.events import current
 

@@ -7,15 +7,15 @@ from functools import lru_cache
 from itertools import combinations
 from typing import NamedTuple
 
-from functions.api.routes.insight import Insight, Link
+from shared.services.insight import Insight, Link
 
-# As many as can be told apart on a phone.
+# The most labels that stay legible on a phone.
 _MOST_TERMS = 30
 _COLUMNS, _CELL_WIDTH, _ROW_HEIGHT = 5, 124, 66
 _MARGIN = 16
 _PLAIN_DOT, _SMALLEST_DOT, _LARGEST_DOT = 3.5, 5, 11
 _THINNEST_LINE, _THICKEST_LINE = 1, 4
-# As a share of its length. A straight line would seem to join the terms that it runs through.
+# An edge's curve, as a share of its length. Straight edges would seem to join terms on its way.
 _BEND = 0.14
 # One for each category. A layout takes 4 ms, and changes once a day.
 _CACHED_LAYOUTS = 64
@@ -33,15 +33,15 @@ class Node(NamedTuple):
 
 
 class Edge(NamedTuple):
-    one: Node
-    other: Node
+    start: Node
+    end: Node
     width: float
 
     @property
     def bend(self) -> _Point:
         """The control point of its curve."""
-        x, y = self.one.x, self.one.y
-        across, down = self.other.x - x, self.other.y - y
+        x, y = self.start.x, self.start.y
+        across, down = self.end.x - x, self.end.y - y
         return round(x + across / 2 + _BEND * down), round(y + down / 2 - _BEND * across)
 
 
@@ -53,17 +53,19 @@ class Network(NamedTuple):
 
 
 def term_network(insight: Insight) -> Network:
-    """Of an insight that has links."""
+    """The insight must have at least one link."""
     links = _shown(insight.links)
     places = _laid_out(tuple(link.labels for link in links))
-    liking = {one.label: one.weight for one in insight.liked if one.label in places}
-    heaviest, strongest = max(liking.values(), default=1), max(link.weight for link in links)
+    weights = {term.label: term.weight for term in insight.liked if term.label in places}
+    heaviest, strongest = max(weights.values(), default=1), max(link.weight for link in links)
 
     def radius(label: str) -> float:
-        share = liking.get(label, 0) / heaviest
-        return _between(_SMALLEST_DOT, _LARGEST_DOT, share) if label in liking else _PLAIN_DOT
+        share = weights.get(label, 0) / heaviest
+        return _between(_SMALLEST_DOT, _LARGEST_DOT, share) if label in weights else _PLAIN_DOT
 
-    nodes = {one: Node(one, x, y, radius(one), one in liking) for one, (x, y) in places.items()}
+    nodes = {
+        term: Node(term, x, y, radius(term), term in weights) for term, (x, y) in places.items()
+    }
     edges = [
         Edge(
             nodes[link.labels[0]],
@@ -77,26 +79,26 @@ def term_network(insight: Insight) -> Network:
 
 
 def _shown(links: Sequence[Link]) -> list[Link]:
-    """The first that there is room for."""
+    """The links, in order, whose terms fit within the limit."""
     shown, terms = [], set[str]()
     for link in links:
-        if len(with_it := terms.union(link.labels)) <= _MOST_TERMS:
+        if len(with_link := terms.union(link.labels)) <= _MOST_TERMS:
             shown.append(link)
-            terms = with_it
+            terms = with_link
     return shown
 
 
 @lru_cache(_CACHED_LAYOUTS)
 def _laid_out(pairs: tuple[tuple[str, str], ...]) -> Mapping[str, _Point]:
     neighbours = defaultdict(list)
-    for one, other in pairs:
-        neighbours[one].append(other)
-        neighbours[other].append(one)
+    for term, other in pairs:
+        neighbours[term].append(other)
+        neighbours[other].append(term)
     return _tightened(dict(zip(_by_cluster(neighbours), _honeycomb(), strict=False)), neighbours)
 
 
 def _honeycomb() -> list[_Point]:
-    """Row by row, there and back, so that each cell is beside the one before."""
+    """Cell centres, in rows of alternating direction, so that consecutive cells are adjacent."""
     cells: list[_Point] = []
     for row in range(2 * _MOST_TERMS // _COLUMNS):
         is_inset = row % 2
@@ -117,9 +119,9 @@ def _by_cluster(neighbours: _Neighbours) -> list[str]:
 
 
 def _tightened(places: dict[str, _Point], neighbours: _Neighbours) -> dict[str, _Point]:
-    """Swaps terms for as long as that shortens their lines."""
+    """Swaps pairs of terms until no swap shortens their edges."""
 
-    def strain(*terms: str) -> float:
+    def squared_length(*terms: str) -> float:
         return sum(
             math.dist(places[term], places[other]) ** 2
             for term in terms
@@ -129,13 +131,13 @@ def _tightened(places: dict[str, _Point], neighbours: _Neighbours) -> dict[str, 
     has_moved = True
     while has_moved:
         has_moved = False
-        for one, other in combinations(places, 2):
-            before = strain(one, other)
-            places[one], places[other] = places[other], places[one]
-            if strain(one, other) < before - 1:  # by more than rounding
+        for term, other in combinations(places, 2):
+            before = squared_length(term, other)
+            places[term], places[other] = places[other], places[term]
+            if squared_length(term, other) < before - 1:  # by more than rounding
                 has_moved = True
             else:
-                places[one], places[other] = places[other], places[one]
+                places[term], places[other] = places[other], places[term]
     return places
 
 

@@ -9,10 +9,10 @@ from urllib.parse import quote, urlencode
 
 from chalice.app import Response
 
-from functions.api.http.calls import Call
+from functions.api.http import Call
 from functions.api.http.cookies import csrf_token
-from functions.api.pages import wording
 from functions.api.pages.assets import asset_path
+from functions.api.pages.filters import FILTERS
 from shared.core.records import MAX_NAME_LENGTH
 from shared.storage.readers import passwords
 
@@ -26,7 +26,7 @@ _OWN_PATH = re.compile(r"/(?!/)[!-\[\]-~]*")
 def render(call: Call, template: str, **context: object) -> Response:
     """Every template is given what base.html needs.
 
-    `typed` and `problem` are those of a refused form, and a `secret` is shown this once.
+    `typed` and `problem` are a rejected form's values and error. A `secret` turns caching off.
     """
     given = {
         "reader": call.reader,
@@ -82,7 +82,7 @@ def own_path(given: object) -> str:
 
 @cache
 def _environment() -> "Environment":
-    # Imported here: the JSON routes have no use for it.
+    # Imported late, to keep Jinja off the cold start of the JSON routes.
     from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
     environment = Environment(
@@ -94,13 +94,5 @@ def _environment() -> "Environment":
         lstrip_blocks=True,
     )
     environment.globals.update(passwords=passwords, name_length=MAX_NAME_LENGTH)
-    environment.filters.update(
-        capitalised=wording.capitalised,
-        counted=wording.counted,
-        eve=wording.eve,
-        reading_minutes=wording.reading_minutes,
-        relative=wording.relative,
-        signed=wording.signed,
-        varied=wording.varied,
-    )
+    environment.filters.update({function.__name__: function for function in FILTERS})
     return environment

@@ -2,8 +2,7 @@
 
 from chalice.app import Response
 
-from functions.api.http.access import Access
-from functions.api.http.calls import Call
+from functions.api.http import Access, Call
 from functions.api.pages import (
     account,
     admin_content,
@@ -13,12 +12,12 @@ from functions.api.pages import (
     insight,
     interests,
     lists,
+    output_feeds,
     search,
-    signing_in,
-    subscribing,
+    sign_in,
 )
 from functions.api.pages.assets import serve_asset
-from functions.api.pages.refusals import page_routes
+from functions.api.pages.errors import page_routes
 from shared.core.errors import NotFoundError
 
 routes = page_routes()
@@ -27,9 +26,9 @@ routes += [
     *article.routes,
     *search.routes,
     *interests.routes,
-    *subscribing.routes,
+    *output_feeds.routes,
     *insight.routes,
-    *signing_in.routes,
+    *sign_in.routes,
     *account.routes,
     *admin_feeds.routes,
     *admin_readers.routes,
@@ -39,5 +38,5 @@ routes.add("GET", "/static/{version}/{name}", Access.ANYONE)(serve_asset)
 
 
 @routes.add("GET", "/{rest}", Access.ANYONE)
-def nowhere(call: Call, rest: str) -> Response:
+def not_found(call: Call, rest: str) -> Response:
     raise NotFoundError("There is no page at this address.")

@@ -3,23 +3,22 @@
 from chalice.app import Response
 from pydantic import BaseModel
 
-from functions.api.http.access import Access
-from functions.api.http.calls import Call
+from functions.api.http import Access, Call
 from functions.api.models import PageQuery
+from functions.api.pages.errors import on_error_show, page_routes
 from functions.api.pages.marks import marks_of
-from functions.api.pages.refusals import page_routes, shows_again
 from functions.api.pages.rendering import redirect, render
-from functions.api.routes import me_queries
+from functions.api.routes import me_searches
 from functions.api.routes.search import SearchQuery, search_articles
 
 routes = page_routes()
 
 
-class Asked(SearchQuery):
+class OptionalSearch(SearchQuery):
     q: str = ""
 
 
-class Followed(BaseModel):
+class FollowForm(BaseModel):
     q: str = ""
 
 
@@ -28,8 +27,8 @@ def _blank_search(call: Call, **context: object) -> Response:
 
 
 @routes.add("GET", "/search", Access.VISITOR)
-@shows_again(_blank_search)
-def search(call: Call, query: Asked) -> Response:
+@on_error_show(_blank_search)
+def search(call: Call, query: OptionalSearch) -> Response:
     if not query.q.strip():
         return _blank_search(call)
     page = search_articles(call, query)
@@ -38,24 +37,24 @@ def search(call: Call, query: Asked) -> Response:
 
 @routes.add("GET", "/searches", Access.READER)
 def followed(call: Call, **context: object) -> Response:
-    return render(call, "searches.html", searches=me_queries.list_queries(call).items, **context)
+    return render(call, "searches.html", searches=me_searches.list_queries(call).items, **context)
 
 
 @routes.add("POST", "/searches", Access.READER)
-@shows_again(followed)
-def follow(call: Call, form: Followed) -> Response:
-    saved = me_queries.save_query(call, me_queries.QueryIn(q=form.q))
+@on_error_show(followed)
+def follow(call: Call, form: FollowForm) -> Response:
+    saved = me_searches.save_query(call, me_searches.QueryIn(q=form.q))
     return redirect(call, f"/searches/{saved.id}")
 
 
 @routes.add("GET", "/searches/{id}", Access.READER)
 def collected(call: Call, id: str, query: PageQuery) -> Response:
-    page = me_queries.get_query_results(call, id, query)
-    saved = next(one for one in me_queries.list_queries(call).items if one.id == id)
+    page = me_searches.get_query_results(call, id, query)
+    saved = next(saved for saved in me_searches.list_queries(call).items if saved.id == id)
     return render(call, "collected.html", search=saved, page=page, marks=marks_of(call))
 
 
 @routes.add("POST", "/searches/{id}", Access.READER)
 def unfollow(call: Call, id: str) -> Response:
-    me_queries.delete_query(call, id)
+    me_searches.delete_query(call, id)
     return redirect(call, "/searches")

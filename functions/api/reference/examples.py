@@ -8,11 +8,9 @@ from functions.api.reference.schemas import Json, resolved, without_null
 
 
 def curl(document: Json, method: str, path: str, body: Json) -> str:
-    """It takes $API, $TOKEN and a path's $ID from the shell."""
-    operation, definitions = (
-        document["paths"][path][method.lower()],
-        document["components"]["schemas"],
-    )
+    """The command reads $API, $TOKEN and a path's $ID from shell variables."""
+    operation = document["paths"][path][method.lower()]
+    definitions = document["components"]["schemas"]
     in_path, query = {}, {}
     for parameter in operation.get("parameters", ()):
         name, schema = parameter["name"], parameter["schema"]
@@ -34,7 +32,7 @@ def curl(document: Json, method: str, path: str, body: Json) -> str:
 
 
 def example(name: str, schema: Json, definitions: Json, *, whole: bool = False) -> object:
-    """Unless whole, an object has the fields that it needs and those that have an example."""
+    """An object gets its required fields and those with examples or, if `whole`, every field."""
     schema = resolved(without_null(schema), definitions)
     if choices := schema.get("examples") or schema.get("enum"):
         return choices[0]

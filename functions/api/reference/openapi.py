@@ -7,10 +7,9 @@ from http import HTTPStatus
 
 from pydantic import BaseModel
 
-from functions.api.http.access import Access
+from functions.api.http import API_ROOT, Access, Route
 from functions.api.http.problems import PROBLEM_TYPE, Problem
-from functions.api.http.routing import API_ROOT, Route
-from functions.api.reference import wording
+from functions.api.reference import texts
 from functions.api.reference.schemas import Json, Schemas, Use, without_null
 
 _JSON = "application/json"
@@ -19,27 +18,27 @@ _RETRY_AFTER = {"Retry-After": {"description": "Seconds to wait.", "schema": {"t
 
 
 def describe(routes: Sequence[Route]) -> Json:
-    """All but `servers`, which depends on the address that the site is reached at."""
+    """The whole document except `servers`, which depends on the site's address."""
     uses = [use for route in routes for use in _uses(route)]
     schemas = Schemas([*uses, (Problem, "serialization")])
     paths: Json = {}
     for route in routes:
         paths.setdefault(_path(route), {})[route.method.lower()] = _operation(route, schemas)
-    refusals = {str(status.value): _refusal(status, schemas) for status in wording.REFUSALS}
+    errors = {str(status.value): _error_response(status, schemas) for status in texts.ERRORS}
     return {
         "openapi": "3.1.0",
         "info": {
             "title": "Newsvane",
             "version": API_ROOT.rpartition("/v")[2],
-            "description": wording.INTRODUCTION,
+            "description": texts.INTRODUCTION,
             "license": {"name": "MIT", "identifier": "MIT"},
         },
-        "tags": [{"name": tag.name, "description": tag.description} for tag in wording.TAGS],
+        "tags": [{"name": tag.name, "description": tag.description} for tag in texts.TAGS],
         "paths": paths,
         "components": {
-            "schemas": schemas.used_by([paths, refusals]),
-            "responses": refusals,
-            "securitySchemes": wording.SECURITY_SCHEMES,
+            "schemas": schemas.used_by([paths, errors]),
+            "responses": errors,
+            "securitySchemes": texts.SECURITY_SCHEMES,
         },
     }
 
@@ -48,43 +47,46 @@ def _uses(route: Route) -> Iterator[Use]:
     for name, kind in route.view.__annotations__.items():
         if name in ("query", "body", *_in_path(route)):
             yield kind, "validation"
-    if model := _answer_model(route):
+    if model := _response_model(route):
         yield model, "serialization"
 
 
 def _operation(route: Route, schemas: Schemas) -> Json:
     summary, _, more = " ".join(inspect.cleandoc(route.view.__doc__ or "").split()).partition(". ")
-    refusals = map(str, sorted(map(int, _refusals(route))))
+    errors = map(str, sorted(map(int, _error_statuses(route))))
     operation = {
         "operationId": route.view.__name__,
-        "tags": [tag.name for tag in wording.TAGS if re.match(tag.paths, _path(route))][-1:],
+        "tags": [tag.name for tag in texts.TAGS if re.match(tag.paths, _path(route))][-1:],
         "summary": summary.removesuffix("."),
         "description": more,
-        "x-audience": wording.AUDIENCES[route.access],
+        "x-audience": texts.AUDIENCES[route.access],
         "parameters": list(_parameters(route, schemas)),
         "responses": {
-            **_answers(route, schemas),
-            **{status: {"$ref": f"#/components/responses/{status}"} for status in refusals},
+            **_responses(route, schemas),
+            **{status: {"$ref": f"#/components/responses/{status}"} for status in errors},
         },
     }
     if body := route.view.__annotations__.get("body"):
-        content = {_JSON: {"schema": schemas.taken(body)}}
+        content = {_JSON: {"schema": schemas.request(body)}}
         is_needed = any(field.is_required() for field in body.model_fields.values())
         operation["requestBody"] = {"required": is_needed, "content": content}
-    said = {name: value for name, value in operation.items() if value}
-    return said | {"security": _security(route)}
+    filled = {name: value for name, value in operation.items() if value}
+    return filled | {"security": _security(route)}
 
 
 def _parameters(route: Route, schemas: Schemas) -> Iterator[Json]:
     kinds = route.view.__annotations__
     for name in _in_path(route):
-        yield _parameter(name, "path", schemas.resolved(schemas.taken(kinds[name])), required=True)
+        yield _parameter(
+            name, "path", schemas.resolved(schemas.request(kinds[name])), required=True
+        )
     if "query" in kinds:
-        query = schemas.resolved(schemas.taken(kinds["query"]))
+        query = schemas.resolved(schemas.request(kinds["query"]))
         fields = {
-            name: schemas.resolved(without_null(one)) for name, one in query["properties"].items()
+            name: schemas.resolved(without_null(field))
+            for name, field in query["properties"].items()
         }
-        # What chooses the list reads better before what pages it.
+        # Paging parameters come last.
         for name in sorted(fields, key=lambda name: name in ("limit", "cursor")):
             yield _parameter(name, "query", fields[name], name in query.get("required", ()))
 
@@ -95,12 +97,12 @@ def _parameter(name: str, place: str, schema: Json, required: bool) -> Json:
     return {"name": name, "in": place, "required": required, **described, "schema": rules}
 
 
-def _answers(route: Route, schemas: Schemas) -> Json:
+def _responses(route: Route, schemas: Schemas) -> Json:
     if route.view.__annotations__["return"] is None:
         return {"204": {"description": "Done."}}
     content: Json = {media_type: {} for media_type in route.media_types}
-    if model := _answer_model(route):
-        content[_JSON] = {"schema": schemas.given(model)}
+    if model := _response_model(route):
+        content[_JSON] = {"schema": schemas.response(model)}
     answer = {"description": f"{route.status.phrase}.", "content": content}
     if route.method != "GET":
         return {str(route.status.value): answer}
@@ -108,7 +110,7 @@ def _answers(route: Route, schemas: Schemas) -> Json:
     return {"200": answer | {"headers": _ETAG}, "304": unchanged}
 
 
-def _refusals(route: Route) -> set[HTTPStatus]:
+def _error_statuses(route: Route) -> set[HTTPStatus]:
     kinds, is_write = route.view.__annotations__, route.method != "GET"
     is_limited = is_write and route.access.limits_writes
     implied = {
@@ -122,20 +124,20 @@ def _refusals(route: Route) -> set[HTTPStatus]:
         HTTPStatus.TOO_MANY_REQUESTS: is_limited,
         HTTPStatus.SERVICE_UNAVAILABLE: True,
     }
-    return {status for status, applies in implied.items() if applies} | set(route.refusals)
+    return {status for status, applies in implied.items() if applies} | set(route.errors)
 
 
-def _refusal(status: HTTPStatus, schemas: Schemas) -> Json:
+def _error_response(status: HTTPStatus, schemas: Schemas) -> Json:
     waits = status in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE)
     return {
-        "description": wording.REFUSALS[status],
+        "description": texts.ERRORS[status],
         **({"headers": _RETRY_AFTER} if waits else {}),
-        "content": {PROBLEM_TYPE: {"schema": schemas.given(Problem)}},
+        "content": {PROBLEM_TYPE: {"schema": schemas.response(Problem)}},
     }
 
 
 def _security(route: Route) -> list[Json]:
-    """Any one of them will do. The empty one stands for a stranger on a public site."""
+    """Alternative ways to authenticate. The empty one means none, on a public site."""
     if route.access is Access.ANYONE:
         return []
     schemes: list[Json] = [{"token": []}]
@@ -150,7 +152,7 @@ def _is_paged(query: type[BaseModel]) -> bool:
     return "cursor" in query.model_json_schema()["properties"]
 
 
-def _answer_model(route: Route) -> type[BaseModel] | None:
+def _response_model(route: Route) -> type[BaseModel] | None:
     kind = route.view.__annotations__["return"]
     return kind if kind is not None and issubclass(kind, BaseModel) else None
 

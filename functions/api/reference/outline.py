@@ -38,7 +38,7 @@ class Operation(NamedTuple):
     status: str
     media_types: list[str]
     answer: list[Field]
-    refusals: list[str]
+    errors: list[str]
     curl: str
 
 
@@ -69,14 +69,19 @@ def _operation(document: Json, method: str, path: str, operation: Json) -> Opera
         description=operation.get("description", ""),
         audience=operation["x-audience"],
         parameters=[
-            _field(one["name"], one["schema"] | one, one["required"], definitions)
-            for one in operation.get("parameters", ())
+            _field(
+                parameter["name"],
+                parameter["schema"] | parameter,
+                parameter["required"],
+                definitions,
+            )
+            for parameter in operation.get("parameters", ())
         ],
         body=_fields(body, definitions),
         status=status,
         media_types=list(answer.get("content", ())),
         answer=_fields(_json_schema(answer), definitions),
-        refusals=[status for status in operation["responses"] if status >= "400"],
+        errors=[status for status in operation["responses"] if status >= "400"],
         curl=curl(document, method, path, body),
     )
 

@@ -7,10 +7,8 @@ from pathlib import Path
 
 from chalice.app import Response
 
-from functions.api.http.access import Access
-from functions.api.http.calls import Call
-from functions.api.http.routing import API_ROOT, Route, Routes
-from functions.api.pages.refusals import page_routes
+from functions.api.http import API_ROOT, Access, Call, Route, Routes
+from functions.api.pages.errors import page_routes
 from functions.api.pages.rendering import render
 from functions.api.reference.openapi import describe
 from functions.api.reference.outline import Section, outline

@@ -1,4 +1,4 @@
-"""JSON Schemas of the models that validate requests and serialise answers."""
+"""JSON Schemas of the models that validate requests and serialise responses."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -17,7 +17,7 @@ class _Generator(GenerateJsonSchema):
         return False  # it would only repeat the field's name
 
     def field_is_required(self, field: Any, total: bool) -> bool:
-        # An answer has every field, those with defaults too.
+        # A response has every field, those with defaults too.
         return self.mode == "serialization" or super().field_is_required(field, total)
 
 
@@ -30,10 +30,10 @@ class Schemas:
         )
         self._definitions: Json = definitions["$defs"]
 
-    def taken(self, kind: type) -> Json:
+    def request(self, kind: type) -> Json:
         return self._references[kind, "validation"]
 
-    def given(self, kind: type) -> Json:
+    def response(self, kind: type) -> Json:
         return self._references[kind, "serialization"]
 
     def resolved(self, schema: Json) -> Json:
@@ -57,14 +57,14 @@ class Schemas:
 
 
 def resolved(schema: Json, definitions: Json) -> Json:
-    """With what it refers to in place of the reference."""
+    """The schema, with its $ref replaced by the definition."""
     name = schema.get("$ref", "").removeprefix(REFERENCE)
     merged: Json = definitions.get(name, {}) | schema
     return {keyword: value for keyword, value in merged.items() if keyword != "$ref"}
 
 
 def without_null(schema: Json) -> Json:
-    """What an optional value is when it is there."""
+    """The schema of an optional value, without its null alternative."""
     kinds = [kind for kind in schema.get("anyOf", ()) if kind != {"type": "null"}]
     if len(kinds) != 1:
         return schema

@@ -5,13 +5,12 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
-from functions.api.http.access import Access
-from functions.api.http.calls import Call
-from functions.api.http.routing import Routes
-from functions.api.models import Change, Label, Timestamp
+from functions.api.http import Access, Call, Routes
+from functions.api.models import Change, Label
 from shared.core.errors import InvalidInputError, NotFoundError
-from shared.core.records import MAX_NAME_LENGTH, Reader
+from shared.core.records import MAX_NAME_LENGTH
 from shared.core.times import to_iso
+from shared.services.schemas import ReaderOut, Timestamp
 from shared.storage.readers import passwords
 from shared.storage.readers.credentials import Credential, Kind, digest
 
@@ -19,27 +18,6 @@ routes = Routes()
 
 _MOST_TOKENS = 50
 _KINDS = {"api": Kind.API, "feed": Kind.FEED}
-
-
-class ReaderOut(BaseModel):
-    id: str
-    name: str
-    admin: bool
-    on_probation: bool = Field(description="Whether their votes are still earning their weight.")
-    banned: bool
-    created: Timestamp
-
-    @classmethod
-    def of(cls, reader: Reader, **more: object) -> Self:
-        return cls(
-            id=reader.id,
-            name=reader.name,
-            admin=reader.admin,
-            on_probation=reader.on_probation,
-            banned=reader.banned,
-            created=to_iso(reader.created),
-            **more,
-        )
 
 
 class Registration(BaseModel):
@@ -95,7 +73,7 @@ class Tokens(BaseModel):
     "/register",
     Access.ANYONE,
     HTTPStatus.CREATED,
-    refusals=[HTTPStatus.CONFLICT, HTTPStatus.TOO_MANY_REQUESTS],
+    errors=[HTTPStatus.CONFLICT, HTTPStatus.TOO_MANY_REQUESTS],
 )
 def register(call: Call, body: Registration) -> Registered:
     """Makes an account, with an invitation's code or on a site where sign-up is open."""
@@ -114,7 +92,7 @@ def get_me(call: Call) -> ReaderOut:
 def list_tokens(call: Call) -> Tokens:
     """The caller's tokens, without their secrets."""
     held = call.site.store.credentials.of_reader(call.signed_in.id, *_KINDS.values())
-    return Tokens(items=[TokenOut.of(one) for one in sorted(held, key=lambda one: one.created)])
+    return Tokens(items=list(map(TokenOut.of, sorted(held, key=lambda token: token.created))))
 
 
 @routes.add("POST", "/me/tokens", Access.READER, HTTPStatus.CREATED)

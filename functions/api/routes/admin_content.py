@@ -5,12 +5,11 @@ from typing import Self
 
 from pydantic import BaseModel, Field
 
-from functions.api.http.access import Access
-from functions.api.http.calls import Call
-from functions.api.http.routing import Routes
-from functions.api.models import Change, Timestamp
+from functions.api.http import Access, Call, Routes
+from functions.api.models import Change
 from shared.core.records import Article, category_key
 from shared.core.times import to_iso
+from shared.services.schemas import Timestamp
 
 routes = Routes()
 
@@ -75,14 +74,14 @@ def moderate(call: Call, id: str, body: ArticleChange) -> Moderated:
 @routes.add("GET", "/admin/hidden", Access.ADMIN)
 def list_hidden(call: Call) -> HiddenList:
     """The hidden articles."""
-    return HiddenList(items=[Moderated.of(one) for one in call.site.store.articles.hidden()])
+    return HiddenList(items=list(map(Moderated.of, call.site.store.articles.hidden())))
 
 
 @routes.add("GET", "/admin/categories", Access.ADMIN)
 def list_all_categories(call: Call) -> CategoryList:
     """Every category that has a feed or an article. Moving feeds makes and empties them."""
     subscribed = [feed.subscription.category for feed in call.site.store.feeds.all()]
-    listed = [one.article.category for one in call.site.lists.current().board.listings]
+    listed = [listing.article.category for listing in call.site.lists.current().board.listings]
     names = {category_key(name): name for name in (*listed, *subscribed)}
     feeds, articles = Counter(map(category_key, subscribed)), Counter(map(category_key, listed))
     return CategoryList(

@@ -1,7 +1,4 @@
-"""Subscriptions. Their addresses can hold secrets, so all of this is for administrators.
-
-The feed modules are imported late, to keep their parsers off the path of a plain list.
-"""
+"""Subscriptions. Their addresses can hold secrets, so all of this is for administrators."""
 
 from http import HTTPStatus
 from typing import Literal, Self
@@ -9,11 +6,12 @@ from typing import Literal, Self
 from chalice.app import Response
 from pydantic import BaseModel, Field
 
-from functions.api.http.access import Access
-from functions.api.http.calls import Call
-from functions.api.http.routing import Routes
-from functions.api.models import CategoryName, Change, Timestamp
+from functions.api.http import Access, Call, Routes
+from functions.api.models import CategoryName, Change
 from shared.core.records import DEFAULT_CATEGORY, MAX_URL_LENGTH
+from shared.net.links import feed_address
+from shared.services.schemas import Timestamp
+from shared.services.subscriptions import export_list, health, subscribe
 from shared.storage.content.feeds import Feed
 
 routes = Routes()
@@ -36,8 +34,6 @@ class FeedOut(BaseModel):
 
     @classmethod
     def of(cls, feed: Feed) -> Self:
-        from shared.services.subscriptions import health
-
         return cls(**health(feed))
 
 
@@ -91,19 +87,14 @@ def list_feeds(call: Call) -> FeedList:
 @routes.add("POST", "/admin/feeds", Access.ADMIN, HTTPStatus.CREATED)
 def add_feed(call: Call, body: FeedIn) -> AddedFeed:
     """Subscribes to a feed. Adding it again changes nothing."""
-    from shared.services.subscriptions import subscribe
-
-    feed, is_new, trouble = subscribe(
-        call.site.store.feeds, body.url, body.category or DEFAULT_CATEGORY
-    )
+    category = body.category or DEFAULT_CATEGORY
+    feed, is_new, trouble = subscribe(call.site.store.feeds, body.url, category)
     return AddedFeed(feed=FeedOut.of(feed), is_new=is_new, trouble=trouble)
 
 
 @routes.add("PATCH", "/admin/feeds/{id}", Access.ADMIN)
 def change_feed(call: Call, id: str, body: FeedChange) -> FeedOut:
     """Pauses or resumes a feed, or moves it to another address or category."""
-    from shared.net.links import feed_address
-
     feeds = call.site.store.feeds
     url = None if body.url is None else feed_address(body.url)
     feed = feeds.move(id, category=body.category, url=url)
@@ -133,8 +124,6 @@ def import_opml(call: Call, body: OpmlIn) -> Imported:
 @routes.add("GET", "/admin/opml", Access.ADMIN, media_types=[_OPML])
 def export_opml(call: Call) -> Response:
     """The subscriptions as OPML."""
-    from shared.services.subscriptions import export_list
-
     headers: dict[str, str | list[str]] = {
         "Content-Type": f"{_OPML}; charset=utf-8",
         "Content-Disposition": 'attachment; filename="newsvane.opml"',
@@ -143,6 +132,7 @@ def export_opml(call: Call) -> Response:
 
 
 def import_list(call: Call, content: bytes) -> Imported:
+    # Imported late, to keep the XML parser off the cold start of a plain list.
     from shared.feeds.opml import read_opml
 
     offered, faults = read_opml(content)

@@ -5,16 +5,14 @@ from typing import Self
 
 from pydantic import BaseModel, Field
 
-from functions.api.http.access import Access
-from functions.api.http.calls import Call
-from functions.api.http.routing import Routes
-from functions.api.models import Change, Label, Timestamp
-from functions.api.routes.accounts import ReaderOut
+from functions.api.http import Access, Call, Routes
+from functions.api.models import Change, Label
 from shared.core.errors import NotFoundError
 from shared.core.records import Reader
 from shared.core.times import to_iso
 from shared.services.accounts import moderation
 from shared.services.accounts.auth import invitation_link, reset_link
+from shared.services.schemas import ReaderOut, Timestamp
 from shared.storage.readers.invitations import Invitation
 
 routes = Routes()
@@ -70,7 +68,7 @@ class InvitationList(BaseModel):
 @routes.add("GET", "/admin/readers", Access.ADMIN)
 def list_readers(call: Call) -> ReaderList:
     """Every reader, the latest first."""
-    readers = sorted(call.site.store.readers.all(), key=lambda one: one.created, reverse=True)
+    readers = sorted(call.site.store.readers.all(), key=lambda reader: reader.created, reverse=True)
     return ReaderList(items=[ReaderOut.of(reader) for reader in readers])
 
 
@@ -92,7 +90,7 @@ def reset_password(call: Call, id: str) -> ResetLink:
 def list_invitations(call: Call) -> InvitationList:
     """The invitations that have not been used yet."""
     waiting = call.site.store.invitations.waiting(call.now)
-    return InvitationList(items=[InvitationOut.of(one) for one in waiting if not one.founding])
+    return InvitationList(items=[InvitationOut.of(sent) for sent in waiting if not sent.founding])
 
 
 @routes.add("POST", "/admin/invitations", Access.ADMIN, HTTPStatus.CREATED)
@@ -106,7 +104,7 @@ def invite(call: Call, body: InvitationIn) -> NewInvitation:
 def revoke_invitation(call: Call, id: str) -> None:
     """Withdraws an invitation."""
     invitations = call.site.store.invitations
-    found = next((one for one in invitations.waiting(call.now) if one.id == id), None)
+    found = next((sent for sent in invitations.waiting(call.now) if sent.id == id), None)
     if found is None:
         raise NotFoundError("There is no waiting invitation with this id.")
     invitations.revoke(found)

@@ -6,13 +6,12 @@ from typing import Annotated, Literal
 from msgspec.structs import replace
 from pydantic import BaseModel, BeforeValidator, Field
 
-from functions.api.http.access import Access
-from functions.api.http.calls import Call
-from functions.api.http.routing import Routes
-from functions.api.models import ArticleOut, ListQuery, ReasonOut
+from functions.api.http import Access, Call, Routes
+from functions.api.models import ListQuery, ReasonOut
 from shared.core.errors import NotFoundError
 from shared.core.records import Body, Listing, Tally, is_stable_id
 from shared.services.personal import events
+from shared.services.schemas import ArticleOut
 from shared.storage.content.votes import VoteValue
 
 routes = Routes()
@@ -31,7 +30,7 @@ class ArticlePage(BaseModel):
 
 
 def _no_boolean(value: object) -> object:
-    """Python counts true as 1, and pydantic's literals follow it."""
+    """Makes `true` invalid: pydantic would accept it as the literal 1."""
     return str(value) if isinstance(value, bool) else value
 
 
@@ -59,7 +58,7 @@ def get_article(call: Call, id: str) -> ArticleDetail:
     listing = find_article(call, id)
     body = call.site.store.articles.bodies([id]).get(id, Body())
     my_vote = _own_votes(call, [listing]).get(id, 0)
-    reasons = list(map(ReasonOut.of, call.site.oracle.reasons(listing.article, body)))
+    reasons = list(map(ReasonOut.of, call.site.predictor.reasons(listing.article, body)))
     return ArticleDetail.of(listing, my_vote, text=body.text, html=body.html, reasons=reasons)
 
 
@@ -88,7 +87,7 @@ def with_own_votes(call: Call, listings: Sequence[Listing]) -> list[ArticleOut]:
 
 
 def _own_votes(call: Call, listings: Sequence[Listing]) -> dict[str, int]:
-    # Most articles have nobody's vote, and need no second look.
+    # Only articles with a vote can have the caller's, which saves most of the reads.
     voted = [listing.article.id for listing in listings if listing.tally != Tally()]
     return call.site.store.votes.of_reader(call.reader.id, voted) if call.reader else {}
 

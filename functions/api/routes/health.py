@@ -2,9 +2,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from functions.api.http.access import Access
-from functions.api.http.calls import Call
-from functions.api.http.routing import Routes
+from functions.api.http import Access, Call, Routes
 
 routes = Routes()
 

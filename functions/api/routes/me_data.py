@@ -5,9 +5,7 @@ from typing import Any
 
 from pydantic import RootModel
 
-from functions.api.http.access import Access
-from functions.api.http.calls import Call
-from functions.api.http.routing import Routes
+from functions.api.http import Access, Call, Routes
 from shared.services.accounts import export_and_erase, moderation
 
 routes = Routes()
@@ -23,7 +21,7 @@ def export_data(call: Call) -> Export:
     return Export(export_and_erase.export(call.site.store, call.signed_in))
 
 
-@routes.add("DELETE", "/me", Access.READER, refusals=[HTTPStatus.BAD_REQUEST])
+@routes.add("DELETE", "/me", Access.READER, errors=[HTTPStatus.BAD_REQUEST])
 def erase_data(call: Call) -> None:
     """Deletes the caller's account and all their data, and takes their votes back. For good."""
     moderation.erase_reader(call.site.store, call.signed_in, call.now)

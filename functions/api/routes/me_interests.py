@@ -1,13 +1,11 @@
-"""What a personal list rests on, and the reader's say in it."""
+"""A reader's interests, chosen and learned, and their mutes."""
 
 from typing import Annotated
 
 from msgspec.structs import asdict
 from pydantic import BaseModel, Field, StringConstraints
 
-from functions.api.http.access import Access
-from functions.api.http.calls import Call
-from functions.api.http.routing import Routes
+from functions.api.http import Access, Call, Routes
 from functions.api.models import CategoryName
 from shared.models.reader.concepts.profile import Pattern
 from shared.services.personal import preferences

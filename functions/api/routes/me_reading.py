@@ -1,21 +1,20 @@
-"""Events, and the lists that come of them."""
+"""A reader's events, and their own lists: for you, bookmarks and history."""
 
 from datetime import UTC, datetime
 
 from pydantic import BaseModel, Field
 
-from functions.api.http.access import Access
-from functions.api.http.calls import Call
-from functions.api.http.routing import Routes
-from functions.api.models import ArticleOut, CategoryName, PageQuery, Timestamp
+from functions.api.http import Access, Call, Routes
+from functions.api.models import CategoryName, PageQuery
 from functions.api.routes.articles import with_own_votes
 from shared.core.times import DAY, to_iso
 from shared.models.reader.events import Event, Kind
 from shared.models.recommend.methods import Method, ReasonKind
 from shared.services.personal.events import record
 from shared.services.personal.own_lists import OwnList, own_page
+from shared.services.schemas import ArticleOut, Timestamp
 
-# Five times the longest page, and well within one stored item.
+# Events per request: five times the longest page, and well within one stored item.
 MAX_EVENTS = 500
 
 routes = Routes()
@@ -33,7 +32,7 @@ class EventIn(BaseModel, coerce_numbers_to_str=True):
     )
 
     def as_of(self, now: int) -> Event:
-        """A client's clock may be wrong, but nothing has happened later than now."""
+        """The event, with its time capped at now in case the client's clock is ahead."""
         given = self.time and self.time.replace(tzinfo=self.time.tzinfo or UTC)
         time = now if given is None else min(max(int(given.timestamp()), 0), now)
         return Event(self.article, self.kind, time, self.seconds or 0, self.id)
@@ -82,13 +81,15 @@ def report_events(call: Call, body: EventsIn) -> EventsOut:
     """Records what the caller has seen and done. Safe to retry."""
     events = [event.as_of(call.now) for event in body.events]
     unknown = record(call.site.store, call.site.lists, call.signed_in.id, events, call.now)
-    return EventsOut(accepted=sum(one.article not in unknown for one in events), unknown=unknown)
+    return EventsOut(
+        accepted=sum(event.article not in unknown for event in events), unknown=unknown
+    )
 
 
 @routes.add("GET", "/me/for-you", Access.READER)
 def list_for_you(call: Call, query: ForYouQuery) -> ForYouPage:
     """A page of the articles that the caller has not read, in an order of their own."""
-    # Imported here, to keep numpy off the path of a plain list.
+    # Imported late, to keep numpy off the path of a plain list.
     from shared.services.personal.for_you import for_you
 
     page = for_you(
@@ -106,7 +107,7 @@ def list_for_you(call: Call, query: ForYouQuery) -> ForYouPage:
     items = []
     for listing in call.site.lists.still_listed(listings) if query.cursor else listings:
         _, my_vote, reasons = picks[listing.article.id]
-        items.append(PickOut.of(listing, my_vote, reasons=[one._asdict() for one in reasons]))
+        items.append(PickOut.of(listing, my_vote, reasons=[why._asdict() for why in reasons]))
     return ForYouPage(items=items, next_cursor=page.next_cursor, personal=page.personal)
 
 

@@ -10,19 +10,18 @@ from chalice.app import Response
 from pydantic import BeforeValidator, Field
 from pydantic.json_schema import SkipJsonSchema
 
-from functions.api.http.access import Access
-from functions.api.http.calls import Call
-from functions.api.http.routing import Routes
-from functions.api.models import MAX_LIMIT, ArticleOut, ListQuery, PageQuery
+from functions.api.http import Access, Call, Routes
+from functions.api.models import MAX_LIMIT, ListQuery, PageQuery
 from functions.api.routes.articles import list_articles
 from functions.api.routes.me_reading import ForYouQuery, OwnArticle, list_bookmarks, list_for_you
 from functions.api.routes.search import SearchQuery, search_articles
 from functions.api.syndication import ATOM, JSON_FEED, Entry, OutputFeed, as_atom, as_json_feed
 from shared.core.records import Body
+from shared.services.schemas import ArticleOut
 
 # Feed readers poll about hourly, and miss whatever has left the feed in between.
-_USUAL_ENTRIES = 50
-# In characters, for all entries. Even escaped, that stays under Lambda's 6 MB for an answer.
+_DEFAULT_ENTRIES = 50
+# Characters of full text per feed. Even escaped, that stays under Lambda's 6 MB response limit.
 _FULL_TEXT_ALLOWANCE = 500_000
 _FEEDS = ATOM, JSON_FEED
 
@@ -39,7 +38,9 @@ class FeedFormat(StrEnum):
 class FeedQuery(PageQuery):
     """A feed is its list's first page. A link to the next would change with every vote."""
 
-    limit: int = Field(_USUAL_ENTRIES, ge=1, le=MAX_LIMIT, description="The most entries to give.")
+    limit: int = Field(
+        _DEFAULT_ENTRIES, ge=1, le=MAX_LIMIT, description="The most entries to give."
+    )
     cursor: SkipJsonSchema[Annotated[None, BeforeValidator(lambda _: None)]] = None
 
 
@@ -59,31 +60,33 @@ class ForYouFeedQuery(FeedQuery, ForYouQuery):
 def get_articles_feed(call: Call, format: FeedFormat, query: ListFeedQuery) -> Response:
     """One category's articles, or all, as a feed."""
     title = f"{query.category}, {query.sort}" if query.category else query.sort.capitalize()
-    return _answer(call, format, query, title, list_articles(call, query).items)
+    return _feed_response(call, format, query, title, list_articles(call, query).items)
 
 
 @routes.add("GET", "/feeds/search.{format}", Access.FEED, media_types=_FEEDS)
 def get_search_feed(call: Call, format: FeedFormat, query: SearchFeedQuery) -> Response:
     """The articles that match a query, as a feed."""
-    return _answer(call, format, query, f"Search for {query.q}", search_articles(call, query).items)
+    return _feed_response(
+        call, format, query, f"Search for {query.q}", search_articles(call, query).items
+    )
 
 
 @routes.add("GET", "/feeds/for-you.{format}", Access.OWN_FEED, media_types=_FEEDS)
 def get_for_you_feed(call: Call, format: FeedFormat, query: ForYouFeedQuery) -> Response:
     """The top of the caller's personal list, as a feed. The latest come first."""
     title = f"{query.category}, for you" if query.category else "For you"
-    # The picks change places as they age, which is no reason to send them all again.
-    picks = sorted(list_for_you(call, query).items, key=lambda pick: (_listed(pick), pick.id))
-    return _answer(call, format, query, title, picks[::-1])
+    # Sorted by date, so that the ETag stays the same when picks only change rank.
+    picks = sorted(list_for_you(call, query).items, key=lambda pick: (_listed_at(pick), pick.id))
+    return _feed_response(call, format, query, title, picks[::-1])
 
 
 @routes.add("GET", "/feeds/bookmarks.{format}", Access.OWN_FEED, media_types=_FEEDS)
 def get_bookmarks_feed(call: Call, format: FeedFormat, query: FeedQuery) -> Response:
     """The caller's bookmarks, as a feed."""
-    return _answer(call, format, query, "Bookmarks", list_bookmarks(call, query).items)
+    return _feed_response(call, format, query, "Bookmarks", list_bookmarks(call, query).items)
 
 
-def _answer(
+def _feed_response(
     call: Call, format: FeedFormat, query: FeedQuery, title: str, articles: Sequence[ArticleOut]
 ) -> Response:
     parameters = urlencode(query.model_dump(exclude_defaults=True))
@@ -92,7 +95,7 @@ def _answer(
         name=f"{address} {call.reader.id if call.reader else ''}",
         title=f"{title} · Newsvane",
         home=f"{call.base_url}/",
-        # The token is never written out, and a feed reader that moved to the address would lose it.
+        # No self link in a private feed: it would lack the token, and feed readers may follow it.
         address=None if call.reader else address,
         entries=_entries(call, articles),
     )
@@ -112,7 +115,7 @@ def _entries(call: Call, articles: Sequence[ArticleOut]) -> list[Entry]:
             html = _paragraphs(article.summary)
         allowance -= len(html)
         page = f"{call.base_url}/articles/{article.id}"
-        listed = _listed(article)
+        listed = _listed_at(article)
         entries.append(
             Entry(
                 id=article.id,
@@ -129,7 +132,7 @@ def _entries(call: Call, articles: Sequence[ArticleOut]) -> list[Entry]:
     return entries
 
 
-def _listed(article: ArticleOut) -> str:
+def _listed_at(article: ArticleOut) -> str:
     return min(article.published or article.first_seen, article.first_seen)
 
 

@@ -4,13 +4,12 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from functions.api.http.access import Access
-from functions.api.http.calls import Call
-from functions.api.http.routing import Routes
-from functions.api.models import ArticleOut, PageQuery
+from functions.api.http import Access, Call, Routes
+from functions.api.models import PageQuery
 from functions.api.routes.articles import with_own_votes
 from shared.models.reader.mutes import Mutes
 from shared.services.personal.search import reordered, unmuted
+from shared.services.schemas import ArticleOut
 
 routes = Routes()
 
@@ -37,7 +36,7 @@ class SearchPage(BaseModel):
 @routes.add("GET", "/search", Access.VISITOR)
 def search_articles(call: Call, query: SearchQuery) -> SearchPage:
     """A page of the articles that match a query."""
-    # Imported here, to keep numpy off the path of a plain list.
+    # Imported late, to keep numpy off the path of a plain list.
     from functions.search.query import Order, Ranking, Results, search
 
     store, reader = call.site.store, call.reader

@@ -15,7 +15,7 @@ MEASURES = {
 
 
 def measure(scores: Floats, votes: Floats) -> dict[str, float]:
-    """Leaves out what the block cannot show. Tied scores count as if in random order."""
+    """Omits a measure that the block's votes leave undefined. Ties count as if in random order."""
     found = {"discordance": discordance(scores, votes)}
     if np.ptp(votes):
         found["spearman"] = spearman(scores, votes) or 0.0
@@ -27,7 +27,7 @@ def measure(scores: Floats, votes: Floats) -> dict[str, float]:
 
 
 def discordance(scores: Floats, votes: Floats) -> float:
-    """Bhamidipati and Pal's, as the paper computes it, with both sides scaled from 0 to 1."""
+    """Bhamidipati and Pal's measure, as in Spiliopoulos, with both sides scaled from 0 to 1."""
 
     def integrated_gaps(values: Floats) -> Floats:
         gaps = np.subtract.outer(values, values) / (np.ptp(values) or 1)
@@ -38,5 +38,6 @@ def discordance(scores: Floats, votes: Floats) -> float:
 
 
 def _in_order(gains: Floats, scores: Floats) -> Floats:
+    """The gains from the highest score down. Tied scores share their mean gain."""
     _, groups, sizes = np.unique(-scores, return_inverse=True, return_counts=True)
     return np.repeat(np.bincount(groups, gains) / sizes, sizes)

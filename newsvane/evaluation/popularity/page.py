@@ -1,6 +1,5 @@
-"""Results as one HTML file that needs nothing else."""
+"""Results as a self-contained HTML file."""
 
-import math
 from collections.abc import Sequence
 from importlib.resources import files
 from typing import NamedTuple
@@ -11,36 +10,25 @@ from jinja2 import Environment, StrictUndefined
 from newsvane.evaluation.popularity import tables
 from newsvane.evaluation.popularity.measures import MEASURES
 from newsvane.evaluation.popularity.results import BY_DATE, Results
+from shared.core.charts import Axis, Plot, Point, round_ticks
 
-# A curve has at most so many points, each the mean of its blocks.
+# The most points on a learning curve. Each is the mean of a run of blocks.
 _POINTS = 24
-_TICKS = 5
-
-Point = tuple[float, float]
-
-
-class Axis(NamedTuple):
-    ticks: list[float]
-
-    def share(self, value: float) -> float:
-        return (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])
 
 
 class Chart(NamedTuple):
     title: str
     x_label: str
-    x: Axis
-    y: Axis
-    lines: dict[str, list[Point]]  # the ranker's first
+    plot: Plot
+    lines: dict[str, list[Point]]  # by name; the evaluated ranker comes first
     shaded_until: float = 0
 
 
 def render_page(results: Results, file_name: str) -> str:
     source = files(__package__).joinpath("page.html").read_text(encoding="utf-8")
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    percentiles = _axis([0, 100])
     calibration = {
-        results.ranker: [(one.predicted, one.actual) for one in results.calibration],
+        results.ranker: [(tenth.predicted, tenth.actual) for tenth in results.calibration],
         "perfect": [(0.0, 0.0), (100.0, 100.0)],
     }
     return environment.from_string(source).render(
@@ -51,7 +39,7 @@ def render_page(results: Results, file_name: str) -> str:
         text=tables,
         curves=[_learning_curve(results, measure) for measure in MEASURES],
         calibration=Chart(
-            "Actual percentile", "Predicted percentile", percentiles, percentiles, calibration
+            "Actual percentile", "Predicted percentile", _plot(100, [100]), calibration
         ),
     )
 
@@ -61,22 +49,16 @@ def _learning_curve(results: Results, measure: str) -> Chart:
         ranker: _smoothed(curves[measure], results.overall.block)
         for ranker, curves in results.curves.items()
     }
-    heights = _axis([0, *(height for line in lines.values() for _, height in line)])
-    articles = _axis([0, results.articles])
-    return Chart(MEASURES[measure], "Articles", articles, heights, lines, results.warm_up)
+    plot = _plot(results.articles, [y for line in lines.values() for _, y in line])
+    return Chart(MEASURES[measure], "Articles", plot, lines, results.warm_up)
+
+
+def _plot(last_x: float, ys: Sequence[float]) -> Plot:
+    """Both axes include zero. The coordinates leave room for labels in page.html's viewBox."""
+    return Plot(Axis(round_ticks([0, last_x]), 48, 436), Axis(round_ticks([0, *ys]), 210, 10))
 
 
 def _smoothed(blocks: Sequence[float | None], size: int) -> list[Point]:
     points = [((at + 0.5) * size, value) for at, value in enumerate(blocks) if value is not None]
     runs = np.array_split(np.array(points), min(len(points), _POINTS)) if points else []
     return [(float(run[:, 0].mean()), float(run[:, 1].mean())) for run in runs]
-
-
-def _axis(values: Sequence[float]) -> Axis:
-    """Round ticks that take in every value."""
-    low, high = min(values), max(values)
-    high = high if high > low else low + 1
-    power = 10.0 ** math.floor(math.log10((high - low) / _TICKS))
-    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor * _TICKS >= high - low)
-    ticks = range(math.floor(low / step), math.ceil(high / step) + 1)
-    return Axis([round(tick * step, 10) for tick in ticks])

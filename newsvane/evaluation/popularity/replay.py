@@ -15,8 +15,9 @@ from shared.models.popularity.feedback import Feedback
 from shared.models.popularity.interface import Outcome, Ranker, TrainingExample
 from shared.services.predictions import draft_of
 
-# Texts held in memory at once.
+# Articles per batch, which bounds the texts held in memory.
 _BATCH = 1000
+_NEEDED_COLUMNS = {"hour": "hour_votes", "initial": "initial_votes", "gain": "initial_votes"}
 
 Row = tuple[Article, Body]
 
@@ -33,9 +34,7 @@ def check_replayable(articles: Sequence[Article], feedback: Feedback) -> None:
     histories = [article.history for article in articles if article.history]
     if len({article.listed_at for article in articles}) == 1 and not articles[0].published:
         raise InvalidInputError("A replay needs each row's date, in a column named published.")
-    column = {"hour": "hour_votes", "initial": "initial_votes", "gain": "initial_votes"}.get(
-        feedback
-    )
+    column = _NEEDED_COLUMNS.get(feedback)
     if column and histories and all(getattr(history, column) is None for history in histories):
         raise InvalidInputError(f"Feedback {feedback!r} needs a column named {column}.")
 
@@ -46,10 +45,10 @@ def replay(rows: Iterable[Row], ranker: Ranker) -> Iterator[Scored]:
     waiting: deque[tuple[int, list[TrainingExample]]] = deque()
     for today, arrivals in groupby(rows, key=lambda row: last_midnight(row[0].listed_at)):
         while waiting and waiting[0][0] <= today:
-            midnight, lessons = waiting.popleft()
-            ranker.learn(lessons, midnight)
+            midnight, examples = waiting.popleft()
+            ranker.learn(examples, midnight)
 
-        # As in an import, a true copy of a row is the same article.
+        # As in an import, duplicate rows are one article: each is scored, but only one learned.
         copies = (list(same) for _, same in groupby(arrivals, key=lambda row: row[0].id))
         for batch in batched(copies, _BATCH):
             features = context.observe([draft_of(*same[0]) for same in batch])
@@ -65,13 +64,13 @@ def replay(rows: Iterable[Row], ranker: Ranker) -> Iterator[Scored]:
 def in_time_order(file: Iterable[Row]) -> Iterator[Row]:
     """Reads an import's rows twice, so that the texts of its history can stay on disk.
 
-    A row without votes takes its place by its date too: hiding its votes must not move it.
+    Rows without votes are merged in by date, so that hiding a row's votes does not move it.
     """
-    unvoted = sorted((row for row in file if not row[0].history), key=_place)
-    moments = groupby((row for row in file if row[0].history), key=lambda row: row[0].listed_at)
-    history = (row for _, moment in moments for row in sorted(moment, key=_place))
-    return merge(history, unvoted, key=_place)
+    unvoted = sorted((row for row in file if not row[0].history), key=_sort_key)
+    by_time = groupby((row for row in file if row[0].history), key=lambda row: row[0].listed_at)
+    history = (row for _, tied in by_time for row in sorted(tied, key=_sort_key))
+    return merge(history, unvoted, key=_sort_key)
 
 
-def _place(row: Row) -> tuple[int, str]:
+def _sort_key(row: Row) -> tuple[int, str]:
     return row[0].listed_at, row[0].id

@@ -14,12 +14,12 @@ from shared.models.popularity.metrics import ranks
 from shared.models.popularity.percentiles import Floats
 
 WARM_UP = 1000
-# The paper's.
+# Articles per block, as in Spiliopoulos.
 BLOCK = 100
-# Twice the top ten. In less, lift and nDCG say little.
+# Lift and nDCG look at the top ten, so they say little in a block under twice that.
 _SMALLEST_BLOCK = 20
 MIN_ARTICLES = 2 * _SMALLEST_BLOCK
-# The predicted percentile is checked against the rank among about so many neighbours in time.
+# An article's actual percentile is its rank among about this many articles of its time.
 _CALIBRATION_BLOCK = 250
 _CALIBRATION_BINS = 10
 
@@ -62,21 +62,24 @@ class Results(Struct, frozen=True):
 
 
 def assess(scored: Sequence[Scored], ranker: str, feedback: str) -> Results | None:
-    """Always against the votes after a day. None if too few articles have votes."""
-    voted = [one for one in scored if one.article.history]
+    """Measures against the votes after a day, whatever the feedback. None if too few have votes."""
+    voted = [row for row in scored if row.article.history]
     if len(voted) < MIN_ARTICLES:
         return None
-    votes = np.array([one.history.votes for one, _ in scored if one.history], np.float64)
+    votes = np.array([article.history.votes for article, _ in voted if article.history], np.float64)
     scores = {
-        ranker: np.array([one.score for one in voted]),
-        BY_DATE: np.array([one.article.listed_at for one in voted], np.float64),
+        ranker: np.array([row.score for row in voted]),
+        BY_DATE: np.array([row.article.listed_at for row in voted], np.float64),
         CONSTANT: np.zeros(len(voted)),
     }
 
     def part(name: str, members: NDArray[np.intp]) -> Part:
         block = min(BLOCK, len(members))
-        found = {who: _by_block(its[members], votes[members], block) for who, its in scores.items()}
-        return Part(name, len(members), block, {who: _estimates(its) for who, its in found.items()})
+        rankers = {
+            ranker: _estimates(_by_block(values[members], votes[members], block))
+            for ranker, values in scores.items()
+        }
+        return Part(name, len(members), block, rankers)
 
     warm_up = min(WARM_UP, len(voted) // 2)
     measured = np.arange(warm_up, len(voted))
@@ -97,7 +100,7 @@ def assess(scored: Sequence[Scored], ranker: str, feedback: str) -> Results | No
             for members in sorted(categories.values(), key=len, reverse=True)
             if len(members) >= _SMALLEST_BLOCK
         ],
-        {who: _by_block(its, votes, overall.block) for who, its in scores.items()},
+        {name: _by_block(values, votes, overall.block) for name, values in scores.items()},
         _calibration(scores[ranker][warm_up:], votes[warm_up:]),
     )
 

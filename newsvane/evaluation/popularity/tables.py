@@ -39,7 +39,7 @@ def tables(results: Results) -> list[Table]:
     ]
 
 
-def written(measure: str, estimate: Estimate | None) -> str:
+def format_estimate(measure: str, estimate: Estimate | None) -> str:
     if estimate is None:
         return "n/a"
     mean, error, decimals = estimate.mean, estimate.standard_error, _DECIMALS[measure]
@@ -51,7 +51,7 @@ def _rows(part: Part) -> list[list[str]]:
         [
             "" if index else f"{part.name} ({part.articles:,})",
             ranker,
-            *(written(measure, estimates.get(measure)) for measure in MEASURES),
+            *(format_estimate(measure, estimates.get(measure)) for measure in MEASURES),
         ]
         for index, (ranker, estimates) in enumerate(part.rankers.items())
     ]

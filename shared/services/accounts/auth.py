@@ -12,9 +12,9 @@ from shared.storage.readers.invitations import Invitation
 from shared.storage.readers.rates import Rate
 from shared.storage.store import Store
 
-_ATTEMPTS_ON_A_NAME = Rate(10, 15 * MINUTE, "Too many attempts on this name. Try again later.")
-# Bounds the time spent hashing. It is generous, as a whole office may share an address.
-_ATTEMPTS_FROM_AN_ADDRESS = Rate(300, 15 * MINUTE, "Too many attempts. Try again later.")
+_PER_NAME = Rate("name", 10, 15 * MINUTE, "Too many attempts on this name. Try again later.")
+# Bounds the time spent hashing passwords. It is generous, as an office may share an IP address.
+_PER_ADDRESS = Rate("address", 300, 15 * MINUTE, "Too many attempts. Try again later.")
 
 SPENT_INVITATION = "This invitation has been used or has expired. Ask for another."
 SPENT_RESET = "This link has been used or has expired. Ask an administrator for another."
@@ -35,14 +35,14 @@ def reset_link(base_url: str, code: str) -> str:
 
 class Accounts:
     def __init__(self, store: Store, now: int, *, address: str = "", is_open: bool = False) -> None:
-        """The address is the client's, by which attempts are limited."""
+        """`address` is the client's IP address. `is_open` lets anyone register uninvited."""
         self._store = store
         self._now = now
         self._address = address
         self._is_open = is_open
 
     def found(self) -> str | None:
-        """The code with which the first administrator registers; None once there is one."""
+        """Issues the first administrator's invitation code. None if the site already has one."""
         if self._has_admin():
             return None
         for earlier in self._store.invitations.waiting(self._now):
@@ -60,7 +60,7 @@ class Accounts:
         """An invited reader is trusted at once. Anyone else earns their votes' weight."""
         if not code and not self._is_open:
             raise NotAllowedError("Registration is by invitation. Ask an administrator for one.")
-        self._store.rates.spend(_ATTEMPTS_FROM_AN_ADDRESS, self._address, self._now)
+        self._store.rates.spend(_PER_ADDRESS, self._address, self._now)
         invitation = self.invitation(code) if code else None
         admin = invitation is not None and invitation.admin
         reader = new_reader(name, self._now, admin=admin, on_probation=invitation is None)
@@ -92,17 +92,17 @@ class Accounts:
         return self._set_password(reader, new)
 
     def start_reset(self, reader: Reader) -> str:
-        """The code with which the reader sets a password. It replaces any earlier one."""
+        """Issues a code with which the reader can set a password, and revokes earlier codes."""
         self._store.credentials.revoke_all(reader.id, Kind.RESET)
         return self._store.credentials.issue(reader.id, Kind.RESET, self._now)
 
-    def resetting(self, code: str) -> Reader:
+    def reader_for_reset(self, code: str) -> Reader:
         if (reader := self._store.credentials.holder(code, Kind.RESET, self._now)) is None:
             raise NotAllowedError(SPENT_RESET)
         return reader
 
     def finish_reset(self, code: str, password: str) -> Session:
-        reader = self.resetting(code)
+        reader = self.reader_for_reset(code)
         try:
             return self._set_password(
                 reader, password, self._store.credentials.spent(reader.id, digest(code))
@@ -110,14 +110,14 @@ class Accounts:
         except ConflictError:
             raise NotAllowedError(SPENT_RESET) from None
 
-    def _check_password(self, reader_id: str, password: str, refusal: str) -> None:
-        self._store.rates.spend(_ATTEMPTS_FROM_AN_ADDRESS, self._address, self._now)
-        self._store.rates.spend(_ATTEMPTS_ON_A_NAME, reader_id, self._now)
+    def _check_password(self, reader_id: str, password: str, message: str) -> None:
+        self._store.rates.spend(_PER_ADDRESS, self._address, self._now)
+        self._store.rates.spend(_PER_NAME, reader_id, self._now)
         if not self._store.passwords.matches(reader_id, password):
-            raise NotSignedInError(refusal)
+            raise NotSignedInError(message)
 
     def _set_password(self, reader: Reader, password: str, *also: Write) -> Session:
-        """Signs out everyone who knew the old one."""
+        """Also ends every session, in case someone else knew the old password."""
         self._store.table.transact([self._store.passwords.set_to(reader.id, password), *also])
         self._store.credentials.revoke_all(reader.id, Kind.SESSION)
         return self.start_session(reader)

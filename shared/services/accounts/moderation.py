@@ -30,7 +30,7 @@ def change_reader(
     if changed.banned:
         store.credentials.revoke_all(reader.id, *Kind)
         store.votes.take_back(reader.id, now)
-        # A correction undoes a vote only roughly. Votes that had no weight taught nothing.
+        # Profiles unlearn a vote only roughly, so rebuild them if these votes carried weight.
         if weight_of(replace(changed, banned=False)):
             store.profiles.ask_for_rebuild()
         store.table.write(store.event_logs.erasure_write(reader.id, now))
@@ -38,7 +38,7 @@ def change_reader(
 
 
 def erase_reader(store: Store, reader: Reader, now: int) -> None:
-    """The last reader of all may go, as the site then starts afresh."""
+    """The only administrator may leave only if no other reader remains."""
     if len(list(store.readers.all(limit=2))) > 1:
         _keep_an_administrator(store, reader)
     erase(store, reader, now)
@@ -46,6 +46,6 @@ def erase_reader(store: Store, reader: Reader, now: int) -> None:
 
 def _keep_an_administrator(store: Store, leaving: Reader) -> None:
     if leaving.governs and not any(
-        one.governs for one in store.readers.all() if one.id != leaving.id
+        other.governs for other in store.readers.all() if other.id != leaving.id
     ):
         raise InvalidInputError(f"{leaving.name} is the only administrator. Appoint another first.")

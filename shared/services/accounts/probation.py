@@ -1,6 +1,6 @@
 """How a reader who registered uninvited earns the weight of their votes.
 
-It goes by days of use, not of age, so that accounts cannot be made in bulk and left to ripen.
+It counts days of use, not the account's age, so that idle accounts made in bulk earn nothing.
 """
 
 from shared.core.records import FULL_WEIGHT, Reader
@@ -12,7 +12,7 @@ TRUSTED_AFTER_DAYS = 21
 
 
 def weight_of(reader: Reader) -> int:
-    """It starts slowly: a hundred accounts on their fourth day weigh less than one reader."""
+    """Grows quadratically: 100 accounts on their fourth day weigh less than one trusted reader."""
     if reader.banned:
         return 0
     if not reader.on_probation:

@@ -10,9 +10,10 @@ from shared.storage.holdings import Holding, LeftOut, Origin
 
 
 class Rate(NamedTuple):
+    name: str  # part of the counter's key, so each limit needs its own
     times: int
     seconds: int
-    refusal: str
+    message: str  # shown to a caller who is over the limit
 
 
 class Rates:
@@ -23,9 +24,9 @@ class Rates:
         yield Holding("rate", Origin.TRANSIENT, LeftOut("the counts expire within minutes"))
 
     def spend(self, rate: Rate, who: str, now: int) -> None:
-        """Counts one more, and raises TooOftenError if it is one too many."""
+        """Counts one use, and raises TooOftenError if that goes over the limit."""
         ends = now - now % rate.seconds + rate.seconds
-        key = Key(f"rate#{stable_id(rate.refusal, who)}", str(ends))
+        key = Key(f"rate#{stable_id(rate.name, who)}", str(ends))
         item = self._table.write(Update(key, add={"count": 1}, set={"expires": ends}))
         if item and int(item["count"]) > rate.times:
-            raise TooOftenError(rate.refusal, retry_after=ends - now)
+            raise TooOftenError(rate.message, retry_after=ends - now)

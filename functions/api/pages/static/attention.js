@@ -1,14 +1,14 @@
 // Reports what the reader saw and opened, and for how long they read.
 import { newEvent, send } from "./api.js";
 
-// Half of it in view for a second is the advertising industry's measure of "seen".
+// Half an article in view for a second is the advertising industry's measure of "seen".
 const SEEN_SHARE = 0.5;
 const SEEN_AFTER_MS = 1000;
 // Well within a reader's 120 writes a minute, with many tabs open.
 const REPORT_EVERY_MS = 15_000;
-// So long without a scroll, a key or a move of the pointer, and nobody is reading.
+// After this long without a scroll, key or pointer move, the reader counts as away.
 const IDLE_AFTER_MS = 90_000;
-// A request that outlives its page may have 64 kB.
+// Keeps a batch under the 64 kB that browsers allow a request that outlives its page.
 const MOST_EVENTS = 200;
 
 const waiting = [];

@@ -48,7 +48,7 @@ function use(control) {
   current()?.querySelector(control)?.click();
 }
 
-/** The browser's own focus moves, so a screen reader and the Enter key follow. */
+/** Moves the browser's real focus, so that screen readers and the Enter key follow it. */
 function move(step) {
   const at = entries.indexOf(current());
   const firstInView = () => entries.find((entry) => entry.getBoundingClientRect().top >= 0);
@@ -58,7 +58,7 @@ function move(step) {
 }
 
 function search() {
-  const box = [...document.querySelectorAll("input[type=search]")].findLast((one) => one.offsetParent);
+  const box = [...document.querySelectorAll("input[type=search]")].findLast((input) => input.offsetParent);
   if (box) box.select();
   else document.querySelector(".finder-link").click();
 }

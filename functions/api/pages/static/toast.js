@@ -1,4 +1,4 @@
-// A passing message, which screen readers also speak.
+// A brief notification, which screen readers also announce.
 const SHOWN_MS = 5000;
 
 const toast = document.querySelector(".toast");

@@ -3,10 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from functions.api.pages import charts
+from functions.api.pages.filters import day_ending, reading_minutes, relative, without_repeats
 from functions.api.pages.network import term_network
-from functions.api.pages.wording import eve, reading_minutes, relative, varied
-from functions.api.routes.insight import Insight, InterestOut, Link, WeekOut
 from shared.core.times import DAY, HOUR, to_iso
+from shared.services.insight import Insight, InterestOut, Link, WeekOut
 from tests.support.clock import NOON
 
 
@@ -25,10 +25,10 @@ def test_bars_stay_in_the_plot_and_stand_on_zero(votes):
 
 @given(st.lists(st.floats(-1, 1), min_size=1, max_size=91))
 def test_the_line_stays_in_the_plot_and_ends_at_its_edge(correlations):
-    points, levels = charts.correlations([week(day, one) for day, one in enumerate(correlations)])
-    assert all(0 <= y <= charts.PLOT_HEIGHT for _, y in points)
-    assert points[-1][0] == charts.PLOT_WIDTH
-    assert {0, 1} <= levels.keys()
+    plot, points = charts.correlations([week(day, value) for day, value in enumerate(correlations)])
+    assert all(0 <= plot.y.at(y) <= charts.PLOT_HEIGHT for _, y in points)
+    assert plot.x.at(points[-1][0]) == charts.PLOT_WIDTH
+    assert {0, 1} <= set(plot.y.ticks)
 
 
 @given(st.sets(st.frozensets(st.integers(0, 50).map(str), min_size=2, max_size=2), min_size=1))
@@ -43,12 +43,12 @@ def test_each_term_of_the_network_has_a_line_and_a_place_of_its_own(pairs):
 
 
 def test_a_list_of_terms_repeats_no_word():
-    terms = [InterestOut(label=one, weight=1) for one in ("Comet", "comet tail", "tail", "Rio")]
-    assert [term.label for term in varied(terms)] == ["Comet", "tail", "Rio"]
+    terms = [InterestOut(label=label, weight=1) for label in ("Comet", "comet tail", "tail", "Rio")]
+    assert [term.label for term in without_repeats(terms)] == ["Comet", "tail", "Rio"]
 
 
 def test_a_week_is_named_for_its_last_day():
-    assert eve("2025-07-01T00:00:00Z") == "30 Jun"
+    assert day_ending("2025-07-01T00:00:00Z") == "30 Jun"
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import lxml.html
 from hypothesis import given
 from hypothesis import strategies as st
 
-from functions.api.pages.prose import fitted
+from functions.api.pages.article_html import fit_to_page
 from shared.core.times import DAY
 from shared.feeds.content import read_body
 from tests.support.feed_server import FeedServer, rss
@@ -93,7 +93,7 @@ _PIECES += [">", "<", " onerror=x ", "http://a.example/", "&quot;", "text", "\n"
 def test_fitting_sanitised_html_changes_no_text_and_wakes_nothing(written):
     body = read_body(written, "https://a.example/")
     before, after = (
-        lxml.html.fromstring(f"<div>{x}</div>") for x in (body.html, fitted(body.html))
+        lxml.html.fromstring(f"<div>{x}</div>") for x in (body.html, fit_to_page(body.html))
     )
     assert_inert(after, written)
     assert after.text_content() == before.text_content()

@@ -29,7 +29,9 @@ def test_no_prediction_is_shown_until_something_is_learned(reader, store, clock,
 
 def test_the_dials_show_what_was_learned(reader, news):
     page = reader.open("/?sort=new")
-    space, baking = (int(page.all(f"{entry(one)}//*[@class='score']//text()")[-1]) for one in news)
+    space, baking = (
+        int(page.all(f"{entry(article)}//*[@class='score']//text()")[-1]) for article in news
+    )
     assert space > 50 > baking
     assert "From space.example" in reader.open(f"/articles/{news[0].id}").text
 

@@ -50,7 +50,7 @@ class Page:
         assert typed.keys() <= set(form.inputs.keys())
         fields = [(name, value) for name, value in form.form_values() if name not in typed]
         for name, given in typed.items():
-            fields += [(name, one) for one in (given if isinstance(given, list) else [given])]
+            fields += [(name, item) for item in (given if isinstance(given, list) else [given])]
         if button.get("name"):
             fields.append((button.get("name"), button.get("value")))
         action = urljoin(self.url, button.get("formaction") or form.get("action") or "")

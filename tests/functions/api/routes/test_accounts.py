@@ -82,7 +82,9 @@ def test_an_invitation_ends_the_lone_user_but_the_founding_link_does_not(
 
 def test_no_secret_is_stored(store, session, invitation):
     stored = repr(list(store.table.scan()))
-    assert not [one for one in (PASSWORD, invitation, session.secret[-48:]) if one in stored]
+    assert not [
+        secret for secret in (PASSWORD, invitation, session.secret[-48:]) if secret in stored
+    ]
 
 
 def test_guessing_is_limited_for_each_name(accounts, session, clock):

@@ -113,7 +113,7 @@ def test_an_invitation_is_listed_without_its_code_and_can_be_withdrawn(admin):
     made = send(admin, "POST", "/invitations", note="For the night desk")
 
     assert made["url"] == f"{admin.origin}/register?invitation={made['code']}"
-    assert [one.keys() for one in admin.get("/admin/invitations")["items"]] == [
+    assert [item.keys() for item in admin.get("/admin/invitations")["items"]] == [
         {"id", "admin", "note", "expires"}
     ]
     send(admin, "DELETE", f"/invitations/{made['id']}")

@@ -134,7 +134,9 @@ def awkward_requests(document, method, path, known_id):
     )
     taken = operation.get("requestBody", {}).get("content", {}).get("application/json")
     body = taken and example("", taken["schema"], definitions, whole=True)
-    in_query = [one["name"] for one in operation.get("parameters", ()) if one["in"] == "query"]
+    in_query = [
+        field["name"] for field in operation.get("parameters", ()) if field["in"] == "query"
+    ]
     address = path.format(id=known_id, format="atom")
     for text in AWKWARD_TEXTS:
         if "{id}" in path:

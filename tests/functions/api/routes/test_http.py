@@ -94,16 +94,16 @@ def test_only_the_origins_that_are_set_may_call_from_a_script(store, settings, a
     with serving(Site(store, settings.model_copy(update={"cors_origins": allowed}))) as client:
         origin = {"Origin": APP}
         preflight = client.request("OPTIONS", "/articles/any/vote", headers=origin)
-        refusal = client.request("GET", "/articles", headers=origin)
+        denied = client.request("GET", "/articles", headers=origin)
         page = urllib3.request("GET", f"{client.origin}/docs", headers=origin)
 
     assert preflight.status == (204 if granted else 405)
     assert ("Authorization" in preflight.headers.get("Access-Control-Allow-Headers", "")) == bool(
         granted
     )
-    assert refusal.headers.get("Access-Control-Allow-Origin") == granted
-    assert refusal.headers.get("Vary") == ("Origin" if allowed else None)
-    assert "Access-Control-Allow-Credentials" not in refusal.headers
+    assert denied.headers.get("Access-Control-Allow-Origin") == granted
+    assert denied.headers.get("Vary") == ("Origin" if allowed else None)
+    assert "Access-Control-Allow-Credentials" not in denied.headers
     assert "Access-Control-Allow-Origin" not in page.headers
 
 

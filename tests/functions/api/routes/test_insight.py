@@ -99,7 +99,7 @@ def test_insight_follows_the_profiles(reader, taught, listed, run, clock):
 
 
 def test_the_network_links_liked_words_to_others_that_share_their_titles(reader, learn):
-    names = [f"{one}{other}ix" for one in ("ba", "do", "fu", "ke", "mi") for other in "bdgkmp"]
+    names = [f"{start}{other}ix" for start in ("ba", "do", "fu", "ke", "mi") for other in "bdgkmp"]
     titles = [f"{name} {name[::-1]}" for name in names]
     # Each name does well twice, and so better than the word that it once came with.
     learn(
@@ -109,23 +109,23 @@ def test_the_network_links_liked_words_to_others_that_share_their_titles(reader,
 
     insight = reader.get("/insight")
 
-    liked = {one["label"] for one in insight["liked"]}
+    liked = {term["label"] for term in insight["liked"]}
     assert len(insight["links"]) > 10
-    for one, other in (link["labels"] for link in insight["links"]):
-        assert one in liked
-        assert other == one[::-1]
+    for term, other in (link["labels"] for link in insight["links"]):
+        assert term in liked
+        assert other == term[::-1]
 
 
 def test_a_chinese_word_is_liked_whole_and_not_in_pieces(reader, learn):
     learn([(f"世锦赛 {n}", 9, None) for n in range(9)] + [(f"基金 {n}", 0, None) for n in range(9)])
-    assert [one["label"] for one in reader.get("/insight")["liked"]] == ["世锦赛"]
+    assert [term["label"] for term in reader.get("/insight")["liked"]] == ["世锦赛"]
 
 
 def test_a_missing_link_is_not_blamed_on_the_category(reader, learn):
     learn((f"Item {n}", 9 * (n % 2), f"https://{n}.example/" if n % 2 else None) for n in range(80))
     effects = {
-        one["label"]: one["effect"]
-        for one in predict(reader, title="Item", category="New")["reasons"]
+        reason["label"]: reason["effect"]
+        for reason in predict(reader, title="Item", category="New")["reasons"]
     }
     assert min(effects, key=effects.get) == "having no link"
 

@@ -70,7 +70,7 @@ def test_history_and_bookmarks_are_paged_and_outlast_the_trail(reader, articles,
     report(reader, events("unbookmark", articles[0]))
     clock.advance(400 * DAY)
     adapt(run)
-    latest_first = [one.id for one in reversed(articles)]
+    latest_first = [article.id for article in reversed(articles)]
     assert ids(reader.every("/me/history", limit=3)) == latest_first
     assert ids(reader.every("/me/bookmarks", limit=3)) == latest_first[:-1]
 
@@ -92,10 +92,10 @@ def active(reader, sign_up, articles, run):
 
 def test_an_export_holds_everything_by_api_and_by_command(active, articles, settings):
     export = active.get("/me/export")
-    assert [(one["article"], one["value"]) for one in export["votes"]] == [(articles[0].id, 1)]
-    assert [one["article"] for one in export["bookmarks"]] == [articles[1].id]
-    assert [one["kind"] for one in export["events"]] == ["read", "like", "bookmark", "share"]
-    assert export["seen"][0]["articles"] == [one.id for one in articles]
+    assert [(row["article"], row["value"]) for row in export["votes"]] == [(articles[0].id, 1)]
+    assert [row["article"] for row in export["bookmarks"]] == [articles[1].id]
+    assert [event["kind"] for event in export["events"]] == ["read", "like", "bookmark", "share"]
+    assert export["seen"][0]["articles"] == [article.id for article in articles]
     assert (export["topics"], export["examples"]) == (["space"], ["Comets"])
     assert (export["mutes"]["words"], export["queries"][0]["q"]) == (["yeast"], "nebula")
     assert export["model"]["terms"]["comet"] > 0

@@ -108,7 +108,7 @@ def test_a_saved_query_keeps_collecting_for_its_reader_alone(
     saved = send(reader, "POST", "/me/queries", {"q": "comet &x=/# ζ"}, status=201)
     assert send(reader, "POST", "/me/queries", {"q": "Comet &x=/# ζ"}, status=201) == saved
     path = f"/me/queries/{saved['id']}"
-    assert [one["title"] for one in reader.get(path)["elsewhere"]] == ["Post 1"]
+    assert [finding["title"] for finding in reader.get(path)["elsewhere"]] == ["Post 1"]
     assert categories(reader.get(path)["items"]) == {"space"}
     assert engine.paths == [ASKED]
 
@@ -120,7 +120,7 @@ def test_a_saved_query_keeps_collecting_for_its_reader_alone(
     clock.advance(DAY)
     engine.serve(ASKED, status=500)
     results = reader.get(path)
-    assert [one["title"] for one in results["elsewhere"]] == ["Post 2", "Post 1"]
+    assert [finding["title"] for finding in results["elsewhere"]] == ["Post 2", "Post 1"]
     assert "500" in results["failure"]
     assert results["items"][0]["id"] == newest.id
 

@@ -47,17 +47,17 @@ def test_readers_of_different_tastes_get_different_lists_at_once(sign_up, subjec
         top = for_you(client, limit=5, method=method)
         assert categories(top) == {name}
         assert "terms" in kinds(top[0])
-        assert not {one.id for one in liked[-3:]} & set(ids(for_you(client, limit=100)))
+        assert not {article.id for article in liked[-3:]} & set(ids(for_you(client, limit=100)))
 
 
 def test_a_lone_readers_votes_make_their_list_today_and_tomorrow(reader, listed, run, clock):
     offered = two_subjects(clock(), each=20)
     plain = [(type(a)(a.id, a.title, "general", a.first_seen), body) for a, body in offered]
     articles = listed(plain)
-    baking = {one.id for one in articles[1::2]}
+    baking = {article.id for article in articles[1::2]}
     reader.vote(articles[0].id, -1)
-    for one in articles[1:6:2]:
-        reader.vote(one.id, 1)
+    for loaf in articles[1:6:2]:
+        reader.vote(loaf.id, 1)
     for _ in range(2):
         assert set(ids(for_you(reader, limit=8))) <= baking
         clock.advance(DAY)
@@ -135,15 +135,17 @@ def test_careful_reading_becomes_interests_that_can_be_removed(reader, listed, r
     ]
     read = listed(article(f"Violin notes {n}", clock(), text=t) for n, t in enumerate(texts * 2))
     music, _ = listed([article("A violin is found", clock() - 99), article("Tax falls", clock())])
-    for days, one in enumerate(read):
+    for days, opened in enumerate(read):
         time = to_iso(clock() - days * DAY - MINUTE)
-        report(reader, events("read", one, seconds=600, time=time) + events("bookmark", one))
+        report(
+            reader, events("read", opened, seconds=600, time=time) + events("bookmark", opened)
+        )
     adapt(run)
     assert reader.get("/me/interests")["concepts"] == []  # the week has not ended
     adapt(replace(run, force=True))
 
     concepts = reader.get("/me/interests")["concepts"]
-    assert "violin" in {label.lower() for one in concepts for label in one["members"]}
+    assert "violin" in {label.lower() for concept in concepts for label in concept["members"]}
     best = for_you(reader, method="concepts")[0]
     assert (best["id"], kinds(best)) == (music.id, {"concepts"})
 

@@ -42,8 +42,8 @@ def test_every_route_has_a_name_a_summary_and_an_answer(document):
     assert {(method, API_ROOT + path) for method, path in described} == {
         (route.method, route.path) for route in ROUTES if route.path.startswith(API_ROOT)
     }
-    assert len({one["operationId"] for one in described.values()}) == len(described)
-    assert {one["tags"][0] for one in described.values()} == {
+    assert len({operation["operationId"] for operation in described.values()}) == len(described)
+    assert {operation["tags"][0] for operation in described.values()} == {
         tag["name"] for tag in document["tags"]
     }
     for operation in described.values():
@@ -60,7 +60,7 @@ def test_schemas_have_names_that_a_generated_client_can_use(document):
 
 def test_a_list_is_described_with_its_limits_and_its_errors(document):
     operation = document["paths"]["/articles"]["get"]
-    schemas = {one["name"]: one["schema"] for one in operation["parameters"]}
+    schemas = {field["name"]: field["schema"] for field in operation["parameters"]}
 
     assert schemas["limit"] == {"type": "integer", "minimum": 1, "maximum": 100, "default": 20}
     assert schemas["sort"]["enum"] == ["hot", "predicted", "top", "new"]
@@ -84,12 +84,12 @@ def test_the_reference_shows_every_operation_and_has_no_broken_link(document, st
     page = reference_page(stranger)
 
     assert set(page.xpath("//article/@id")) == {
-        one["operationId"] for one in operations(document).values()
+        operation["operationId"] for operation in operations(document).values()
     }
     assert {link[1:] for link in page.xpath("//a/@href") if link[0] == "#"} <= set(
         page.xpath("//@id")
     )
-    assert all(re.match(r"/\w", one) for one in page.xpath("//script/@src | //link/@href"))
+    assert all(re.match(r"/\w", link) for link in page.xpath("//script/@src | //link/@href"))
 
 
 def test_the_references_examples_are_understood(tmp_path):

@@ -205,7 +205,7 @@ def test_a_publishers_markup_stays_inert(member, run, format):
     if format == "atom":
         root = etree.fromstring(response.data)
         assert not root.xpath("//*[local-name() = 'script' or local-name() = 'svg']")
-        assert {etree.QName(one).localname for one in root.xpath("//*[@type='html']")} == {
+        assert {etree.QName(node).localname for node in root.xpath("//*[@type='html']")} == {
             "content"
         }
 

@@ -48,7 +48,9 @@ def poor(run, clock, listed):
 def predictions(run):
     """For a draft on each subject, once what is due has been learned."""
     adapt(run)
-    drafts = (Draft(" ".join(WORDS[one]), "general", run.clock()) for one in ("baking", "space"))
+    drafts = (
+        Draft(" ".join(WORDS[subject]), "general", run.clock()) for subject in ("baking", "space")
+    )
     return [Predictor(run.store, run.settings).predict(draft)[0] for draft in drafts]
 
 

@@ -83,7 +83,7 @@ def test_concurrent_votes_with_retries_count_exactly(any_store, settings, clock)
     with serving(Site(any_store, settings, clock)) as api, ThreadPoolExecutor(12) as readers:
         finals = list(readers.map(vote_as, tokens))
 
-    cast = {one: [final.get(one) for final in finals] for one in ids}
+    cast = {id: [final.get(id) for final in finals] for id in ids}
     assert any_store.votes.tallies(ids) == {
-        one: Tally(votes.count(1), votes.count(-1)) for one, votes in cast.items()
+        id: Tally(votes.count(1), votes.count(-1)) for id, votes in cast.items()
     }

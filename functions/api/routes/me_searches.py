@@ -1,18 +1,17 @@
-"""Saved queries, which keep collecting."""
+"""Saved searches, which the API calls queries."""
 
 from http import HTTPStatus
 from typing import Self
 
 from pydantic import BaseModel, Field
 
-from functions.api.http.access import Access
-from functions.api.http.calls import Call
-from functions.api.http.routing import Routes
-from functions.api.models import PageQuery, Timestamp
+from functions.api.http import Access, Call, Routes
+from functions.api.models import PageQuery
 from functions.api.routes.search import SearchPage, SearchQuery, search_articles
 from shared.core.times import to_iso
 from shared.models.reader.choices import SavedQuery
 from shared.services.personal import saved_searches
+from shared.services.schemas import Timestamp
 
 routes = Routes()
 
@@ -61,7 +60,7 @@ def list_queries(call: Call) -> QueryList:
 @routes.add("POST", "/me/queries", Access.READER, HTTPStatus.CREATED)
 def save_query(call: Call, body: QueryIn) -> QueryOut:
     """Saves a query, whose words also count as an interest. Safe to retry."""
-    # A query that search would refuse is refused now, and not whenever it is opened.
+    # Run it once, so that an invalid query fails now and not each time it is opened.
     search_articles(call, SearchQuery(q=body.q, limit=1, cursor=None))
     return QueryOut.of(
         saved_searches.save_query(call.site.store, call.signed_in.id, body.q, call.now)
@@ -79,13 +78,13 @@ def get_query_results(call: Call, id: str, query: PageQuery) -> QueryResults:
     collected = saved_searches.found_elsewhere(site.store, site.settings, reader, saved, call.now)
     elsewhere = [
         FindingOut(
-            url=one.url,
-            title=one.title,
-            summary=one.summary,
-            published=None if one.published is None else to_iso(one.published),
-            found_at=to_iso(one.found_at),
+            url=finding.url,
+            title=finding.title,
+            summary=finding.summary,
+            published=None if finding.published is None else to_iso(finding.published),
+            found_at=to_iso(finding.found_at),
         )
-        for one in collected.findings
+        for finding in collected.findings
     ]
     return QueryResults(**vars(page), elsewhere=elsewhere, failure=collected.failure)
 

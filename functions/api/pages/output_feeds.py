@@ -6,10 +6,9 @@ from urllib.parse import urlencode
 from chalice.app import Response
 from pydantic import BaseModel
 
-from functions.api.http.access import Access, strangers_may_read
-from functions.api.http.calls import Call
-from functions.api.http.routing import API_ROOT
-from functions.api.pages.refusals import page_routes
+from functions.api.http import API_ROOT, Access, Call
+from functions.api.http.access import strangers_may_read
+from functions.api.pages.errors import page_routes
 from functions.api.pages.rendering import render
 from functions.api.routes.accounts import TokenIn, create_token
 from shared.core.records import MAX_NAME_LENGTH
@@ -20,7 +19,7 @@ routes = page_routes()
 _NAMES = {"articles": "Front page", "search": "Search", "for-you": "For you", "bookmarks": "Saved"}
 
 
-class Wanted(BaseModel):
+class FeedChoice(BaseModel):
     list: Literal["articles", "search", "for-you", "bookmarks"] = "articles"
     category: str = ""
     sort: Sort | None = None
@@ -37,7 +36,7 @@ class Wanted(BaseModel):
 
 
 @routes.add("GET", "/subscribe", Access.VISITOR)
-def subscription(call: Call, query: Wanted, secret: str | None = None) -> Response:
+def subscription(call: Call, query: FeedChoice, secret: str | None = None) -> Response:
     is_open = query.list in ("articles", "search") and strangers_may_read(call)
     formats = ("atom", "json") if secret or is_open else ()
     addresses = {format: query.address(call, format, secret) for format in formats}
@@ -45,6 +44,6 @@ def subscription(call: Call, query: Wanted, secret: str | None = None) -> Respon
 
 
 @routes.add("POST", "/subscribe", Access.READER)
-def make_private_address(call: Call, query: Wanted) -> Response:
+def make_private_address(call: Call, query: FeedChoice) -> Response:
     made = create_token(call, TokenIn(kind="feed", label=query.name[:MAX_NAME_LENGTH]))
     return subscription(call, query, made.token)

@@ -1,13 +1,13 @@
-"""Times, numbers and terms as pages word them."""
+"""Template filters that format times, numbers and terms."""
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 
-from functions.api.routes.insight import InterestOut
 from shared.core.times import DAY, HOUR, MINUTE, to_datetime
+from shared.services.insight import InterestOut
 from shared.text.words import words
 
-# The usual estimate for adults reading English prose. Chinese has about one a character.
+# The usual estimate for adults reading English prose. A Chinese character counts as a word.
 _WORDS_PER_MINUTE = 230
 _UNITS = ((DAY, "day"), (HOUR, "hour"), (MINUTE, "minute"))
 
@@ -33,23 +33,23 @@ def relative(timestamp: str, now: int) -> str:
     return "in a moment" if ahead > 0 else "just now"
 
 
-def eve(midnight: str) -> str:
-    """The day that ended then."""
+def day_ending(midnight: str) -> str:
+    """The day that ended at this midnight, such as "30 Jun"."""
     return _day(datetime.fromisoformat(midnight) - timedelta(days=1))
 
 
 def capitalised(name: str) -> str:
-    """A name that someone gave capitals of its own, such as iOS, keeps them."""
+    """Capitalises a lower-case name. One that has capitals, such as iOS, is left alone."""
     return name[:1].upper() + name[1:] if name.islower() else name
 
 
-def varied(interests: Iterable[InterestOut]) -> list[InterestOut]:
-    """Without those that repeat a stronger one's word, as "comet tail" would after "comet"."""
-    kept, said = [], set[str]()
+def without_repeats(interests: Iterable[InterestOut]) -> list[InterestOut]:
+    """Drops terms that repeat a word of a stronger term, as "comet tail" would after "comet"."""
+    kept, seen = [], set[str]()
     for interest in interests:
-        if said.isdisjoint(its := words(interest.label)):
+        if seen.isdisjoint(label_words := words(interest.label)):
             kept.append(interest)
-            said.update(its)
+            seen.update(label_words)
     return kept
 
 
@@ -59,3 +59,6 @@ def reading_minutes(text: str) -> int:
 
 def _day(moment: datetime) -> str:
     return f"{moment.day} {moment:%b}"
+
+
+FILTERS = capitalised, counted, day_ending, reading_minutes, relative, signed, without_repeats

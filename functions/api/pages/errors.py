@@ -1,4 +1,4 @@
-"""How pages say no: by asking to sign in, by showing a form again, or on a page of their own."""
+"""How pages report an error: by asking to sign in, showing the form again, or an error page."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,10 +9,9 @@ from typing import Any
 from chalice.app import Response
 from pydantic import ValidationError
 
-from functions.api.http.calls import Call
+from functions.api.http import Call, Routes
 from functions.api.http.forms import form_fields
 from functions.api.http.problems import HttpError, as_http_error
-from functions.api.http.routing import Routes
 from functions.api.pages.rendering import here, own_path, redirect, render
 from shared.core.errors import InvalidInputError, NewsvaneError
 
@@ -20,20 +19,20 @@ PageView = Callable[..., Response]
 
 
 def page_routes() -> Routes:
-    return Routes(prefix="", refuse=refuse)
+    return Routes(prefix="", on_error=error_page)
 
 
-def refuse(call: Call, refusal: HttpError) -> Response:
+def error_page(call: Call, error: HttpError) -> Response:
     back = here(call) if call.is_safe else _sent_from(call)
-    if refusal.status is HTTPStatus.UNAUTHORIZED:
+    if error.status is HTTPStatus.UNAUTHORIZED:
         return redirect(call, "/sign-in", back=back if back != "/" else None)
-    return _as(refusal, render(call, "refusal.html", refusal=refusal))
+    return _with_status(error, render(call, "error.html", error=error))
 
 
-def shows_again(page: PageView) -> Callable[[PageView], PageView]:
-    """If a form's view refuses, its page is shown with the cause and with what was typed.
+def on_error_show(page: PageView) -> Callable[[PageView], PageView]:
+    """If the view raises, shows `page` with the error's message and with what was typed.
 
-    This wraps the view, and not the route, so the page is never shown to one who was not admitted.
+    This wraps the view and not the route, so it runs only after access has been checked.
     """
 
     def wrap(view: PageView) -> PageView:
@@ -41,20 +40,20 @@ def shows_again(page: PageView) -> Callable[[PageView], PageView]:
         def attempt(call: Call, **arguments: Any) -> Response:
             try:
                 return view(call, **arguments)
-            except ValidationError as error:
-                refusal = HttpError(HTTPStatus.BAD_REQUEST, _in_words(error))
-            except NewsvaneError as error:
-                refusal = as_http_error(error)
+            except ValidationError as cause:
+                error = HttpError(HTTPStatus.BAD_REQUEST, _in_words(cause))
+            except NewsvaneError as cause:
+                error = as_http_error(cause)
             typed = dict(arguments.pop("form", None) or arguments.pop("query"))
-            return _as(refusal, page(call, **arguments, problem=str(refusal), typed=typed))
+            return _with_status(error, page(call, **arguments, problem=str(error), typed=typed))
 
         return attempt
 
     return wrap
 
 
-def _as(refusal: HttpError, page: Response) -> Response:
-    return Response(page.body, {**page.headers, **refusal.headers}, refusal.status)
+def _with_status(error: HttpError, page: Response) -> Response:
+    return Response(page.body, {**page.headers, **error.headers}, error.status)
 
 
 def _sent_from(call: Call) -> str:

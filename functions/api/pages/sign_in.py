@@ -1,4 +1,4 @@
-"""The ways in and out: signing in, registering, and setting a forgotten password.
+"""Signing in and out, registering, and setting a forgotten password.
 
 These forms post to their own address, so its parameters last from one try to the next.
 """
@@ -6,10 +6,9 @@ These forms post to their own address, so its parameters last from one try to th
 from chalice.app import Response
 from pydantic import BaseModel
 
-from functions.api.http.access import Access
-from functions.api.http.calls import Call
+from functions.api.http import Access, Call
 from functions.api.http.cookies import session_cookie
-from functions.api.pages.refusals import page_routes, shows_again
+from functions.api.pages.errors import on_error_show, page_routes
 from functions.api.pages.rendering import own_path, parameter, redirect, render
 from shared.services.accounts.auth import Session
 
@@ -35,7 +34,7 @@ def sign_in_page(call: Call, **context: object) -> Response:
 
 
 @routes.add("POST", "/sign-in", Access.ANYONE)
-@shows_again(sign_in_page)
+@on_error_show(sign_in_page)
 def sign_in(call: Call, form: Login) -> Response:
     session = call.accounts.sign_in(form.name, form.password)
     return _with_session(call, session, own_path(parameter(call, "back")))
@@ -59,22 +58,22 @@ def registration_page(call: Call, **context: object) -> Response:
 
 
 @routes.add("POST", "/register", Access.ANYONE)
-@shows_again(registration_page)
+@on_error_show(registration_page)
 def register(call: Call, form: Login) -> Response:
     accounts, code = call.accounts, parameter(call, "invitation")
-    founds = bool(code) and accounts.invitation(code).founding
+    is_founder = bool(code) and accounts.invitation(code).founding
     session = accounts.start_session(accounts.register(form.name, form.password, code))
-    return _with_session(call, session, "/admin/feeds" if founds else "/", done="welcome")
+    return _with_session(call, session, "/admin/feeds" if is_founder else "/", done="welcome")
 
 
 @routes.add("GET", "/reset", Access.ANYONE)
 def reset_page(call: Call, **context: object) -> Response:
-    owner = call.accounts.resetting(parameter(call, "code"))
+    owner = call.accounts.reader_for_reset(parameter(call, "code"))
     return render(call, "reset.html", owner=owner, **context)
 
 
 @routes.add("POST", "/reset", Access.ANYONE)
-@shows_again(reset_page)
+@on_error_show(reset_page)
 def reset(call: Call, form: Login) -> Response:
     return _with_session(
         call, call.accounts.finish_reset(parameter(call, "code"), form.password), "/"
@@ -82,7 +81,7 @@ def reset(call: Call, form: Login) -> Response:
 
 
 def _with_session(call: Call, session: Session | None, path: str, **query: object) -> Response:
-    """Ends the browser's session, if it has one, and gives it this one instead."""
+    """Ends the browser's session, if it has one, and sets the cookie for `session` instead."""
     if call.session:
         call.accounts.end_session(Session(call.signed_in, call.session))
     secret = session.secret if session else None

@@ -1,9 +1,10 @@
-"""What the document says that no route or model does."""
+"""The OpenAPI document's own prose: all that does not come from a route or a model."""
 
 from http import HTTPStatus
 from typing import NamedTuple
 
-from functions.api.http.access import WRITES_PER_MINUTE, Access
+from functions.api.http import Access
+from functions.api.http.access import WRITES_PER_MINUTE
 from functions.api.http.bridge import MAX_BODY_BYTES
 
 INTRODUCTION = """\
@@ -21,7 +22,7 @@ nothing has changed."""
 class Tag(NamedTuple):
     name: str
     description: str
-    paths: str  # a pattern for how they start; a route has the last tag that fits
+    paths: str  # a regex for the start of a path; a route gets the last tag that matches
 
 
 TAGS = (
@@ -51,7 +52,7 @@ AUDIENCES = {
     Access.ADMIN: "Administrators",
 }
 
-REFUSALS = {
+ERRORS = {
     HTTPStatus.BAD_REQUEST: "A parameter, cursor or body is wrong.",
     HTTPStatus.UNAUTHORIZED: "The token is missing, unknown or revoked.",
     HTTPStatus.FORBIDDEN: "The caller may not do this, or sent a cookie without its CSRF token.",

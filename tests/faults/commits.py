@@ -1,4 +1,4 @@
-"""Notes what the models were given in each commit that won its swap, in the order of the swaps."""
+"""Records the models' inputs in each successful commit, in the order of the commits."""
 
 from collections import defaultdict
 from contextlib import contextmanager
@@ -11,12 +11,12 @@ from shared.models.popularity.vane.ranker import Vane
 
 
 @contextmanager
-def noting_commits(table):
-    """Yields, for each job, a list for each commit of the arguments of its model's calls."""
+def recording_commits(table):
+    """Yields each job's commits. A commit is the list of the arguments of its model calls."""
     commits, uncommitted = defaultdict(list), defaultdict(list)
     real_transact = table.transact
 
-    def noting(kind, method):
+    def recording(kind, method):
         real = getattr(kind, method)
 
         def call(model, *arguments):
@@ -33,8 +33,8 @@ def noting_commits(table):
             commits[partition.removeprefix("job#")].append(given)
 
     with (
-        noting(Context, "observe"),
-        noting(Vane, "learn"),
+        recording(Context, "observe"),
+        recording(Vane, "learn"),
         mock.patch.object(table, "transact", transact),
     ):
         yield commits

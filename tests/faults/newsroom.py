@@ -14,7 +14,7 @@ FEEDS = {"space": "sky", "baking": "kitchen", "mirror": "sky"}  # and their cate
 READERS = ("ada", "bo", "cy")
 QUERIES = ("comet", "oven OR orbit", "corrected", '"second thoughts"', "+loaf -glaze", "page")
 
-_A_ROUND = 2  # new entries in a feed
+_PER_ROUND = 2  # new entries in each feed
 _TEASERS = (3, 8)
 
 
@@ -27,13 +27,13 @@ def link(subject, number):
 
 
 class Newsroom:
-    """Stands in for the network, whose timing no seed could decide."""
+    """Stands in for the network, whose timing a seed could not control."""
 
     def __init__(self):
         self.round = 0
 
     def fetch_feed(self, url, *, given, etag=None, last_modified=None):
-        feed = next(one for one in FEEDS if address(one) == url)
+        feed = next(name for name in FEEDS if address(name) == url)
         content = rss(*self._entries(feed), title=feed)
         version = sha256(content.encode()).hexdigest()
         return Response(version, None, None if etag == version else _download(url, content), url)
@@ -42,7 +42,7 @@ class Newsroom:
         return _download(url, f"The whole page of {url}. " * 30)
 
     def _entries(self, feed):
-        numbers = reversed(range((self.round + 1) * _A_ROUND))
+        numbers = reversed(range((self.round + 1) * _PER_ROUND))
         if feed == "mirror":  # it carries links that another feed has too, and are never edited
             return [self._entry("space", number) for number in numbers if number % 4 == 2]
         return [self._entry(feed, number) for number in numbers]
@@ -50,7 +50,7 @@ class Newsroom:
     def _entry(self, subject, number):
         article, body = about(subject, number, NOON)
         title, text = article.title, body.text * (1 if number in _TEASERS else 6)
-        if number % 4 == 1 and (edits := min(self.round - number // _A_ROUND, 2)):
+        if number % 4 == 1 and (edits := min(self.round - number // _PER_ROUND, 2)):
             title, text = f"{title}, corrected {edits}", f"{text} {'Second thoughts. ' * edits}"
         published = to_iso(NOON - 20 * HOUR + number * HOUR)
         return {

@@ -22,21 +22,27 @@ def check(played, expected):
     _each_article_is_scored_once_in_the_committed_order(played)
     _no_feedback_is_lost_or_learned_twice(played)
     _profiles_equal_a_replay_of_the_committed_order(played)
-    _the_ledger_has_each_action_once(played)
+    _the_interaction_log_has_each_action_once(played)
     _nothing_is_left_over(played)
 
 
 def outcome(played):
-    """All that readers can tell, but for times of arrival and what is predicted from them."""
+    """All that readers can observe, except arrival times and the predictions based on them."""
     store, lists = played.store, Lists(played.store)
     ids = _ids(store)
     bodies = store.articles.bodies(ids)
     return {
         "timeline": list(store.articles.newest(None)),
-        "articles": {one: _timeless(it) for one, it in store.articles.get_many(ids).items()},
+        "articles": {
+            id_: _without_arrival(card) for id_, card in store.articles.get_many(ids).items()
+        },
         "texts": bodies,
-        "tallies": {one: it for one, it in store.votes.tallies(ids).items() if it != Tally()},
-        "board": [(_timeless(one.article), one.tally) for one in lists.current().board.listings],
+        "tallies": {
+            id_: tally for id_, tally in store.votes.tallies(ids).items() if tally != Tally()
+        },
+        "board": [
+            (_without_arrival(row.article), row.tally) for row in lists.current().board.listings
+        ],
         "searches": {
             query: {
                 hit.listing.article.id: (round(hit.score, 4), hit.snippet)
@@ -44,25 +50,27 @@ def outcome(played):
             }
             for query in QUERIES
         },
-        "readers": {name: _doings(store, one.id, ids) for name, one in played.readers.items()},
+        "readers": {
+            name: _reader_outcome(store, reader.id, ids) for name, reader in played.readers.items()
+        },
     }
 
 
 def _each_article_is_scored_once_in_the_committed_order(played):
     store, context = played.store, Context()
-    drafts = [one for commit in played.commits["score"] for (batch,) in commit for one in batch]
+    drafts = [draft for commit in played.commits["score"] for (batch,) in commit for draft in batch]
     articles, arrivals = store.articles.get_many(_ids(store)), store.articles.arrivals(_ids(store))
-    assert sorted(one.url for one in drafts) == sorted(one.url for one in articles.values())
-    replayed = dict(zip((one.url for one in drafts), context.observe(drafts), strict=True))
-    assert replayed == {articles[one].url: arrival.features for one, arrival in arrivals.items()}
+    assert sorted(draft.url for draft in drafts) == sorted(a.url for a in articles.values())
+    replayed = dict(zip((draft.url for draft in drafts), context.observe(drafts), strict=True))
+    assert replayed == {articles[id_].url: arrival.features for id_, arrival in arrivals.items()}
 
 
 def _profiles_equal_a_replay_of_the_committed_order(played):
     profiles = {}
     for commit in played.commits["adapt"]:
         ranker = open_ranker("vane", dict(profiles))
-        for lessons, day in commit:
-            ranker.learn(lessons, day)
+        for examples, day in commit:
+            ranker.learn(examples, day)
         profiles |= ranker.changed_profiles()
     assert profiles
     assert profiles == dict(played.store.profiles.serving("vane"))
@@ -70,19 +78,19 @@ def _profiles_equal_a_replay_of_the_committed_order(played):
 
 def _no_feedback_is_lost_or_learned_twice(played):
     store, known = played.store, {}
-    for lessons, _ in (call for commit in played.commits["adapt"] for call in commit):
-        for lesson in lessons:
-            # Each lesson after an article's first takes back exactly the one before it.
-            assert lesson.learned == known.get(lesson.features)
-            known[lesson.features] = lesson.outcome
+    for examples, _ in (call for commit in played.commits["adapt"] for call in commit):
+        for example in examples:
+            # Each example after an article's first undoes exactly the one before it.
+            assert example.learned == known.get(example.features)
+            known[example.features] = example.outcome
     tallies = store.votes.tallies(_ids(store))
     assert {features: outcome.tally for features, outcome in known.items()} == {
-        arrival.features: tallies.get(one, Tally())
-        for one, arrival in store.articles.arrivals(_ids(store)).items()
+        arrival.features: tallies.get(id_, Tally())
+        for id_, arrival in store.articles.arrivals(_ids(store)).items()
     }
 
 
-def _the_ledger_has_each_action_once(played):
+def _the_interaction_log_has_each_action_once(played):
     store = played.store
     activity = store.interactions.load(store.heads.read(COUNTING).blobs[ACTIVITY])
     readers, articles = list(activity.readers), list(activity.articles)
@@ -99,12 +107,12 @@ def _the_ledger_has_each_action_once(played):
 
 
 def _nothing_is_left_over(played):
-    """But for what a run wrote after its litter was swept, which no Lambda lives to do."""
+    """Except what a run wrote after its garbage was swept; no Lambda runs that long."""
     store, excused = played.store, played.storm.written_late
     heads = [store.heads.read(job) for job in ("score", "adapt", COUNTING, REVIEWING)]
     named, blobs = {name for head in heads for name in head.blobs.values()}, {*store.blobs.names()}
     assert named <= blobs <= named | excused
-    segments = {one.name for one in IndexStore(store.table).manifest().segments}
+    segments = {segment.name for segment in IndexStore(store.table).manifest().segments}
     for partition in {key.partition for key, _ in store.table.scan()} - excused:
         assert not partition.startswith("segment#") or partition.split("#")[1] in segments
     assert not [entry for work in Work for entry in store.pending.entries(work)]
@@ -115,18 +123,18 @@ def _ids(store):
     return [key.partition.removeprefix("article#") for key in cards]
 
 
-def _timeless(article):
+def _without_arrival(article):
     # Of two feeds that carry one link, either may be the first.
     return replace(article, first_seen=0, feed=None)
 
 
-def _doings(store, reader, ids):
+def _reader_outcome(store, reader, ids):
     state = current(store, store.event_logs.get(reader)).state
     log = [action.event for _, batch in store.event_logs.log(reader) for action in batch.actions]
     return {
         "votes": store.votes.of_reader(reader, ids),
         "bookmarks": {article for _, article in store.bookmarks.of(reader)},
-        "readings": {one: (it.marks, it.seconds) for one, it in state.readings.items()},
+        "readings": {id_: (read.marks, read.seconds) for id_, read in state.readings.items()},
         "opens": state.opens,
         "events": [event.id for event in log if event.id],
     }

@@ -1,4 +1,4 @@
-"""One schedule: some days of a small community in a storm, and then a calm in which to finish."""
+"""One schedule: some days of a small site with faults, then some without, to finish the work."""
 
 import logging
 from contextlib import ExitStack, contextmanager, suppress
@@ -19,7 +19,7 @@ from shared.runtime.jobs import Run, perform
 from shared.storage.content.feeds import Subscription
 from shared.storage.store import open_embedded
 from tests.faults import newsroom
-from tests.faults.commits import noting_commits
+from tests.faults.commits import recording_commits
 from tests.faults.storm import Storm
 from tests.support.clock import FakeClock
 from tests.support.faults import Killed
@@ -52,14 +52,14 @@ def play(seed, folder):
     run, gateway = Run(storm.store, settings, clock), Gateway(Site(storm.store, settings, clock))
     clients = [_Client(name, store, storm, gateway, clock) for name in newsroom.READERS]
 
-    with _standing_in(news), noting_commits(store.table) as commits:
+    with _standing_in(news), recording_commits(store.table) as commits:
         for news.round in range(newsroom.ROUNDS):
             for _ in range(2):
                 _tick(storm, run, clients)
                 clock.advance(storm.chance.choice([MINUTE, 20 * MINUTE, 2 * HOUR, 8 * HOUR, DAY]))
         storm.calm = True
         for _ in range(3):
-            storm.blow()
+            storm.run()
             clock.advance(DAY + HOUR)
             for name, job in JOBS.items():
                 perform(name, job, run)
@@ -83,12 +83,12 @@ def _tick(storm, run, clients):
             own = replace(own, deadline=0) if name != "poll" and chance.random() < 0.2 else own
             storm.start(name, partial(perform, name, job, own))
             if storm.calm or (name == "dispatch" and chance.random() < 0.7):
-                storm.blow()
+                storm.run()
     for client in clients:
         if not client.is_busy:
             client.is_busy = True
             storm.start("api", partial(client.work, chance.randint(0, 2)))
-    storm.blow()
+    storm.run()
 
 
 class _Client:
@@ -106,14 +106,14 @@ class _Client:
             number, (link, what) = self.requests[0]
             if article := self._listed(link):
                 while not self._is_answered(number, article, what):
-                    self._storm.pause(doze=self._storm.chance.random() < 0.3)
+                    self._storm.pause(stall=self._storm.chance.random() < 0.3)
                 self.requests.pop(0)
         self.is_busy = False
 
     def _listed(self, link):
         articles = self._store.articles
-        listings = articles.listings([one for _, one in articles.newest(None)])
-        return next((one for one, it in listings.items() if it.article.url == link), None)
+        listings = articles.listings([id_ for _, id_ in articles.newest(None)])
+        return next((id_ for id_, row in listings.items() if row.article.url == link), None)
 
     def _is_answered(self, number, article, what):
         with suppress(Killed):

@@ -1,4 +1,4 @@
-"""Runs actors by turns on one real store, and spoils their calls, all as one seed decides.
+"""A fault injector: interleaves actors on one real store and makes their calls fail, by seed.
 
 An actor can lose its turn before and after any call, and inside a batch or a query. So whatever it
 has read may be out of date when it uses it, which is all the staleness that consistent reads allow.
@@ -20,9 +20,9 @@ from shared.core.times import HOUR
 from shared.storage.store import Store
 from tests.support.faults import WRITES, Killed
 
-FATES = ("fails", "times out after succeeding", "repeats", "is the last")
+FAULTS = ("fails", "times out after succeeding", "repeats", "is the last")
 
-# A repeat ends no run, so writes can have many.
+# Extra chance that a write is sent twice. That ends no run, so it can be frequent.
 _MORE_REPEATS = 0.08
 
 _ROOT = Path(__file__).parents[2]
@@ -43,15 +43,15 @@ class Storm:
     def __init__(self, seed, store, clock):
         self.chance = random.Random(seed)
         self.calm = False
-        self.trace = []  # the caller and fate of every call
+        self.trace = []  # the caller and fault of every call
         self.written_late = set()  # blobs and partitions, by actors that began an hour before
         self._clock = clock
-        self._danger = self.chance.choice([0.01, 0.03, 0.1])
-        self._restlessness = self.chance.choice([0.03, 0.2, 0.6])
-        self._drowsiness = self.chance.choice([0.002, 0.02, 0.06])
+        self._fault_rate = self.chance.choice([0.01, 0.03, 0.1])
+        self._switch_rate = self.chance.choice([0.03, 0.2, 0.6])
+        self._stall_rate = self.chance.choice([0.002, 0.02, 0.06])
         self._calls = Counter()
         self._awake, self._asleep = [], []
-        self.store = Store(*(_Spoiled(self, getattr(store, name), name) for name in _PROTOCOLS))
+        self.store = Store(*(_Faulty(self, getattr(store, name), name) for name in _PROTOCOLS))
 
     def start(self, name, work):
         def act():
@@ -62,44 +62,44 @@ class Storm:
         actor.name, actor.began = name, self._clock()
         self._awake.append(actor)
 
-    def blow(self):
-        """Until each actor has ended or dozed off. Those that dozed off before may wake."""
+    def run(self):
+        """Runs until each actor has ended or stalled. Those that stalled earlier may resume."""
         sleepers, self._asleep = self._asleep, []
         for actor in sleepers:
             (self._awake if self.calm or self.chance.random() < 0.5 else self._asleep).append(actor)
         while self._awake:
             actor = self._awake.pop(self.chance.randrange(len(self._awake)))
-            dozes = actor.switch()
+            stalls = actor.switch()
             if not actor.dead:
-                (self._asleep if dozes else self._awake).append(actor)
+                (self._asleep if stalls else self._awake).append(actor)
 
-    def pause(self, *, doze=False):
-        """An actor that dozes goes on in a later round, which may be a day later."""
-        if self.is_raging and (doze or self.chance.random() < self._restlessness):
-            getcurrent().parent.switch(doze)
+    def pause(self, *, stall=False):
+        """An actor that stalls resumes in a later round, which may be a day later."""
+        if self.is_injecting and (stall or self.chance.random() < self._switch_rate):
+            getcurrent().parent.switch(stall)
 
     @property
-    def is_raging(self):
+    def is_injecting(self):
         return not self.calm and getcurrent().parent is not None
 
     def call(self, request, caller):
         self._calls[caller] += 1
-        self.pause(doze=self.chance.random() < self._drowsiness / self._calls[caller] ** 0.5)
-        # A caller's first few calls are in most danger, so that the rare ones are spoiled too.
-        danger = self._danger / 4 + 3 * self._danger / self._calls[caller]
-        fate = self.chance.choice(FATES) if self.chance.random() < danger else None
-        if not fate and caller.method in WRITES and self.chance.random() < _MORE_REPEATS:
-            fate = "repeats"
-        self.trace.append((caller, fate))
-        if fate == "fails":
+        self.pause(stall=self.chance.random() < self._stall_rate / self._calls[caller] ** 0.5)
+        # A call site's first calls fail most often, so that rarely used ones get faults too.
+        rate = self._fault_rate / 4 + 3 * self._fault_rate / self._calls[caller]
+        fault = self.chance.choice(FAULTS) if self.chance.random() < rate else None
+        if not fault and caller.method in WRITES and self.chance.random() < _MORE_REPEATS:
+            fault = "repeats"
+        self.trace.append((caller, fault))
+        if fault == "fails":
             raise StorageError("The call failed.")
         answer = request()
         self.pause()
-        if fate == "times out after succeeding":
+        if fault == "times out after succeeding":
             raise StorageError("The call timed out.")
-        if fate == "is the last":
+        if fault == "is the last":
             raise Killed
-        return request() if fate == "repeats" else answer
+        return request() if fault == "repeats" else answer
 
     def note_writes(self, name, target=None):
         if self._clock() - getcurrent().began >= HOUR:
@@ -117,13 +117,13 @@ class Storm:
         return [part for part in parts if part]
 
 
-class _Spoiled:
+class _Faulty:
     def __init__(self, storm, real, protocol):
         self._storm, self._real, self._protocol = storm, real, protocol
 
     def __getattr__(self, name):
         request = getattr(self._real, name)
-        if name not in _PROTOCOLS[self._protocol] or not self._storm.is_raging:
+        if name not in _PROTOCOLS[self._protocol] or not self._storm.is_injecting:
             return request
         caller = Caller(getcurrent().name, name, _line_of(sys._getframe(1)))
 
@@ -135,8 +135,8 @@ class _Spoiled:
         def call(*arguments, **options):
             return self._storm.call(partial(send, *arguments, **options), caller)
 
-        if spoil := _IN_PARTS.get(name):
-            return lambda *arguments, **options: spoil(self._storm, call, *arguments, **options)
+        if split := _IN_PARTS.get(name):
+            return lambda *arguments, **options: split(self._storm, call, *arguments, **options)
         return call
 
 

@@ -8,12 +8,12 @@ import pytest
 
 from tests.faults.promises import check
 from tests.faults.schedules import JOBS, play
-from tests.faults.storm import FATES
+from tests.faults.storm import FAULTS
 
 _FIRST, _, _LAST = os.environ.get("FAULT_SCHEDULES", "50").rpartition("-")
 SEEDS = range(int(_FIRST or 1), int(_LAST) + 1)
 
-# So many schedules bring every fate to every job, or to every line that calls the store.
+# Schedules needed to bring every fault to every job, or to every line that calls the store.
 _ENOUGH_FOR_EVERY_JOB, _ENOUGH_FOR_EVERY_LINE = 50, 1000
 
 pytestmark = pytest.mark.xdist_group("faults")
@@ -29,8 +29,8 @@ def test_a_clean_run_has_something_to_lose(clean, expected):
     assert len(expected["articles"]) == 24
     assert all(expected["searches"].values())
     assert {tally.net for tally in expected["tallies"].values()} == {-1, 1, 3}
-    lessons = [one for commit in clean.commits["adapt"] for day, _ in commit for one in day]
-    assert any(lesson.learned for lesson in lessons), "no vote came late"
+    batches = [batch for commit in clean.commits["adapt"] for batch, _ in commit]
+    assert any(example.learned for batch in batches for example in batch), "no vote came late"
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -44,14 +44,14 @@ def test_a_stormy_run_ends_as_a_clean_one(seed, expected, traces, tmp_path):
 def test_the_storms_have_missed_nothing(traces):
     if len(traces) < _ENOUGH_FOR_EVERY_JOB:
         pytest.skip("Too few schedules were played.")
-    calls, fates = set().union(*traces), defaultdict(set)
-    assert {one.method for one, fate in calls if fate} == {one.method for one, _ in calls}
-    for (actor, _, line), fate in calls:
-        fates[actor].add(fate)
+    calls, faults = set().union(*traces), defaultdict(set)
+    assert {call.method for call, fault in calls if fault} == {call.method for call, _ in calls}
+    for (actor, _, line), fault in calls:
+        faults[actor].add(fault)
         if len(traces) >= _ENOUGH_FOR_EVERY_LINE:
-            fates[actor, line].add(fate)
-    assert fates.keys() >= {*JOBS, "api"}
-    assert not {caller: missed for caller, met in fates.items() if (missed := {*FATES} - met)}
+            faults[actor, line].add(fault)
+    assert faults.keys() >= {*JOBS, "api"}
+    assert not {caller: missed for caller, met in faults.items() if (missed := {*FAULTS} - met)}
 
 
 def test_a_seed_decides_the_whole_schedule(tmp_path):

@@ -64,13 +64,13 @@ def listed(run):
     """The ids that are shown, which must be the same everywhere."""
     lists = Lists(run.store)
     shown = [
-        {one.article.id for one in lists.page(category, sort, 100, None, run.clock()).listings}
+        {row.article.id for row in lists.page(category, sort, 100, None, run.clock()).listings}
         for category in (None, "sky")
         for sort in (Sort.NEW, Sort.PREDICTED)
     ]
     found = search(run.store, lists, "sky", limit=100)
     shown.append({hit.listing.article.id for hit in found.hits})
-    assert all(one == shown[0] for one in shown)
+    assert all(ids == shown[0] for ids in shown)
     assert found.total == len(shown[0])
     return shown[0]
 

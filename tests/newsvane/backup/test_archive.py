@@ -47,7 +47,7 @@ def assert_refused(run, file, content, words, error=InvalidInputError):
 def test_any_items_come_back_as_they_were(tmp_path, rows):
     write_archive(tmp_path / "file", framed(rows.items()))
     with open_archive(tmp_path / "file") as archive:
-        assert {key: one for part in archive.frames() for key, one in part.rows} == rows
+        assert {key: row for part in archive.frames() for key, row in part.rows} == rows
 
 
 @given(st.binary(max_size=40))

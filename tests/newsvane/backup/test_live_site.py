@@ -49,7 +49,7 @@ class Busy:
                 return
 
 
-class Trends:
+class RandomActivity:
     """Does at random whatever feeds, readers, administrators and the frequent jobs do."""
 
     def __init__(self, run, chance):
@@ -112,27 +112,27 @@ def assert_consistent(run):
     ids, readers = all_ids(store), list(store.readers.all())
     cards = store.articles.get_many(ids)
     assert set(ids) == set(cards) == set(store.articles.bodies(ids))
-    assert sorted(one for _, one in store.articles.newest(None)) == ids
+    assert sorted(id_ for _, id_ in store.articles.newest(None)) == ids
     assert set(store.articles.hidden()) == {card for card in cards.values() if card.hidden}
 
     votes = defaultdict(list)
     for reader in readers:
         assert list(store.credentials.of_reader(reader.id, Kind.API))
-        for one, (value, _) in store.votes.all_of(reader.id).items():
-            votes[one].append(value)
+        for id_, (value, _) in store.votes.all_of(reader.id).items():
+            votes[id_].append(value)
     owners = {key.partition for key, _ in store.table.scan() if key.partition.startswith("reader#")}
     assert owners == {f"reader#{reader.id}" for reader in readers}
     assert set(votes) <= set(ids)
-    tallies = {one: Tally(votes[one].count(1), votes[one].count(-1)) for one in ids}
+    tallies = {id_: Tally(votes[id_].count(1), votes[id_].count(-1)) for id_ in ids}
     assert dict.fromkeys(ids, Tally()) | store.votes.tallies(ids) == tallies
-    assert {one: it.outcome.tally for one, it in store.profiles.learned(ids).items()} == tallies
+    assert {id_: row.outcome.tally for id_, row in store.profiles.learned(ids).items()} == tallies
 
-    shown = {one: (card, tallies[one]) for one, card in cards.items() if not card.hidden}
-    assert {one: (it.article, it.tally) for one, it in lists.current().by_id.items()} == shown
+    shown = {id_: (card, tallies[id_]) for id_, card in cards.items() if not card.hidden}
+    assert {id_: (row.article, row.tally) for id_, row in lists.current().by_id.items()} == shown
     assert len(lists.page(None, Sort.NEW, 100, None, run.clock()).listings) == len(shown)
-    for one, card in cards.items():
+    for id_, card in cards.items():
         hits = search(store, lists, f'title:"{card.title}"', limit=100, snippets=False).hits
-        assert (one in {hit.listing.article.id for hit in hits}) != card.hidden
+        assert (id_ in {hit.listing.article.id for hit in hits}) != card.hidden
     assert search(store, lists, "-absent").total == len(shown)
 
 
@@ -140,7 +140,7 @@ def assert_consistent(run):
 def test_a_backup_of_a_busy_site_restores_to_a_consistent_one(run, token, target, file, seed):
     chance = random.Random(seed)
     before = all_ids(run.store)
-    back_up(watched(run, chance, Trends(run, chance).meanwhile), file)
+    back_up(watched(run, chance, RandomActivity(run, chance).meanwhile), file)
     restore_from(target, file)
     assert set(before) <= set(all_ids(target.store))
     assert_consistent(target)
@@ -148,11 +148,11 @@ def test_a_backup_of_a_busy_site_restores_to_a_consistent_one(run, token, target
 
 def test_an_edit_behind_the_scan_is_found_though_its_work_is_done(run, token, target, file):
     chance, pages = random.Random(0), count()
-    crowd = Trends(run, chance)
+    activity = RandomActivity(run, chance)
 
     def meanwhile(likelihood):
         if likelihood == 1 and next(pages) == 19:
-            for act in (crowd.edit, crowd.score, crowd.index):
+            for act in (activity.edit, activity.score, activity.index):
                 act()
 
     back_up(watched(run, chance, meanwhile), file)

@@ -58,5 +58,5 @@ MOMENTS = st.integers(-62_135_596_800, 253_402_300_799)
 
 
 @given(MOMENTS, MOMENTS)
-def test_times_sort_as_text(one, other):
-    assert (sortable(one) < sortable(other)) == (to_iso(one) < to_iso(other)) == (one < other)
+def test_times_sort_as_text(time, other):
+    assert (sortable(time) < sortable(other)) == (to_iso(time) < to_iso(other)) == (time < other)

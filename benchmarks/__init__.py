@@ -1,1 +1,1 @@
-"""What Newsvane's speed and cost are measured with. docs/speed.md has the figures."""
+"""What Newsvane's speed and cost are measured with. docs/methods/speed.md has the figures."""

@@ -1,4 +1,4 @@
-"""A month's AWS bill, from a simulated day. docs/cost.md explains it.
+"""A month's AWS bill, from a simulated day. docs/reference/cost.md explains it.
 
     python -m benchmarks.cost [--data FOLDER] [--hours 4]
 

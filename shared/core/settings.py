@@ -30,7 +30,7 @@ def _split_origins(origins: str) -> list[str]:
 
 
 class Settings(BaseModel, frozen=True):
-    """docs/settings.md describes each of these."""
+    """docs/reference/settings.md describes each of these."""
 
     data_dir: Annotated[Path, AfterValidator(Path.expanduser)] = Field(
         default_factory=_default_data_dir

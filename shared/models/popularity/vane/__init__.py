@@ -1,1 +1,1 @@
-"""The default ranker, which learns from its errors. docs/ranking.md gives the method."""
+"""The default ranker, which learns from its errors. docs/methods/vane.md gives the method."""

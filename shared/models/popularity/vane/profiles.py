@@ -24,8 +24,8 @@ class Profile:
     """One category's profile, which learns a correction to the shared profile."""
 
     TABLE_BITS = 16
-    # The prior variance of popularity that each kind of feature explains. docs/ranking.md says what
-    # data these, and vane's other constants, were tuned on.
+    # The prior variance of popularity that each kind of feature explains. docs/methods/ranking.md
+    # says what data these, and vane's other constants, were tuned on.
     VARIANCES: ClassVar = {
         Kind.TITLE_TERM: 0.08,
         Kind.TEXT_TERM: 0.04,

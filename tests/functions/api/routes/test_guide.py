@@ -1,4 +1,4 @@
-"""Runs docs/api.md. A line that starts with `# →` is what the command before it prints."""
+"""Runs docs/guides/api.md. A line that starts with `# →` is what the command before it prints."""
 
 import os
 import re
@@ -12,7 +12,7 @@ from shared.core.times import system_clock
 from tests.support.command import EXECUTABLE, Command
 from tests.support.community import community
 
-GUIDE = Path(__file__).parents[4] / "docs" / "api.md"
+GUIDE = Path(__file__).parents[4] / "docs" / "guides" / "api.md"
 WRITTEN_ORIGIN = "http://127.0.0.1:8000"
 
 

@@ -1,4 +1,4 @@
-"""Examples worked out from the equations in docs/ranking.md."""
+"""Examples worked out from the equations in docs/methods/nootropia.md."""
 
 from math import log
 

@@ -21,7 +21,7 @@ from benchmarks.texts import generated
 from functions.adapt.readers import review_readers
 from functions.api.http.calls import Site
 from functions.api.http.routing import API_ROOT
-from functions.score.activity import count_events
+from functions.score.interactions import count_events
 from shared.core.records import MAX_SUMMARY_LENGTH, Article, Listing, stable_id
 from shared.core.settings import Settings
 from shared.core.times import DAY, HOUR, system_clock

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from functions.score.activity import count_events
+from functions.score.interactions import count_events
 from shared.core.errors import StorageError
 from shared.core.records import Listing, Tally
 from shared.core.times import MINUTE

@@ -1,4 +1,4 @@
-"""Takes in what a reader has done, exactly once."""
+"""Records a reader's events, each exactly once."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -18,14 +18,15 @@ from shared.storage.store import Store
 
 _VOTES: Mapping[Kind, VoteValue] = {Kind.LIKE: 1, Kind.DISLIKE: -1, Kind.UNVOTE: 0}
 
-# Every request replays what the daily job has not yet folded in. So much takes about 3 ms.
+# Every request replays the log after the stored state. Past this many batches and actions
+# (about 3 ms), the state is stored again without waiting for the daily job.
 _LONGEST_TAIL = 300
 
 
 class Current(NamedTuple):
-    stored: StoredState  # whose trail has been brought up to date
-    through: int
-    replayed: int  # batches and actions
+    stored: StoredState  # with its state brought up to date
+    through: int  # the number of the last batch applied
+    replayed: int  # how many batches and actions that took
 
     @property
     def state(self) -> ReaderState:
@@ -33,11 +34,12 @@ class Current(NamedTuple):
 
 
 def current(store: Store, stored: StoredState, *, through: int | None = None) -> Current:
-    """The reader's trail as of now, or as of one batch of their log."""
+    """The reader's state as of now, or as of batch number `through` of their log."""
     tail = store.event_logs.tail(stored)[: None if through is None else through - stored.through]
     for batch in tail:
         stored.state.replay(batch)
-    return Current(stored, stored.through + len(tail), sum(1 + len(one.actions) for one in tail))
+    replayed = sum(1 + len(batch.actions) for batch in tail)
+    return Current(stored, stored.through + len(tail), replayed)
 
 
 def record(store: Store, lists: Lists, reader: str, events: Sequence[Event], now: int) -> list[str]:
@@ -46,7 +48,7 @@ def record(store: Store, lists: Lists, reader: str, events: Sequence[Event], now
     listings = lists.uncounted(filter(is_stable_id, ids))
     articles = {listing.article.id: listing.article for listing in listings}
     _record(store, reader, [event for event in events if event.article in articles], articles, now)
-    return [one for one in ids if one not in articles]
+    return [article for article in ids if article not in articles]
 
 
 def vote(store: Store, reader: str, article: Article, value: VoteValue, now: int) -> None:
@@ -60,35 +62,36 @@ def _record(
     timed = {event.article for event in events if event.seconds}
     bodies = store.articles.bodies(timed) if timed else {}
     lengths = {
-        one: len(bodies[one].text if one in bodies else articles[one].summary) for one in timed
+        key: len(bodies[key].text if key in bodies else articles[key].summary) for key in timed
     }
     events = sorted(events, key=lambda event: event.time)
     weight = weigh_activity(store.readers, reader, now)
     acted: list[Event] = []
     while events:
         latest = current(store, store.event_logs.get(reader))
-        # A retry of this very request has overtaken it, and the reader may have gone on since.
-        if overtaken := [_as_logged(one, latest.state) for one in acted if latest.state.knows(one)]:
-            _act(store, reader, overtaken, articles, weight, now)
+        # If a retry of this request logged its events first, our last attempt may have
+        # overwritten a newer vote or bookmark. Restore what the log says.
+        if overtaken := [_as_logged(e, latest.state) for e in acted if latest.state.knows(e)]:
+            _write_votes_and_bookmarks(store, reader, overtaken, articles, weight, now)
         batch = latest.state.take(events, articles, lengths, now)
         if not (batch.actions or batch.seen):
             return
-        # These go first and can be repeated, as a retry skips whatever is in the log.
+        # Write these before the log: they are idempotent, and a retry skips logged events.
         acted = [action.event for action in batch.actions]
-        _act(store, reader, acted, articles, weight, now)
+        _write_votes_and_bookmarks(store, reader, acted, articles, weight, now)
         try:
-            # Until they are trusted, what a reader does shapes no list but their own.
+            # A reader on probation affects only their own list.
             store.event_logs.append(
                 latest.stored, latest.through + 1, batch, shared=weight == FULL_WEIGHT
             )
         except ConflictError:
             continue  # the same reader, from another tab
         if latest.replayed + len(batch.actions) > _LONGEST_TAIL:
-            _fold_in(store, reader, now)
+            _store_state(store, reader, now)
         return
 
 
-def _act(
+def _write_votes_and_bookmarks(
     store: Store,
     reader: str,
     events: Sequence[Event],
@@ -96,7 +99,7 @@ def _act(
     weight: int,
     now: int,
 ) -> None:
-    """Sets the votes and bookmarks that the events end with."""
+    """For each article, the last vote and the last bookmark event win."""
     votes = {event.article: _VOTES[event.kind] for event in events if event.kind in _VOTES}
     for article, value in votes.items():
         store.votes.cast(reader, articles[article], value, now, weight)
@@ -110,19 +113,18 @@ def _act(
 
 
 def _as_logged(event: Event, state: ReaderState) -> Event:
-    """A vote or bookmark, changed to what the trail says of its article."""
+    """A vote or bookmark event, changed to agree with the reader's state."""
     marks = reading.marks if (reading := state.readings.get(event.article)) else frozenset()
     if event.kind in _VOTES:
         liked, disliked = Mark.LIKED in marks, Mark.DISLIKED in marks
-        return replace(
-            event, kind=Kind.LIKE if liked else Kind.DISLIKE if disliked else Kind.UNVOTE
-        )
+        kind = Kind.LIKE if liked else Kind.DISLIKE if disliked else Kind.UNVOTE
+        return replace(event, kind=kind)
     if event.kind in (Kind.BOOKMARK, Kind.UNBOOKMARK):
         return replace(event, kind=Kind.BOOKMARK if Mark.BOOKMARKED in marks else Kind.UNBOOKMARK)
     return event
 
 
-def _fold_in(store: Store, reader: str, now: int) -> None:
+def _store_state(store: Store, reader: str, now: int) -> None:
     latest = current(store, store.event_logs.get(reader))
     latest.state.settle(now)
     with suppress(ConflictError):

@@ -26,10 +26,10 @@ from shared.services.personal.events import current
 from shared.storage.snapshots.interactions import ACTIVITY, BLEND, COUNTING, REVIEWING
 from shared.storage.store import Store
 
-# The current one, and the one before it for readers who are paging.
+# Boards cached: the current one, and the previous one for readers who are still paging.
 _CACHED = 2
 
-_beside = ThreadPoolExecutor(thread_name_prefix="for-you")
+_pool = ThreadPoolExecutor(thread_name_prefix="for-you")
 
 
 class Pick(NamedTuple):
@@ -44,14 +44,14 @@ class PersonalPage(NamedTuple):
     personal: bool  # False while a new reader is given `hot`
 
 
-class _Place(NamedTuple):
-    """Later pages are ranked as of the first, so that reading it moves nothing across pages."""
+class _Position(NamedTuple):
+    """Later pages are ranked as of the first, so that no article is repeated or skipped."""
 
-    edition: str  # of the things that cannot be had as they were
+    version: str  # a hash of the inputs whose earlier values are not kept
     board: Annotated[str, Meta(max_length=80)]
     now: Unsigned
-    counted_at: Unsigned
-    through: Unsigned  # the reader's log
+    counted_at: Unsigned  # the position in the interaction log
+    through: Unsigned  # the position in the reader's event log
     offset: Unsigned = 0
 
 
@@ -67,57 +67,56 @@ def for_you(
     cursor: str | None = None,
 ) -> PersonalPage:
     category = category and category_key(category)
-    cursors = Cursors(_Place, short_id(reader, method, category or ""))
-    place = cursors.decode(cursor)
+    cursors = Cursors(_Position, short_id(reader, method, category or ""))
+    position = cursors.decode(cursor)
 
-    # On AWS each read is a round trip, so the community's go beside the reader's own.
-    board = _beside.submit(lists.paged, place.board) if place else _beside.submit(lists.current)
-    counting, reviewing = (_beside.submit(store.heads.read, job) for job in (COUNTING, REVIEWING))
+    # On AWS each read is a round trip, so fetch the shared data in parallel with the reader's.
+    board = _pool.submit(lists.paged, position.board) if position else _pool.submit(lists.current)
+    counting, reviewing = (_pool.submit(store.heads.read, job) for job in (COUNTING, REVIEWING))
     keys = store.event_logs.key(reader), store.choices.key(reader), store.mutes.key(reader)
     item, chosen, muted = map(store.table.get_many(keys).get, keys)
     stored = store.event_logs.from_item(reader, item)
     choices, mutes = store.choices.from_item(chosen), store.mutes.from_item(muted)
-    latest = current(store, stored, through=place.through if place else None)
+    latest = current(store, stored, through=position.through if position else None)
     snapshot, blend = board.result(), reviewing.result().blobs.get(BLEND)
     interactions = _interactions(store, counting.result().blobs.get(ACTIVITY))
 
-    edition = short_id(repr((blend, stored.through, stored.state.concepts, choices, mutes)))
-    place = place or _Place(
-        edition, snapshot.name or "", now, interactions.counted_at, latest.through
+    version = short_id(repr((blend, stored.through, stored.state.concepts, choices, mutes)))
+    position = position or _Position(
+        version, snapshot.name or "", now, interactions.counted_at, latest.through
     )
-    if place.edition != edition:
+    if position.version != version:
         raise ExpiredCursorError(
             "The cursor has expired, as your interests have changed. Start from the first page."
         )
 
-    trends = _trends(
-        _candidates(snapshot), interactions, min(place.counted_at, interactions.counted_at)
-    )
+    until = min(position.counted_at, interactions.counted_at)
+    trends = _trends(_candidates(snapshot), interactions, until)
     reader_profile = ReaderProfile(reader, latest.state, choices)
-    eligible = unread(trends.candidates, latest.state, window=None, now=place.now)
+    eligible = unread(trends.candidates, latest.state, window=None, now=position.now)
     if category:
         eligible &= trends.candidates.categories.look_up({category: 1}) > 0
-    ranking = Ranking(trends, _blend(store, blend), reader_profile, eligible, place.now)
+    ranking = Ranking(trends, _blend(store, blend), reader_profile, eligible, position.now)
 
-    end = place.offset + limit
-    found = list(islice(_order(ranking, method, snapshot, category, mutes), place.offset, end + 1))
+    end = position.offset + limit
+    ordered = _order(ranking, method, snapshot, category, mutes)
+    found = list(islice(ordered, position.offset, end + 1))
     shown = [mutes.cleaned(listing) for listing in found[:limit]]
-    # A vote of the reader's that the board lacks is in their trail, and so off a first page.
-    maybe_voted = [one.article.id for one in shown if cursor or one.tally != Tally()]
+    # A first page omits what the reader has just voted on, so articles with no votes need no read.
+    maybe_voted = [item.article.id for item in shown if cursor or item.tally != Tally()]
     shown, votes = store.votes.counted(shown, reader, maybe_voted)
-    places = trends.candidates.place_of
-    picks = [
-        Pick(one, votes.get(one.article.id, 0), reasons(ranking, places[one.article.id], method))
-        for one in shown
-    ]
-    following = cursors.encode(place._replace(offset=end)) if len(found) > limit else None
-    return PersonalPage(picks, following, not ranking.is_hot(method))
+    picks = []
+    for listing in shown:
+        why = reasons(ranking, trends.candidates.place_of[listing.article.id], method)
+        picks.append(Pick(listing, votes.get(listing.article.id, 0), why))
+    next_cursor = cursors.encode(position._replace(offset=end)) if len(found) > limit else None
+    return PersonalPage(picks, next_cursor, not ranking.is_hot(method))
 
 
 def _order(
     ranking: Ranking, method: Method, snapshot: Snapshot, category: str | None, mutes: Mutes
 ) -> Iterator[Listing]:
-    """Each story once, less those that the reader has hidden or muted."""
+    """Each story once, except those that the reader has hidden or muted."""
     if ranking.is_hot(method):
         hot = snapshot.order(category, Sort.HOT)
         yield from filter(None, (mutes.stand_in(listing, snapshot.by_id) for listing in hot))

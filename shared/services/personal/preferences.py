@@ -1,4 +1,4 @@
-"""A reader says what they want more of, and what they want none of."""
+"""Reads and changes a reader's interests and mutes."""
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -19,13 +19,13 @@ from shared.text.languages import detect_language
 from shared.text.terms import readable_words
 from shared.text.words import words
 
-# So many of the latest readings give the terms their spelling.
-_SPELLED_FROM = 100
+# Terms are stems. Their readable spelling is looked up in this many of the latest readings.
+_READINGS_FOR_SPELLING = 100
 _SHOWN = 30
 
 
 class Interests(NamedTuple):
-    """Each the strongest first."""
+    """Each collection is ordered strongest first."""
 
     choices: Choices
     concepts: list[ConceptGroup]
@@ -37,7 +37,7 @@ class Interests(NamedTuple):
 def interests_of(store: Store, reader: str) -> Interests:
     reader_profile = reader_profile_of(store, reader)
     state, choices = reader_profile.state, reader_profile.choices
-    articles = store.articles.get_many(list(state.readings)[-_SPELLED_FROM:]).values()
+    articles = store.articles.get_many(list(state.readings)[-_READINGS_FOR_SPELLING:]).values()
     texts = [f"{article.title}. {article.summary}" for article in articles]
     spelling: dict[str, str] = {}
     for text in (*texts, *choices.examples, *(query.text for query in choices.queries)):
@@ -62,13 +62,13 @@ def reader_profile_of(store: Store, reader: str) -> ReaderProfile:
 def choose(
     store: Store, lists: Lists, reader: str, topics: Sequence[str], examples: Sequence[str]
 ) -> Choices:
-    """Replaces the reader's topics and example texts."""
+    """Replaces the reader's chosen categories (`topics` in the API) and example texts."""
     keys, known = _category_keys(topics), lists.current().categories
     examples = [text.strip() for text in examples if text.strip()]
     terms = chosen_terms(examples)
 
     def changed(choices: Choices) -> Choices:
-        # A misspelt topic would empty the list. One that was chosen before may only be quiet.
+        # A misspelt category would empty the list. One chosen earlier may just have no articles.
         if unknown := [key for key in keys if key not in known and key not in choices.topics]:
             listed = ", ".join(known.values()) or "none yet"
             raise InvalidInputError(f"{unknown[0]} is not a topic. The topics are: {listed}.")
@@ -90,7 +90,7 @@ def mute(
 
 
 def remove_concept(store: Store, reader: str, concept_id: str) -> None:
-    """For good: further reading does not bring it back. Safe to retry."""
+    """Permanent: further reading does not bring it back. Safe to retry."""
     while True:
         latest = current(store, store.event_logs.get(reader))
         concepts = latest.state.concepts
@@ -106,7 +106,7 @@ def remove_concept(store: Store, reader: str, concept_id: str) -> None:
 
 
 def _source(typed: str) -> str:
-    """As articles name it, though it be typed as an address."""
+    """The source as articles name it, even if the reader typed a full URL."""
     source = typed.strip().casefold()
     host = source.split("://", 1)[-1].partition("/")[0]
     return host.removeprefix("www.") if "." in host and " " not in host else source

@@ -1,4 +1,4 @@
-"""Saved queries: the two-stage filter's retrieval agent."""
+"""A reader's saved queries, and the results that an outside search engine finds for them."""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
@@ -12,20 +12,23 @@ from shared.core.settings import Settings
 from shared.core.times import HOUR
 from shared.models.reader.choices import Choices, SavedQuery, chosen_terms
 from shared.models.recommend.reordering import by_interest
+from shared.net.errors import FeedError
+from shared.net.links import host_name
 from shared.services.personal.preferences import reader_profile_of
 from shared.storage.readers.findings import Collected, Finding
 from shared.storage.store import Store
+from shared.text.dates import parse_date
 from shared.text.words import words
 
 MAX_QUERIES = 20
 MAX_QUERY_LENGTH = 200
 
-# With the longest addresses and titles, so many still fit in one item.
-_KEPT_FINDINGS = 80
-# So that no reader can make us ask the search engine often.
-_ASKED_EVERY = HOUR
-# A reader may be waiting.
-_SECONDS = 8
+# This many fit in one table item, even with the longest addresses and titles.
+_MAX_FINDINGS = 80
+# Between two runs of one query, so that no reader can make us flood the search engine.
+_MIN_INTERVAL = HOUR
+# In seconds. Short, because a reader may be waiting.
+_TIMEOUT = 8
 
 
 def save_query(store: Store, reader: str, text: str, now: int) -> SavedQuery:
@@ -36,7 +39,7 @@ def save_query(store: Store, reader: str, text: str, now: int) -> SavedQuery:
     query = SavedQuery(stable_id(reader, text.casefold()), text, now)
 
     def added(queries: Sequence[SavedQuery]) -> Sequence[SavedQuery]:
-        if any(one.id == query.id for one in queries):
+        if any(saved.id == query.id for saved in queries):
             return queries
         if len(queries) >= MAX_QUERIES:
             raise InvalidInputError(f"A reader can save {MAX_QUERIES} queries. Delete one first.")
@@ -49,9 +52,9 @@ def save_query(store: Store, reader: str, text: str, now: int) -> SavedQuery:
 
 def delete_query(store: Store, reader: str, query_id: str) -> None:
     """Safe to retry."""
-    if any(one.id == query_id for one in store.choices.get(reader).queries):
+    if any(saved.id == query_id for saved in store.choices.get(reader).queries):
         store.findings.delete(reader, query_id)
-        _change(store, reader, lambda queries: [one for one in queries if one.id != query_id])
+        _change(store, reader, lambda queries: [kept for kept in queries if kept.id != query_id])
 
 
 def find_query(choices: Choices, query_id: str) -> SavedQuery:
@@ -66,19 +69,18 @@ def collect(
 ) -> Collected:
     """What the search engine has found so far, asking it again if that is due."""
     before = store.findings.get(reader, query.id)
-    if search_url is None or now < before.asked_at + _ASKED_EVERY:
+    if search_url is None or now < before.asked_at + _MIN_INTERVAL:
         return before
-    # Imported here, as are the parsers: most sites have no search engine.
-    from shared.net.errors import FeedError
-
     try:
-        answer = {one.url: one for one in islice(_ask(search_url, query.text, now), _KEPT_FINDINGS)}
+        answer = {
+            hit.url: hit for hit in islice(_search(search_url, query.text, now), _MAX_FINDINGS)
+        }
     except FeedError as error:
         after = replace(before, asked_at=now, failure=str(error))
     else:
         known = {finding.url for finding in before.findings}
         new = [finding for url, finding in answer.items() if url not in known]
-        after = Collected([*new, *before.findings][:_KEPT_FINDINGS], now)
+        after = Collected([*new, *before.findings][:_MAX_FINDINGS], now)
     store.findings.replace(reader, query.id, before, after)
     return after
 
@@ -86,32 +88,29 @@ def collect(
 def found_elsewhere(
     store: Store, settings: Settings, reader: str, query: SavedQuery, now: int
 ) -> Collected:
-    """As the reader is shown it: without what they have muted, and by their interests."""
+    """The search engine's results without the muted ones, ordered by the reader's interests."""
     collected = collect(store, settings.search_url, reader, query, now)
     mutes = store.mutes.get(reader)
-    kept = [one for one in collected.findings if not mutes.cover(_as_article(one))]
-    order = by_interest(
-        reader_profile_of(store, reader), [(one.title, one.summary) for one in kept]
-    )
+    kept = [finding for finding in collected.findings if not mutes.cover(_as_article(finding))]
+    texts = [(finding.title, finding.summary) for finding in kept]
+    order = by_interest(reader_profile_of(store, reader), texts)
     return replace(collected, findings=[kept[at] for at in order])
 
 
 def _as_article(finding: Finding) -> Article:
-    from shared.net.links import host_name
-
     source = host_name(finding.url)
     return Article("", finding.title, "", finding.found_at, source=source, summary=finding.summary)
 
 
-def _ask(search_url: str, text: str, now: int) -> Iterator[Finding]:
+def _search(search_url: str, text: str, now: int) -> Iterator[Finding]:
+    # Imported late, to keep the parsers out of the API's start: most sites have no search engine.
     from shared.feeds.content import read_body, shortened
     from shared.feeds.parsing import parse_feed
     from shared.net.fetching import fetch
-    from shared.text.dates import parse_date
 
     address = search_url.replace("{query}", quote(text, safe=""))
-    # Only the host that the administrator wrote is trusted, wherever the words stand.
-    download = fetch(address, given=search_url.replace("{query}", ""), seconds=_SECONDS).download
+    # Trust only the configured host, even if the template lets the query change the host.
+    download = fetch(address, given=search_url.replace("{query}", ""), seconds=_TIMEOUT).download
     assert download is not None
     with download.file as file:
         document = parse_feed(file.read(), download.url, download.content_type)

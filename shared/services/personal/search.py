@@ -1,4 +1,4 @@
-"""Fits a search to its reader: without what they have muted and, on request, by interest."""
+"""Personalises search results: drops muted articles and, on request, reranks by interest."""
 
 from collections.abc import Callable, Sequence
 from typing import Protocol, TypeVar
@@ -9,8 +9,8 @@ from shared.models.recommend.reordering import by_interest
 from shared.services.personal.preferences import reader_profile_of
 from shared.storage.store import Store
 
-# A page that mutes have thinned is topped up so many times. The cursor goes on from there.
-_MOST_SEARCHES = 10
+# Searches made to fill one page when hits are muted. After that, the page is returned short.
+_MAX_SEARCHES = 10
 
 
 class Hit(Protocol):
@@ -19,16 +19,16 @@ class Hit(Protocol):
 
 
 H = TypeVar("H", bound=Hit)
-# From a limit and a cursor to the hits, their total and the next cursor.
+# Takes a limit and a cursor; returns the hits, their total and the next cursor.
 Search = Callable[[int, str | None], tuple[Sequence[H], int, str | None]]
 
 
 def unmuted(
     search: Search[H], mutes: Mutes, limit: int, cursor: str | None
 ) -> tuple[list[H], int, str | None]:
-    """The total still counts muted articles, as only a page's are looked at."""
+    """The total still counts muted articles, because only this page's hits are checked."""
     kept: list[H] = []
-    for _ in range(_MOST_SEARCHES if mutes else 1):
+    for _ in range(_MAX_SEARCHES if mutes else 1):
         hits, total, cursor = search(limit - len(kept), cursor)
         kept += (hit for hit in hits if not mutes.cover(hit.listing.article))
         if cursor is None or len(kept) == limit:
@@ -37,6 +37,6 @@ def unmuted(
 
 
 def reordered(store: Store, reader: str, hits: Sequence[H]) -> list[H]:
-    """Within the page, so that paging stays exact."""
+    """Reranks only within the page, so that paging stays exact."""
     texts = [(hit.listing.article.title, hit.listing.article.summary) for hit in hits]
     return [hits[at] for at in by_interest(reader_profile_of(store, reader), texts)]

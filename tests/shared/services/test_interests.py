@@ -23,7 +23,7 @@ def reader(store, clock):
 def read_for_a_day(run, clock, reader):
     def read_for_a_day(count):
         offered = (article(f"Violin {clock()} {n}", clock(), text=TEXT) for n in range(count))
-        events = [Event(one.id, Kind.READ, clock(), 300) for one in publish(run.store, offered)]
+        events = [Event(read.id, Kind.READ, clock(), 300) for read in publish(run.store, offered)]
         score(run)
         record(run.store, Lists(run.store), reader, events, clock())
         clock.advance(DAY)
@@ -34,13 +34,13 @@ def read_for_a_day(run, clock, reader):
 
 
 def violins(interests):
-    return [one for one in interests.concepts if "violin" in one.members]
+    return [group for group in interests.concepts if "violin" in group.members]
 
 
 def test_a_first_interest_shows_overnight_and_later_weeks_run_their_course(read_for_a_day):
     assert read_for_a_day(2).concepts == []
-    assert [one.count for one in violins(read_for_a_day(2))] == [1]
-    assert [one.count for one in violins(read_for_a_day(5))] == [1]
+    assert [group.count for group in violins(read_for_a_day(2))] == [1]
+    assert [group.count for group in violins(read_for_a_day(5))] == [1]
 
 
 def test_a_removed_interest_takes_its_words_along_and_stays_away(run, reader, read_for_a_day):

@@ -1,4 +1,4 @@
-"""The attention paper's formulas, on examples small enough to work by hand."""
+"""The attention-based method's formulas, on examples small enough to work by hand."""
 
 import numpy as np
 import pytest
@@ -71,14 +71,14 @@ def test_predicted_attention_is_the_neighbours_weighted_mean_and_3_for_breaking_
         "far": {"a": 1, "c": 1, "d": 2},  # 1/4
         "browser": {"a": 0, "b": 0, "e": 3},  # a plain open is no attention: 0
     }
-    activity, trails = InteractionLog(), {reader: ReaderState() for reader in levels}
+    log, states = InteractionLog(), {reader: ReaderState() for reader in levels}
     for reader, given in levels.items():
-        events = [Event(one, kind, 1) for one in given for kind in KINDS_OF_LEVEL[given[one]]]
-        activity.count(reader, trails[reader].take(events, ARTICLES, {}, 1), 1)
-    listings = [Listing(ARTICLES[one], one, 50, breaking=one == "f") for one in "cdef"]
+        events = [Event(name, kind, 1) for name in given for kind in KINDS_OF_LEVEL[given[name]]]
+        log.count(reader, states[reader].take(events, ARTICLES, {}, 1), 1)
+    listings = [Listing(ARTICLES[name], name, 50, breaking=name == "f") for name in "cdef"]
     trends, me = (
-        Trends(Candidates(listings), InteractionArrays(activity), 1),
-        ReaderProfile("me", trails["me"]),
+        Trends(Candidates(listings), InteractionArrays(log), 1),
+        ReaderProfile("me", states["me"]),
     )
 
     whole = 2 / 3 + 1 / 4

@@ -1,10 +1,10 @@
-"""Counts what readers have done since the last tick. It needs no numpy."""
+"""Adds readers' new events to the interaction log and the view counts. It needs no numpy."""
 
 from shared.runtime.jobs import Counts, Run
 from shared.storage.jobs.pending import Work
 from shared.storage.snapshots.interactions import ACTIVITY, COUNTING
 
-# Requests' worth of events: a second or two.
+# Event batches (one per request) in a commit: a second or two of work.
 _BATCH = 5000
 
 
@@ -19,23 +19,23 @@ def _count_batch(run: Run, until: int) -> Counts | None:
     if not (entries := store.pending.batch(Work.EVENTS, until=until, ids=_BATCH)):
         return None
 
-    activity = store.interactions.load(head.blobs.get(ACTIVITY))
+    log = store.interactions.load(head.blobs.get(ACTIVITY))
     audience = store.interactions.audience(head)
     counts, log_changed = Counts(), False
     for reader, batch in store.event_logs.to_count(entries):
         log_changed |= batch is None or bool(batch.actions)
         if batch is None:
-            activity.forget(reader)
+            log.forget(reader)
             counts["readers forgotten"] += 1
         else:
-            activity.count(reader, batch, now)
+            log.count(reader, batch, now)
             audience.count(batch)
             counts["actions counted"] += len(batch.actions)
             counts["views counted"] += len(batch.seen)
 
-    # Most minutes bring only views, and then every warm API process can keep its ledger.
+    # Most minutes bring only views. Not rewriting the log then lets API processes keep their copy.
     parts = store.interactions.audience_part(audience)
     if log_changed:
-        parts |= store.interactions.activity_part(activity)
+        parts |= store.interactions.activity_part(log)
     store.heads.commit(head, now, parts=parts, writes=[entry.removed() for entry in entries])
     return counts

@@ -1,11 +1,12 @@
 """How a repository declares what it stores. Backup, export, erasure and retention follow that."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from shared.core.records import Article
-from shared.storage.backends.protocols import Key
+from shared.storage.backends.protocols import Key, Table
 
 # Parts of a reader's export, as JSON's types. Rows that have an "article" get its title listed.
 Sections = dict[str, Any]
@@ -43,6 +44,21 @@ class Holding(NamedTuple):
     erased_last: bool = False  # only after the account, as a retry of the erasure needs it
     # The ids of those among the given articles that retention must not delete.
     keeps: Callable[[Sequence[Article]], Iterable[str]] | None = None
+
+
+def reader_holding(part: str, **handling: Any) -> Holding:
+    """Something that a reader supplied, kept in their own partition."""
+    return Holding(f"reader/{part}", Origin.PRECIOUS, Backup.WITH_READER, **handling)
+
+
+class Repository(ABC):
+    """The base of the repositories that keep their records in the table."""
+
+    def __init__(self, table: Table) -> None:
+        self._table = table
+
+    @abstractmethod
+    def holdings(self) -> Iterable[Holding]: ...
 
 
 class Holdings(dict[str, Holding]):

@@ -12,7 +12,7 @@ from shared.core.times import sortable
 from shared.storage.backends.codec import Codec
 from shared.storage.backends.limits import MAX_TRANSACTION_WRITES
 from shared.storage.backends.protocols import Delete, Key, Put, Table, Write
-from shared.storage.holdings import Backup, Holding, Origin
+from shared.storage.holdings import Backup, Holding, Origin, Repository
 from shared.storage.jobs.pending import Entry, Work
 
 T = TypeVar("T")
@@ -51,14 +51,9 @@ def article_parts(table: Table, ids: Iterable[str], part: str, codec: Codec[T]) 
     return {keys[key]: codec.from_item(items[key]) for key in keys if "data" in items.get(key, {})}
 
 
-class Articles:
-    def __init__(self, table: Table) -> None:
-        self._table = table
-
+class Articles(Repository):
     def holdings(self) -> Iterator[Holding]:
-        yield Holding(
-            "article/card", Origin.PRECIOUS, Backup.WITH_ARTICLE, keeps=_with_imported_votes
-        )
+        yield Holding("article/card", Origin.PRECIOUS, Backup.WITH_ARTICLE, keeps=_voted_in_import)
         yield Holding("article/body", Origin.PRECIOUS, Backup.WITH_ARTICLE)
         for kind in ("article/arrival", "timeline", _HIDDEN):
             yield Holding(kind, Origin.DERIVED, Backup.COPY)
@@ -188,7 +183,7 @@ def as_listed(article: Article, arrival: Arrival) -> Article:
     return article if arrival.category is None else replace(article, category=arrival.category)
 
 
-def _with_imported_votes(articles: Sequence[Article]) -> list[str]:
+def _voted_in_import(articles: Sequence[Article]) -> list[str]:
     return [card.id for card in articles if card.history and any(astuple(card.history))]
 
 

@@ -1,12 +1,12 @@
 """How popular articles were on other sites, from the points or comments that feeds report."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 
 from shared.core.batches import batched
 from shared.storage.backends.codec import Codec
-from shared.storage.backends.protocols import Put, Table
+from shared.storage.backends.protocols import Put
 from shared.storage.content.articles import article_key, article_parts
-from shared.storage.holdings import Backup, Holding, Origin
+from shared.storage.holdings import Backup, Holding, Origin, Repository
 from shared.storage.jobs.pending import Entry, Work
 
 _PERCENTILE = Codec(float, version=1)
@@ -14,12 +14,9 @@ _PERCENTILE = Codec(float, version=1)
 _IDS_PER_ENTRY = 200
 
 
-class OutsidePopularity:
-    def __init__(self, table: Table) -> None:
-        self._table = table
-
-    def holdings(self) -> Iterator[Holding]:
-        yield Holding("article/outside", Origin.PRECIOUS, Backup.WITH_ARTICLE)
+class OutsidePopularity(Repository):
+    def holdings(self) -> list[Holding]:
+        return [Holding("article/outside", Origin.PRECIOUS, Backup.WITH_ARTICLE)]
 
     def of(self, ids: Iterable[str]) -> dict[str, float]:
         """Percentiles from 0 to 1 among the same feed's articles. Most articles have none."""

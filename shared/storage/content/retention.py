@@ -12,7 +12,7 @@ from typing import NamedTuple
 from shared.core.records import Article, Record
 from shared.core.times import sortable
 from shared.storage.backends.codec import Codec
-from shared.storage.backends.protocols import Delete, Item, Key, Put, Table, Write
+from shared.storage.backends.protocols import Delete, Item, Key, Put, Write
 from shared.storage.content.articles import (
     CARD,
     DELETED,
@@ -24,7 +24,7 @@ from shared.storage.content.articles import (
     timeline,
     timeline_keys,
 )
-from shared.storage.holdings import Backup, Holding, Origin
+from shared.storage.holdings import Backup, Holding, Origin, Repository
 from shared.storage.jobs.pending import Entry, Work
 
 RETENTION = "retention"
@@ -64,14 +64,11 @@ _WITHDRAWAL = Codec(Withdrawal, version=1)
 _WALK = Codec(Walk, version=1)
 
 
-class Withdrawals:
+class Withdrawals(Repository):
     """Methods that write raise ConflictError if another run, or an edit, came first."""
 
-    def __init__(self, table: Table) -> None:
-        self._table = table
-
-    def holdings(self) -> Iterator[Holding]:
-        yield Holding(RETENTION, Origin.DERIVED, Backup.COPY)
+    def holdings(self) -> list[Holding]:
+        return [Holding(RETENTION, Origin.DERIVED, Backup.COPY)]
 
     def walk(self) -> Walk:
         item = self._table.get(_WALK_KEY)

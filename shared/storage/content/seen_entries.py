@@ -4,13 +4,13 @@ DynamoDB bills a write by the size of the whole item. The snapshot is rewritten 
 has cost as much as that would, so a change costs about two units however long the feed is.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from shared.core.records import Record
 from shared.storage.backends.codec import Codec
-from shared.storage.backends.protocols import Delete, Key, Put, Table
-from shared.storage.holdings import Backup, Holding, Origin
+from shared.storage.backends.protocols import Delete, Key, Put
+from shared.storage.holdings import Backup, Holding, Origin, Repository
 
 _WRITE_UNIT_BYTES = 1024
 
@@ -42,12 +42,9 @@ class _Change(Record, frozen=True):
 _CHANGE = Codec(_Change, version=1)
 
 
-class SeenEntries:
-    def __init__(self, table: Table) -> None:
-        self._table = table
-
-    def holdings(self) -> Iterator[Holding]:
-        yield Holding("memory", Origin.DERIVED, Backup.COPY)
+class SeenEntries(Repository):
+    def holdings(self) -> list[Holding]:
+        return [Holding("memory", Origin.DERIVED, Backup.COPY)]
 
     def recall(self, feed_id: str) -> Memory:
         revision, credit, next_slot = 0, 0, 0

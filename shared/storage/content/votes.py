@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from shared.core.errors import ConflictError
 from shared.core.records import FULL_WEIGHT, Article, Listing, Tally
 from shared.core.times import to_iso
-from shared.storage.backends.protocols import Delete, Item, Key, Put, Table, Update
+from shared.storage.backends.protocols import Delete, Item, Key, Put, Update
 from shared.storage.content.articles import Articles, article_key
-from shared.storage.holdings import Backup, Holding, Origin, Sections
+from shared.storage.holdings import Backup, Holding, Origin, Repository, Sections, reader_holding
 from shared.storage.jobs.pending import Entry, Work
 from shared.storage.readers.keys import reader_items, reader_key
 
@@ -19,19 +19,10 @@ VoteValue = Literal[1, 0, -1]  # 0 is no vote
 _VOTE = "vote#"
 
 
-class Votes:
-    def __init__(self, table: Table) -> None:
-        self._table = table
-
+class Votes(Repository):
     def holdings(self) -> Iterator[Holding]:
         yield Holding("article/tally", Origin.DERIVED, Backup.COPY, keeps=self._voted_on)
-        yield Holding(
-            "reader/vote",
-            Origin.PRECIOUS,
-            Backup.WITH_READER,
-            export=self._export,
-            erase=self.take_back,
-        )
+        yield reader_holding("vote", export=self._export, erase=self.take_back)
 
     def cast(
         self,

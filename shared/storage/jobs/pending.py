@@ -12,8 +12,8 @@ from shared.core.batches import batched
 from shared.core.records import Article, Record
 from shared.core.times import next_midnight, sortable
 from shared.storage.backends.codec import Codec
-from shared.storage.backends.protocols import Delete, Key, Put, Table
-from shared.storage.holdings import Backup, Holding, Origin
+from shared.storage.backends.protocols import Delete, Key, Put
+from shared.storage.holdings import Backup, Holding, Origin, Repository
 
 _IDS_PER_ENTRY = 1000
 _MOST_PAUSES = 60  # of one second each, when deletes are paced; adapt has that time to spare
@@ -59,12 +59,9 @@ class Entry(Record, frozen=True):
 _ENTRY = Codec(Entry, version=1)
 
 
-class Pending:
-    def __init__(self, table: Table) -> None:
-        self._table = table
-
-    def holdings(self) -> Iterator[Holding]:
-        yield Holding("pending", Origin.DERIVED, Backup.CHECKPOINT, live=True)
+class Pending(Repository):
+    def holdings(self) -> list[Holding]:
+        return [Holding("pending", Origin.DERIVED, Backup.CHECKPOINT, live=True)]
 
     def entries(self, work: Work, *, until: int | None = None) -> Iterator[Entry]:
         """In the order in which they fell due."""

@@ -1,10 +1,9 @@
 """How far a restore has got. The item exists only until the restore is over."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
-from shared.storage.backends.protocols import Delete, Key, Put, Table
-from shared.storage.holdings import Holding, LeftOut, Origin
+from shared.storage.backends.protocols import Delete, Key, Put
+from shared.storage.holdings import Holding, LeftOut, Origin, Repository
 
 RESTORE_KEY = Key("restore", "progress")
 
@@ -21,12 +20,9 @@ class Progress(NamedTuple):
         return Delete(RESTORE_KEY, expect=self._asdict())
 
 
-class Restores:
-    def __init__(self, table: Table) -> None:
-        self._table = table
-
-    def holdings(self) -> Iterator[Holding]:
-        yield Holding("restore", Origin.TRANSIENT, LeftOut("no backup is made during a restore"))
+class Restores(Repository):
+    def holdings(self) -> list[Holding]:
+        return [Holding("restore", Origin.TRANSIENT, LeftOut("no backup is made during a restore"))]
 
     def unfinished(self) -> Progress | None:
         item = self._table.get(RESTORE_KEY)

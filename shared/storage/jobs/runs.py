@@ -1,11 +1,11 @@
 """How each job's last run went."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from shared.core.records import Record
 from shared.storage.backends.codec import Codec
-from shared.storage.backends.protocols import Key, Put, Table
-from shared.storage.holdings import Backup, Holding, Origin
+from shared.storage.backends.protocols import Key, Put
+from shared.storage.holdings import Backup, Holding, Origin, Repository
 
 
 class LastRun(Record, frozen=True):
@@ -16,12 +16,9 @@ class LastRun(Record, frozen=True):
 _LAST_RUN = Codec(LastRun, version=1)
 
 
-class Runs:
-    def __init__(self, table: Table) -> None:
-        self._table = table
-
-    def holdings(self) -> Iterator[Holding]:
-        yield Holding("runs", Origin.TRANSIENT, Backup.COPY)
+class Runs(Repository):
+    def holdings(self) -> list[Holding]:
+        return [Holding("runs", Origin.TRANSIENT, Backup.COPY)]
 
     def save_success(self, job: str, run: LastRun) -> None:
         self._table.write(Put(Key("runs", job), _LAST_RUN.to_item(run)))

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from shared.core.errors import AlreadyExistsError, ConflictError, NotFoundError
 from shared.core.records import Reader, clean_name, is_stable_id, stable_id
-from shared.storage.backends.protocols import Delete, Key, Put, Table, Write
-from shared.storage.holdings import Backup, Holding, Origin
+from shared.storage.backends.protocols import Delete, Key, Put, Write
+from shared.storage.holdings import Backup, Holding, Origin, Repository
 from shared.storage.readers.credentials import Credentials, Kind
 from shared.storage.readers.keys import ACCOUNT, ACCOUNTS, account_key, reader_key
 
@@ -23,12 +23,9 @@ def id_of(name: str) -> str:
     return stable_id("reader", unicodedata.normalize("NFKC", clean_name(name, "reader")).casefold())
 
 
-class Readers:
-    def __init__(self, table: Table) -> None:
-        self._table = table
-
-    def holdings(self) -> Iterator[Holding]:
-        yield Holding(ACCOUNTS, Origin.PRECIOUS, Backup.WITH_READER, live=True)
+class Readers(Repository):
+    def holdings(self) -> list[Holding]:
+        return [Holding(ACCOUNTS, Origin.PRECIOUS, Backup.WITH_READER, live=True)]
 
     def add(self, name: str, now: int, *, admin: bool = False) -> tuple[Reader, str]:
         """Returns a trusted reader and their first token."""

@@ -9,8 +9,8 @@ from enum import StrEnum
 from shared.core.records import Reader, Record
 from shared.core.times import DAY, MINUTE
 from shared.storage.backends.codec import Codec
-from shared.storage.backends.protocols import Delete, Key, Put, Table
-from shared.storage.holdings import Backup, Holding, LeftOut, Origin
+from shared.storage.backends.protocols import Delete, Key, Put
+from shared.storage.holdings import Holding, LeftOut, Repository, reader_holding
 from shared.storage.readers.keys import ACCOUNT, account_key, reader_items, reader_key
 
 
@@ -47,18 +47,9 @@ def digest(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
-class Credentials:
-    def __init__(self, table: Table) -> None:
-        self._table = table
-
+class Credentials(Repository):
     def holdings(self) -> Iterator[Holding]:
-        yield Holding(
-            "reader/token",
-            Origin.PRECIOUS,
-            Backup.WITH_READER,
-            export=LeftOut("only hashes are stored"),
-            erased_last=True,
-        )
+        yield reader_holding("token", export=LeftOut("only hashes are stored"), erased_last=True)
 
     @staticmethod
     def new_secret(reader_id: str, kind: Kind, now: int, label: str = "") -> tuple[str, Put]:

@@ -14,8 +14,16 @@ from shared.core.times import to_iso
 from shared.models.reader.events import Batch
 from shared.models.reader.state import ReaderState
 from shared.storage.backends.codec import Codec
-from shared.storage.backends.protocols import Delete, Item, Key, Put, Table, Write
-from shared.storage.holdings import Backup, Holding, LeftOut, Origin, Sections
+from shared.storage.backends.protocols import Delete, Item, Key, Put, Write
+from shared.storage.holdings import (
+    Backup,
+    Holding,
+    LeftOut,
+    Origin,
+    Repository,
+    Sections,
+    reader_holding,
+)
 from shared.storage.jobs.pending import Entry, Work
 from shared.storage.readers.keys import ACCOUNTS, reader_items, reader_key
 
@@ -30,12 +38,9 @@ class StoredState(NamedTuple):
     stamp: str | None = None  # new with every write; None if nothing is stored
 
 
-class EventLogs:
-    def __init__(self, table: Table) -> None:
-        self._table = table
-
+class EventLogs(Repository):
     def holdings(self) -> Iterator[Holding]:
-        yield Holding("reader/log", Origin.PRECIOUS, Backup.WITH_READER, export=self._export)
+        yield reader_holding("log", export=self._export)
         as_model = LeftOut('the export has it, brought up to date, as "model"')
         yield Holding("reader/trail", Origin.DERIVED, Backup.WITH_READER, export=as_model)
 
@@ -117,18 +122,13 @@ class EventLogs:
         }
 
 
-class Bookmarks:
+class Bookmarks(Repository):
     """Stored apart from the reader's state, which remembers only recent articles."""
-
-    def __init__(self, table: Table) -> None:
-        self._table = table
 
     def holdings(self) -> Iterator[Holding]:
         saved = cache(self._of_everyone)  # read at most once in a run of retention
-        yield Holding(
-            "reader/bookmark",
-            Origin.PRECIOUS,
-            Backup.WITH_READER,
+        yield reader_holding(
+            "bookmark",
             export=self._export,
             keeps=lambda articles: saved().intersection(article.id for article in articles),
         )

@@ -1,6 +1,6 @@
 """The web results that each saved search has collected. Only its reader sees them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
 from shared.core.errors import ConflictError
@@ -9,7 +9,7 @@ from shared.core.times import to_iso
 from shared.models.reader.choices import Choices
 from shared.storage.backends.codec import Codec
 from shared.storage.backends.protocols import Delete, Key, Put, Table
-from shared.storage.holdings import Backup, Holding, Origin, Sections
+from shared.storage.holdings import Holding, Sections, reader_holding
 from shared.storage.readers.keys import reader_key
 from shared.storage.readers.preferences import Preference
 
@@ -36,8 +36,8 @@ class Findings:
         self._table = table
         self._choices = choices
 
-    def holdings(self) -> Iterator[Holding]:
-        yield Holding("reader/found", Origin.PRECIOUS, Backup.WITH_READER, export=self._export)
+    def holdings(self) -> list[Holding]:
+        return [reader_holding("found", export=self._export)]
 
     def get(self, reader: str, query_id: str) -> Collected:
         item = self._table.get(_key(reader, query_id))

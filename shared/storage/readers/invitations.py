@@ -1,13 +1,12 @@
 """Codes that each let one person register. Only their hashes are stored."""
 
 import secrets
-from collections.abc import Iterator
 
 from shared.core.records import Record
 from shared.core.times import DAY
 from shared.storage.backends.codec import Codec
-from shared.storage.backends.protocols import Delete, Key, Put, Table
-from shared.storage.holdings import Backup, Holding, Origin
+from shared.storage.backends.protocols import Delete, Key, Put
+from shared.storage.holdings import Backup, Holding, Origin, Repository
 from shared.storage.readers.credentials import digest
 
 LIFETIME = 7 * DAY
@@ -24,12 +23,9 @@ class Invitation(Record, frozen=True):
 _INVITATION = Codec(Invitation, version=1)
 
 
-class Invitations:
-    def __init__(self, table: Table) -> None:
-        self._table = table
-
-    def holdings(self) -> Iterator[Holding]:
-        yield Holding("invitations", Origin.TRANSIENT, Backup.LAST, live=True)
+class Invitations(Repository):
+    def holdings(self) -> list[Holding]:
+        return [Holding("invitations", Origin.TRANSIENT, Backup.LAST, live=True)]
 
     def add(
         self, now: int, *, admin: bool = False, note: str = "", founding: bool = False

@@ -4,13 +4,12 @@ import hashlib
 import hmac
 import secrets
 import unicodedata
-from collections.abc import Iterator
 
 from shared.core.errors import InvalidInputError
 from shared.core.records import Record
 from shared.storage.backends.codec import Codec
-from shared.storage.backends.protocols import Key, Put, Table
-from shared.storage.holdings import Backup, Holding, LeftOut, Origin
+from shared.storage.backends.protocols import Key, Put
+from shared.storage.holdings import Holding, LeftOut, Repository, reader_holding
 from shared.storage.readers.keys import reader_key
 
 MIN_LENGTH = 8
@@ -32,13 +31,9 @@ _HASH = Codec(_Hash, version=1)
 _NO_PASSWORD = _Hash(_COST, salt=b"", digest=b"")
 
 
-class Passwords:
-    def __init__(self, table: Table) -> None:
-        self._table = table
-
-    def holdings(self) -> Iterator[Holding]:
-        secret = LeftOut("only its hash is stored")
-        yield Holding("reader/password", Origin.PRECIOUS, Backup.WITH_READER, export=secret)
+class Passwords(Repository):
+    def holdings(self) -> list[Holding]:
+        return [reader_holding("password", export=LeftOut("only its hash is stored"))]
 
     @staticmethod
     def set_to(reader_id: str, password: str) -> Put:

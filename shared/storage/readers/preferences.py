@@ -10,7 +10,7 @@ from shared.models.reader.choices import Choices
 from shared.models.reader.mutes import Mutes
 from shared.storage.backends.codec import Codec
 from shared.storage.backends.protocols import Item, Key, Put, Table
-from shared.storage.holdings import Backup, Holding, Origin, Sections
+from shared.storage.holdings import Holding, Sections, reader_holding
 from shared.storage.readers.keys import reader_key
 
 T = TypeVar("T")
@@ -29,12 +29,7 @@ class Preference(Generic[T]):
         self._codec = Codec(kind, version=1)
 
     def holdings(self) -> Iterator[Holding]:
-        yield Holding(
-            f"reader/{self._name}",
-            Origin.PRECIOUS,
-            Backup.WITH_READER,
-            export=lambda reader: self._export(self.get(reader)),
-        )
+        yield reader_holding(self._name, export=lambda reader: self._export(self.get(reader)))
 
     def get(self, reader: str) -> T:
         return self.from_item(self._table.get(self.key(reader)))

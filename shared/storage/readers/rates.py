@@ -1,12 +1,11 @@
 """Limits on how often something may be done, counted in fixed windows."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from shared.core.errors import TooOftenError
 from shared.core.records import stable_id
-from shared.storage.backends.protocols import Key, Table, Update
-from shared.storage.holdings import Holding, LeftOut, Origin
+from shared.storage.backends.protocols import Key, Update
+from shared.storage.holdings import Holding, LeftOut, Origin, Repository
 
 
 class Rate(NamedTuple):
@@ -16,12 +15,9 @@ class Rate(NamedTuple):
     message: str  # shown to a caller who is over the limit
 
 
-class Rates:
-    def __init__(self, table: Table) -> None:
-        self._table = table
-
-    def holdings(self) -> Iterator[Holding]:
-        yield Holding("rate", Origin.TRANSIENT, LeftOut("the counts expire within minutes"))
+class Rates(Repository):
+    def holdings(self) -> list[Holding]:
+        return [Holding("rate", Origin.TRANSIENT, LeftOut("the counts expire within minutes"))]
 
     def spend(self, rate: Rate, who: str, now: int) -> None:
         """Counts one use, and raises TooOftenError if that goes over the limit."""

@@ -41,7 +41,9 @@ class Audience:
         batch = state.take(events, {item.id: item for item in met}, {}, now)
         state.settle(now)
         for reader, _ in self._readers:
-            store.table.write(store.event_logs.replacing(store.event_logs.get(reader.id), state, 0))
+            store.table.write(
+                store.event_logs.state_write(store.event_logs.get(reader.id), state, 0)
+            )
             for article in self._rng.sample(articles, MIX["vote"] // READERS):
                 store.votes.cast(reader.id, article, 1, now)
             activity._add(

@@ -95,7 +95,7 @@ def _state_writes(
     if not (tail or weeks):
         return []
     state.settle(now)
-    return [store.event_logs.replacing(stored, state, stored.through + len(tail))]
+    return [store.event_logs.state_write(stored, state, stored.through + len(tail))]
 
 
 def _load_trainer(store: Store, head: Head) -> "BlendTrainer":

@@ -45,7 +45,7 @@ def save_sample(release):
         folder, clock = Path(scratch), FakeClock()
         run = Run(open_embedded(folder / "data"), Settings(full_text=False), clock)
         reader, token = run.store.readers.add(NAME, clock(), admin=True)
-        run.store.table.write(run.store.passwords.set_to(reader.id, PASSWORD))
+        run.store.table.write(run.store.passwords.set_write(reader.id, PASSWORD))
         with serving(Site(run.store, run.settings, clock)) as stranger:
             api = stranger.with_token(token)
             _live_three_days(run, api, feeds)

@@ -45,7 +45,7 @@ class Scene:
         stored = self.store.event_logs.get(self.owner.id)
         stored.state.concepts = ConceptProfile((CONCEPT,))
         self.store.table.write(
-            self.store.event_logs.replacing(stored, stored.state, stored.through)
+            self.store.event_logs.state_write(stored, stored.state, stored.through)
         )
         done = [
             Event(article.id, kind, self.now, 0, kind)
@@ -88,7 +88,7 @@ class Scene:
 
     def _reader(self, admin=False):
         reader = self.store.readers.add(f"reader {next(_numbers)}", self.now, admin=admin)[0]
-        self.store.table.write(passwords.Passwords.set_to(reader.id, PASSWORD))
+        self.store.table.write(passwords.Passwords.set_write(reader.id, PASSWORD))
         return reader
 
     def _feed(self):

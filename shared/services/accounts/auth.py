@@ -64,10 +64,10 @@ class Accounts:
         invitation = self.invitation(code) if code else None
         admin = invitation is not None and invitation.admin
         reader = new_reader(name, self._now, admin=admin, on_probation=invitation is None)
-        spent = [self._store.invitations.spent(invitation)] if invitation else []
+        spent = [self._store.invitations.spend_write(invitation)] if invitation else []
         try:
             self._store.readers.insert(
-                reader, self._store.passwords.set_to(reader.id, password), *spent
+                reader, self._store.passwords.set_write(reader.id, password), *spent
             )
         except ConflictError:
             raise NotAllowedError(SPENT_INVITATION) from None
@@ -105,7 +105,7 @@ class Accounts:
         reader = self.reader_for_reset(code)
         try:
             return self._set_password(
-                reader, password, self._store.credentials.spent(reader.id, digest(code))
+                reader, password, self._store.credentials.spend_write(reader.id, digest(code))
             )
         except ConflictError:
             raise NotAllowedError(SPENT_RESET) from None
@@ -118,7 +118,7 @@ class Accounts:
 
     def _set_password(self, reader: Reader, password: str, *also: Write) -> Session:
         """Also ends every session, in case someone else knew the old password."""
-        self._store.table.transact([self._store.passwords.set_to(reader.id, password), *also])
+        self._store.table.transact([self._store.passwords.set_write(reader.id, password), *also])
         self._store.credentials.revoke_all(reader.id, Kind.SESSION)
         return self.start_session(reader)
 

@@ -128,4 +128,4 @@ def _store_state(store: Store, reader: str, now: int) -> None:
     latest = current(store, store.event_logs.get(reader))
     latest.state.settle(now)
     with suppress(ConflictError):
-        store.table.write(store.event_logs.replacing(latest.stored, latest.state, latest.through))
+        store.table.write(store.event_logs.state_write(latest.stored, latest.state, latest.through))

@@ -101,7 +101,7 @@ def remove_concept(store: Store, reader: str, concept_id: str) -> None:
         latest.state.remove_concept(concept_id)
         with suppress(ConflictError):
             store.table.write(
-                store.event_logs.replacing(latest.stored, latest.state, latest.through)
+                store.event_logs.state_write(latest.stored, latest.state, latest.through)
             )
 
 

@@ -61,7 +61,7 @@ class Credentials(Repository):
         return secret, Put(_key(reader_id, digest(secret)), item)
 
     @staticmethod
-    def spent(reader_id: str, credential_id: str) -> Delete:
+    def spend_write(reader_id: str, credential_id: str) -> Delete:
         """Conditional, so that of two uses at once only one succeeds."""
         return Delete(_key(reader_id, credential_id), expect={"valid": 1})
 
@@ -92,7 +92,7 @@ class Credentials(Repository):
 
     def revoke(self, reader_id: str, credential_id: str) -> bool:
         """Whether there was such a credential."""
-        return not self._table.write_many([self.spent(reader_id, credential_id)])
+        return not self._table.write_many([self.spend_write(reader_id, credential_id)])
 
     def revoke_all(self, reader_id: str, *kinds: Kind) -> None:
         held = self.of_reader(reader_id, *kinds)

@@ -61,7 +61,7 @@ class EventLogs(Repository):
             return StoredState(reader, ReaderState())
         return StoredState(reader, _STATE.from_item(item), int(item["through"]), str(item["stamp"]))
 
-    def replacing(self, stored: StoredState, state: ReaderState, through: int) -> Put:
+    def state_write(self, stored: StoredState, state: ReaderState, through: int) -> Put:
         """Conditional, so that a late write can neither undo a newer one nor outlive an erasure."""
         item = {**_STATE.to_item(state), "through": through, "stamp": secrets.token_hex(4)}
         return Put(self.key(stored.reader), item, expect={"stamp": stored.stamp})
@@ -91,7 +91,7 @@ class EventLogs(Repository):
             name = f"{stored.reader}:{number}"
             writes.append(Entry.of(Work.EVENTS, [name], batch.received).added())
         if stored.stamp is None:
-            writes.append(self.replacing(stored, ReaderState(), through=0))
+            writes.append(self.state_write(stored, ReaderState(), through=0))
         self._table.transact(writes)
 
     @staticmethod

@@ -48,7 +48,7 @@ class Invitations(Repository):
         return sorted(valid, key=lambda invitation: invitation.expires)
 
     @staticmethod
-    def spent(invitation: Invitation) -> Delete:
+    def spend_write(invitation: Invitation) -> Delete:
         """Conditional, so that of two uses at once only one succeeds."""
         return Delete(_key(invitation.id), expect={"expires": invitation.expires})
 

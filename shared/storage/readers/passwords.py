@@ -36,7 +36,7 @@ class Passwords(Repository):
         return [reader_holding("password", export=LeftOut("only its hash is stored"))]
 
     @staticmethod
-    def set_to(reader_id: str, password: str) -> Put:
+    def set_write(reader_id: str, password: str) -> Put:
         if not MIN_LENGTH <= len(password) <= MAX_LENGTH:
             raise InvalidInputError(f"A password needs {MIN_LENGTH} to {MAX_LENGTH} characters.")
         salt = secrets.token_bytes(16)

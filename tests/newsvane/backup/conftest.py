@@ -26,7 +26,7 @@ def token(run):
         reader, token = store.readers.add(name, now, admin=True)
         events = [Event(cards[0].id, Kind.LIKE, now), Event(cards[1].id, Kind.BOOKMARK, now)]
         record(store, Lists(store), reader.id, events, now)
-    store.table.write(store.passwords.set_to(reader.id, "correct horse"))
+    store.table.write(store.passwords.set_write(reader.id, "correct horse"))
     store.profiles.ask_for_rebuild()
     run.clock.advance(2 * DAY)
     for job in (score, adapt, score, index):

@@ -13,10 +13,10 @@ from msgspec.structs import replace
 from shared.core.errors import StorageError
 from shared.core.records import Record
 from shared.core.times import HOUR, MINUTE, sortable
-from shared.storage.backends.codec import Codec
-from shared.storage.backends.protocols import Delete, Item, Key, Put, Table
+from shared.storage.backends.codec import Codec, data_of
+from shared.storage.backends.protocols import Delete, Key, Put, Table
 from shared.storage.holdings import Backup, Holding, LeftOut, Origin
-from shared.storage.jobs.commits import Draft, commit, swap_write, sweep
+from shared.storage.jobs.commits import commit, swap_write, sweep
 
 # Longer than any request lasts, so that a query can finish on the manifest it began with.
 KEEP_REPLACED = 5 * MINUTE
@@ -94,7 +94,7 @@ class IndexStore:
         keys = {(name, block): keys_of_block(by_name[name], block) for name, block in wanted}
         items = self._table.get_fixed(key for parts in keys.values() for key in parts)
         try:
-            return {block: b"".join([_data(items[key]) for key in keys[block]]) for block in keys}
+            return {block: b"".join(data_of(items[key]) for key in keys[block]) for block in keys}
         except KeyError:
             raise StorageError(
                 "Part of the search index is missing. If this lasts, run `newsvane reindex`."
@@ -113,13 +113,16 @@ class IndexStore:
         swap = [swap_write(MANIFEST_KEY, item, generation, expected=changed.generation)]
         if dropped:
             swap.append(_garbage_write(dropped, now + KEEP_REPLACED))
-        added = [new.segment for new in built]
-        draft = Draft(
+        if not (added := [new.segment for new in built]):
+            self._table.transact(swap)
+            return
+        commit(
+            self._table,
+            swap,
             _garbage_write(added, now + KEEP_UNCOMMITTED),
             lambda: self._table.write_many([put for new in built for put in _part_writes(new)]),
             lambda: _garbage_write(added, now + KEEP_REPLACED),
         )
-        commit(self._table, swap, draft if added else None)
 
     def sweep(self, now: int) -> None:
         """Deletes the segments that have been out of use long enough."""
@@ -129,18 +132,15 @@ class IndexStore:
             listed = {segment for key in claimed for segment in _SEGMENTS.from_item(due[key])}
             # A swap that was sent twice conflicts with itself, and lists segments that are in use.
             for segment in listed.difference(self.manifest().segments):
-                self._table.write_many([Delete(key) for key in keys_of_segment(segment)])
+                blocks = range(CATALOGUE, segment.blocks)
+                keys = (key for block in blocks for key in keys_of_block(segment, block))
+                self._table.write_many([Delete(key) for key in keys])
 
         sweep(self._table, due, delete_segments)
 
 
 def _garbage_write(segments: Sequence[Segment], due: int) -> Put:
     return Put(Key(_GARBAGE, f"{sortable(due)}#{new_name()}"), _SEGMENTS.to_item([*segments]))
-
-
-def keys_of_segment(segment: Segment) -> Iterator[Key]:
-    for block in range(CATALOGUE, segment.blocks):
-        yield from keys_of_block(segment, block)
 
 
 def keys_of_block(segment: Segment, block: int) -> list[Key]:
@@ -156,9 +156,3 @@ def _part_writes(built: Built) -> Iterator[Put]:
     for block, content in built.blocks.items():
         for key, part in zip(keys_of_block(built.segment, block), _split(content), strict=True):
             yield Put(key, {"data": part})
-
-
-def _data(item: Item) -> bytes:
-    content = item["data"]
-    assert isinstance(content, bytes)
-    return content

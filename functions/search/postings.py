@@ -1,7 +1,6 @@
 """Postings as flat arrays: inverted from documents, merged, and packed into blocks."""
 
 import struct
-import sys
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -11,11 +10,7 @@ from numpy.typing import NDArray
 
 from functions.search.documents import HASH_BYTES, TERM_BYTES, Document
 from shared.core.errors import StorageError
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
+from shared.storage.backends.codec import zstd
 
 Integers = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]

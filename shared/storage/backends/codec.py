@@ -9,9 +9,9 @@ from shared.core.errors import NewerFormatError, StorageError
 from shared.storage.backends.protocols import Item
 
 if sys.version_info >= (3, 14):
-    from compression import zstd
+    from compression import zstd as zstd
 else:
-    from backports import zstd
+    from backports import zstd as zstd
 
 T = TypeVar("T")
 
@@ -52,6 +52,10 @@ class Codec(Generic[T]):
         return {"data": self.encode(record)}
 
     def from_item(self, item: Item) -> T:
-        stored = item["data"]
-        assert isinstance(stored, bytes)
-        return self.decode(stored)
+        return self.decode(data_of(item))
+
+
+def data_of(item: Item) -> bytes:
+    stored = item["data"]
+    assert isinstance(stored, bytes)
+    return stored

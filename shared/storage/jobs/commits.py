@@ -7,18 +7,9 @@ is deleted by a later sweep. Heads keep their parts in blobs, and the search ind
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
 
 from shared.core.errors import ConflictError
 from shared.storage.backends.protocols import Delete, Item, Key, Put, Table
-
-
-class Draft(NamedTuple):
-    """The new parts of one commit."""
-
-    garbage_write: Put  # lists them as garbage
-    write_parts: Callable[[], object]
-    retry_garbage_write: Callable[[], Put]  # lists them again, after a conflict
 
 
 def swap_write(key: Key, item: Item, generation: int, *, expected: int) -> Put:
@@ -26,18 +17,21 @@ def swap_write(key: Key, item: Item, generation: int, *, expected: int) -> Put:
     return Put(key, {**item, "generation": generation}, expect={"generation": expected or None})
 
 
-def commit(table: Table, swap: Sequence[Put], draft: Draft | None) -> None:
-    """Raises ConflictError if another run committed first, or a sweep claimed the new parts."""
-    if draft is None:
-        return table.transact(swap)
-    garbage = draft.garbage_write
+def commit(
+    table: Table,
+    swap: Sequence[Put],
+    garbage: Put,
+    write_parts: Callable[[], object],
+    garbage_after_conflict: Callable[[], Put],
+) -> None:
+    """`garbage` lists the new parts. Raises ConflictError if another run or a sweep came first."""
     table.write(garbage)
-    draft.write_parts()
+    write_parts()
     try:
         table.transact([*swap, Delete(garbage.key, expect={**garbage.item, "claimed": None})])
     except ConflictError:
         # A sweep may have removed the first entry before the parts were written.
-        table.write(draft.retry_garbage_write())
+        table.write(garbage_after_conflict())
         raise
 
 

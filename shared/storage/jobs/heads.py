@@ -18,7 +18,7 @@ from shared.core.times import HOUR
 from shared.storage.backends.codec import Codec
 from shared.storage.backends.protocols import Blobs, Delete, Key, Put, Table
 from shared.storage.holdings import Backup, Holding, Origin
-from shared.storage.jobs.commits import Draft, commit, swap_write, sweep
+from shared.storage.jobs.commits import commit, swap_write, sweep
 from shared.storage.jobs.pending import Entry, Pending, Work, distinct_ids
 
 # How long a replaced blob is kept, for cursors and warm processes that still read it.
@@ -91,9 +91,8 @@ class Heads:
         journal = f"{stem}-journal"
         contents = {part: given for part, given in parts.items() if isinstance(given, bytes)}
         named = {part: f"{stem}-{stable_id(part)}" for part in contents}
-        kept = {
-            part: name for part, name in {**base.blobs, **parts}.items() if isinstance(name, str)
-        }
+        all_parts = {**base.blobs, **parts}
+        kept = {part: name for part, name in all_parts.items() if isinstance(name, str)}
         new = {named[part]: content for part, content in contents.items()}
         replaced = sorted({*base.blobs.values()} - {*kept.values()})
 
@@ -115,8 +114,8 @@ class Heads:
             unused = new.keys() - {*current.blobs.values(), current.journal}
             return _garbage_write(sorted(unused), now)
 
-        draft = Draft(_garbage_write([*new], now), write_blobs, unused_write)
-        commit(self._table, [_head_write(head, expected=base.generation)], draft)
+        swap = _head_write(head, expected=base.generation)
+        commit(self._table, [swap], _garbage_write([*new], now), write_blobs, unused_write)
         self._apply_journal(head, to_apply)
         return head
 

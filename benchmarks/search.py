@@ -44,10 +44,10 @@ def publish(store: Store, texts: Sequence[tuple[int, Text]], now: int) -> None:
         for n, (title, _) in texts
     ]
     store.articles.add(zip(cards, (Body(text) for _, (_, text) in texts), strict=True))
-    writes: list[Write] = [entry.removed() for entry in store.pending.entries(Work.SCORE)]
+    writes: list[Write] = [entry.delete() for entry in store.pending.entries(Work.SCORE)]
     for card in cards:
         writes += store.articles.arrival_writes(card, Arrival(card.id, 50, bytes(600)))
-    writes.append(Entry.of(Work.INDEX, [card.id for card in cards], now).added())
+    writes.append(Entry.of(Work.INDEX, [card.id for card in cards], now).put())
     store.table.write_many(writes)
 
 

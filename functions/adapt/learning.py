@@ -89,7 +89,7 @@ def _learn_days(
             learned = Learned(article.example.outcome, learning.name, head.generation + 1)
             writes.append(store.profiles.learned_write(article.id, learned, article.before))
             counts["articles corrected" if article.example.learned else "articles learned"] += 1
-        writes += [entry.removed() for entry in entries]
+        writes += [entry.delete() for entry in entries]
         run.progress(len(ids), None)
 
     changed = {learning.part(name): saved for name, saved in ranker.changed_profiles().items()}

@@ -47,7 +47,7 @@ def continue_rebuild(run: Run, head: Head) -> Counts | None:
         head,
         run.clock(),
         parts={},
-        writes=[entry.added() for entry in to_learn(articles)],
+        writes=[entry.put() for entry in to_learn(articles)],
         notes={_QUEUE_FROM: found[_BATCH][0] if len(found) > _BATCH else ""},
     )
     return Counts({"articles queued": len(articles)})

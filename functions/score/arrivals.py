@@ -43,7 +43,7 @@ def receive(store: Store, head: Head, ids: Sequence[str], ranker: Ranker) -> Rec
     stories = Stories.from_bytes(store.blobs.get(stories_blob)) if stories_blob else Stories()
     story_ids = stories.group(articles, [read_features(encoded) for encoded in features])
 
-    listings, writes = [], [entry.added() for entry in to_learn(articles)]
+    listings, writes = [], [entry.put() for entry in to_learn(articles)]
     for article, encoded, story, predicted in zip(
         articles, features, story_ids, ranker.predict(features), strict=True
     ):

@@ -37,5 +37,5 @@ def _count_batch(run: Run, until: int) -> Counts | None:
     parts = store.interactions.audience_part(audience)
     if log_changed:
         parts |= store.interactions.activity_part(log)
-    store.heads.commit(head, now, parts=parts, writes=[entry.removed() for entry in entries])
+    store.heads.commit(head, now, parts=parts, writes=[entry.delete() for entry in entries])
     return counts

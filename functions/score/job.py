@@ -56,7 +56,7 @@ def _score_batch(run: Run, until: int) -> Counts | None:
         counts["articles rescored"] = len(listings)
 
     parts: dict[str, bytes] = {}
-    writes: list[Put | Delete] = [entry.removed() for entry in (*arrived, *changed)]
+    writes: list[Put | Delete] = [entry.delete() for entry in (*arrived, *changed)]
     if new_ids:
         # Imported here: a tick that only counts votes needs no numpy.
         from functions.score.arrivals import receive
@@ -68,7 +68,7 @@ def _score_batch(run: Run, until: int) -> Counts | None:
         listings |= _by_id(listing for listing in received.listings if not listing.article.hidden)
         parts |= received.parts
         writes += received.writes
-        writes += [entry.added() for entry in entries_of(Work.INDEX, new_ids, now)]
+        writes += [entry.put() for entry in entries_of(Work.INDEX, new_ids, now)]
 
     kept, expires = with_breaking(worth_keeping(listings.values(), now), now)
     learned = serving_ranker(profiles).has_learned() if new_ids or rescore else board.learned

@@ -52,7 +52,7 @@ def _step(run: Run, stored: IndexStore, until: int) -> Counts | None:
         run.store.heads.resume(SCORE_JOB)
         counts = _add(run, stored, manifest, distinct_ids(entries))
         # If the run dies here, the articles are indexed again and the newer rows win.
-        run.store.table.write_many([entry.removed() for entry in entries])
+        run.store.table.write_many([entry.delete() for entry in entries])
         return counts
     return _rebuild(run, stored, manifest) if manifest.rebuild_from else None
 

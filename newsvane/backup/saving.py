@@ -71,7 +71,7 @@ def _frames(run: Run, spill: SpillFile) -> Iterator[Frame]:
 
     # The heads are restored together, before their work. Imports must be scored before adapt runs.
     entries.sort(key=lambda entry: (entry.work is not Work.SCORE, entry.key))
-    work = ((put.key, put.item) for put in map(Entry.added, entries))
+    work = ((put.key, put.item) for put in map(Entry.put, entries))
     state = dict(spill.rows(Backup.WITH_HEADS.name)) | last.items
     yield from framed(chain(state.items(), work, spill.rows(Backup.LAST.name)), live=True)
 

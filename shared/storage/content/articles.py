@@ -144,7 +144,7 @@ class Articles(Repository):
         key = article_key(article_id, "card")
         while is_stable_id(article_id) and "data" in (stored := self._table.get(key) or {}):
             changed = replace(CARD.from_item(stored), **fields)
-            work = [Entry.of(kind, [article_id], now).added() for kind in (Work.RELIST, Work.INDEX)]
+            work = [Entry.of(kind, [article_id], now).put() for kind in (Work.RELIST, Work.INDEX)]
             item, unchanged = {**stored, **CARD.to_item(changed)}, {WITHDRAWN: None, **stored}
             try:
                 self._table.transact([Put(key, item, expect=unchanged), *work, *also])
@@ -175,7 +175,7 @@ class Articles(Repository):
             for card in articles
         ]
         due = min(article.arrived_at for article in articles)
-        self._table.transact([*cards, Entry.of(Work.SCORE, ids, due).added()])
+        self._table.transact([*cards, Entry.of(Work.SCORE, ids, due).put()])
 
 
 def as_listed(article: Article, arrival: Arrival) -> Article:

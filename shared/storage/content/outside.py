@@ -27,4 +27,4 @@ class OutsidePopularity(Repository):
         for ids in batched(percentiles, _IDS_PER_ENTRY):
             keys = {article_key(article, "outside"): percentiles[article] for article in ids}
             self._table.write_many([Put(key, _PERCENTILE.to_item(keys[key])) for key in keys])
-            self._table.write(Entry.of(Work.LEARN, ids, now).added())
+            self._table.write(Entry.of(Work.LEARN, ids, now).put())

@@ -112,7 +112,7 @@ class Withdrawals(Repository):
         for article, _ in spared:
             writes.append(Put(timeline_keys(article)[0], {_SPARED_UNTIL: spared_until}))
         if ids := [article.id for article, _ in leaving]:
-            writes += [Entry.of(work, ids, now).added() for work in (Work.RELIST, Work.INDEX)]
+            writes += [Entry.of(work, ids, now).put() for work in (Work.RELIST, Work.INDEX)]
             writes.append(_review_write(Withdrawal(ids, Stage.UNLISTING, now), review_at))
         self._table.transact(writes)
 
@@ -135,7 +135,7 @@ class Withdrawals(Repository):
         if ids := [article.id for article, _ in returning]:
             # LEARN too, as a rebuild that began while they were withdrawn has skipped them.
             kinds = Work.RELIST, Work.INDEX, Work.LEARN
-            writes += [Entry.of(work, ids, now).added() for work in kinds]
+            writes += [Entry.of(work, ids, now).put() for work in kinds]
         for article, item in leaving if stage is Stage.DELETED else ():
             writes.append(Put(article_key(article.id, "card"), {DELETED: now}, expect=item))
             writes += [Delete(hidden_key(article.id))] if article.hidden else []

@@ -52,8 +52,8 @@ class Votes(Repository):
                     [
                         Put(key, vote, unchanged) if value else Delete(key, unchanged),
                         Update(article_key(article.id, "tally"), add=change),
-                        Entry.of(Work.RELIST, [article.id], now).added(),
-                        Entry.of(Work.LEARN, [article.id], max(now, article.judged_at)).added(),
+                        Entry.of(Work.RELIST, [article.id], now).put(),
+                        Entry.of(Work.LEARN, [article.id], max(now, article.judged_at)).put(),
                     ]
                 )
                 return

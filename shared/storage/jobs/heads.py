@@ -129,7 +129,7 @@ class Heads:
         def delete_blobs(claimed: set[Key]) -> None:
             self._blobs.delete(distinct_ids([entry for entry in entries if entry.key in claimed]))
 
-        sweep(self._table, {entry.key: entry.added().item for entry in entries}, delete_blobs)
+        sweep(self._table, {entry.key: entry.put().item for entry in entries}, delete_blobs)
 
     def _apply_journal(self, head: Head, writes: Sequence[Put | Delete]) -> None:
         Pending(self._table).apply(writes)
@@ -148,7 +148,7 @@ def _head_write(head: Head, *, expected: int) -> Put:
 
 
 def _garbage_write(names: list[str], now: int) -> Put:
-    return Entry.of(Work.SWEEP, names, now + KEEP_REPLACED).added()
+    return Entry.of(Work.SWEEP, names, now + KEEP_REPLACED).put()
 
 
 def _encode_journal(writes: Sequence[Put | Delete]) -> bytes:

@@ -41,10 +41,10 @@ class Entry(Record, frozen=True):
     def of(cls, work: Work, ids: Sequence[str], due: int) -> "Entry":
         return cls(work, due, ids, nonce=f"{time.time_ns():x}{secrets.token_hex(4)}")
 
-    def added(self) -> Put:
+    def put(self) -> Put:
         return Put(self.key, _ENTRY.to_item(self))
 
-    def removed(self) -> Delete:
+    def delete(self) -> Delete:
         return Delete(self.key)
 
     @property

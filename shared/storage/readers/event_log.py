@@ -89,7 +89,7 @@ class EventLogs(Repository):
         ]
         if shared:
             name = f"{stored.reader}:{number}"
-            writes.append(Entry.of(Work.EVENTS, [name], batch.received).added())
+            writes.append(Entry.of(Work.EVENTS, [name], batch.received).put())
         if stored.stamp is None:
             writes.append(self.state_write(stored, ReaderState(), through=0))
         self._table.transact(writes)
@@ -97,7 +97,7 @@ class EventLogs(Repository):
     @staticmethod
     def erasure_write(reader: str, now: int) -> Put:
         """The write that asks score to take the reader out of the interaction log."""
-        return Entry.of(Work.EVENTS, [f"{reader}:0"], now).added()
+        return Entry.of(Work.EVENTS, [f"{reader}:0"], now).put()
 
     def to_count(self, entries: Iterable[Entry]) -> Iterator[tuple[str, Batch | None]]:
         """The reader and batch of each pending entry, in order. None stands for an erasure."""

@@ -119,7 +119,7 @@ def apply(run, articles, kind, argument):
             body = Body(" ".join(text))
             if store.articles.add([(card, body)]):
                 arrived = store.articles.arrival_writes(card, Arrival(card.id, 50, b""))
-                store.table.write_many([*arrived, Entry.of(Work.INDEX, [card.id], now).added()])
+                store.table.write_many([*arrived, Entry.of(Work.INDEX, [card.id], now).put()])
             else:
                 store.articles.edit(card, body, now)
                 if card.id not in articles:
@@ -128,7 +128,7 @@ def apply(run, articles, kind, argument):
         return
     article_id = stable_id(str(argument))
     if kind == "repeat":
-        store.table.write(Entry.of(Work.INDEX, [article_id], now).added())
+        store.table.write(Entry.of(Work.INDEX, [article_id], now).put())
     elif articles.pop(article_id, None):
         store.articles.moderate(article_id, now, hidden=True, breaking=None)
 

@@ -111,7 +111,7 @@ def test_a_fixed_item_that_a_replica_lacks_is_read_again_consistently(aws, dynam
 def test_work_waits_for_the_rest_of_its_transaction(aws, dynamodb, pauses, monkeypatch, age, waits):
     entry = Entry.of(Work.RELIST, ["an article"], due=0)
     monkeypatch.setattr(time, "time", lambda: entry.made_at + age)
-    dynamodb.add_response("query", {"Items": [wire.encode_write(entry.added())["Item"]]})
+    dynamodb.add_response("query", {"Items": [wire.encode_write(entry.put())["Item"]]})
     assert aws.pending.batch(Work.RELIST, ids=1) == [entry]
     assert pauses == waits
 
@@ -120,7 +120,7 @@ def test_a_days_lessons_leave_their_key_at_a_pace(aws, monkeypatch):
     seconds = [[]]
     monkeypatch.setattr(time, "sleep", lambda pause: seconds.append([]))
     monkeypatch.setattr(aws.table, "write_many", lambda writes: seconds[-1].extend(writes))
-    learned = [Entry.of(Work.LEARN, ["an article"], due).removed() for due in range(200)]
+    learned = [Entry.of(Work.LEARN, ["an article"], due).delete() for due in range(200)]
     aws.pending.apply([*learned, Put(A, {})])
     assert seconds == [[Put(A, {}), *learned[:75]], learned[75:150], learned[150:]]
 

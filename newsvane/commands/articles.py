@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from newsvane.commands import files
-from newsvane.importing.spelling import Spelling
+from newsvane.importing.dialect import Dialect
 from newsvane.terminal import AsJson, print_json, print_table, progress_bar, tell
 from shared.core.batches import batched
 from shared.core.errors import InvalidInputError
@@ -25,7 +25,7 @@ def import_(
     column: files.Headings = None,
     date_order: files.Order = None,
     decimal_mark: files.Mark = None,
-    encoding: files.Encoding = Spelling.encoding,
+    encoding: files.Encoding = Dialect.encoding,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Check the file, and store nothing.")
     ] = False,
@@ -40,9 +40,9 @@ def import_(
     from newsvane.home import open_home
     from newsvane.importing.articles import read_articles
 
-    spelling = files.spelling_of(column, encoding, date_order, decimal_mark)
+    dialect = files.dialect_of(column, encoding, date_order, decimal_mark)
     store = None if dry_run else open_home()[0]
-    with read_articles(file, system_clock(), spelling) as articles:
+    with read_articles(file, system_clock(), dialect) as articles:
         files.tell_remarks([articles.sheet])
         tell(f"Good rows: {len(articles):,}, of which {articles.with_votes:,} have votes.")
         if store and articles:

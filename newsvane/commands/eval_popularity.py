@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from newsvane.commands import files
-from newsvane.importing.spelling import Spelling
+from newsvane.importing.dialect import Dialect
 from newsvane.terminal import AsJson, print_json, print_table, progress_bar, tell
 from shared.core.errors import InvalidInputError
 from shared.core.times import system_clock
@@ -32,7 +32,7 @@ def popularity(
     column: files.Headings = None,
     date_order: files.Order = None,
     decimal_mark: files.Mark = None,
-    encoding: files.Encoding = Spelling.encoding,
+    encoding: files.Encoding = Dialect.encoding,
     as_json: AsJson = False,
 ) -> None:
     """Replay a history as if it happened live, and measure the predictions. Stores nothing.
@@ -54,8 +54,8 @@ def popularity(
     model = open_ranker(name, {}, kind)
     check_outputs([file], out, report)
 
-    spelling = files.spelling_of(column, encoding, date_order, decimal_mark)
-    with read_articles(file, system_clock(), spelling, needs_links=False) as rows:
+    dialect = files.dialect_of(column, encoding, date_order, decimal_mark)
+    with read_articles(file, system_clock(), dialect, needs_links=False) as rows:
         files.tell_remarks([rows.sheet])
         check_replayable([article for article, _ in rows], kind)
         scored = []

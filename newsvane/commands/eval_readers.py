@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from newsvane.commands import files
-from newsvane.importing.spelling import Spelling
+from newsvane.importing.dialect import Dialect
 from newsvane.terminal import AsJson, print_json, print_table, progress_bar, tell
 from shared.core.times import DAY, system_clock
 from shared.models.recommend.methods import Method
@@ -37,7 +37,7 @@ def readers(
     column: files.FolderHeadings = None,
     date_order: files.Order = None,
     decimal_mark: files.Mark = None,
-    encoding: files.Encoding = Spelling.encoding,
+    encoding: files.Encoding = Dialect.encoding,
     as_json: AsJson = False,
 ) -> None:
     """Replay a community's events, and measure the personal list at each request.
@@ -49,7 +49,7 @@ def readers(
     from newsvane.evaluation.readers.logs import FILES, read_logs
     from newsvane.evaluation.readers.report import evaluate
 
-    folder = Folder(path, FILES, files.spelling_of(column, encoding, date_order, decimal_mark))
+    folder = Folder(path, FILES, files.dialect_of(column, encoding, date_order, decimal_mark))
     check_outputs(folder.paths.values(), out)
     kinds = files.pairs_of(kind, "--kind takes NAME=KIND, as in --kind tap=open.")
     logs = read_logs(folder, system_clock(), kinds)

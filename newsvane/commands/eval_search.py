@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from newsvane.commands import files
-from newsvane.importing.spelling import Spelling
+from newsvane.importing.dialect import Dialect
 from newsvane.terminal import AsJson, print_json, print_table, progress_bar
 
 
@@ -17,7 +17,7 @@ def search(
     column: files.FolderHeadings = None,
     date_order: files.Order = None,
     decimal_mark: files.Mark = None,
-    encoding: files.Encoding = Spelling.encoding,
+    encoding: files.Encoding = Dialect.encoding,
     as_json: AsJson = False,
 ) -> None:
     """Measure each ranking on queries whose relevant articles are known. Stores nothing.
@@ -27,7 +27,7 @@ def search(
     from newsvane.evaluation.folder import Folder
     from newsvane.evaluation.search import FILES, evaluate
 
-    folder = Folder(path, FILES, files.spelling_of(column, encoding, date_order, decimal_mark))
+    folder = Folder(path, FILES, files.dialect_of(column, encoding, date_order, decimal_mark))
     try:
         with progress_bar("queries") as progress:
             report = evaluate(folder, progress)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from newsvane.commands import files
-from newsvane.importing.spelling import Spelling
+from newsvane.importing.dialect import Dialect
 from newsvane.terminal import AsJson, print_json, print_table
 from shared.core.errors import InvalidInputError
 
@@ -24,7 +24,7 @@ def topics(
         Path | None, typer.Option(help="Write {id, category} here for every test row.")
     ] = None,
     column: files.Headings = None,
-    encoding: files.Encoding = Spelling.encoding,
+    encoding: files.Encoding = Dialect.encoding,
     as_json: AsJson = False,
 ) -> None:
     """Train the topic models on a file's train rows, and measure them on its test rows.
@@ -41,7 +41,7 @@ def topics(
     if (model := model.lower()) not in MODELS:
         raise InvalidInputError(f"There is no topic model {model}. Choose {' or '.join(MODELS)}.")
     check_outputs([file], out)
-    split = read_split(file, files.spelling_of(column, encoding))
+    split = read_split(file, files.dialect_of(column, encoding))
     files.tell_remarks([split.sheet])
 
     chosen = predict(split, MODELS)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from newsvane.importing.spelling import DateOrder, DecimalMark, Spelling
+from newsvane.importing.dialect import DateOrder, DecimalMark, Dialect
 from newsvane.terminal import tell
 from shared.core.errors import InvalidInputError
 
@@ -31,14 +31,14 @@ Mark = Annotated[DecimalMark | None, _option("With comma, 1.234 is over a thousa
 Encoding = Annotated[str, _option("Such as cp1252 or utf-16.")]
 
 
-def spelling_of(
+def dialect_of(
     headings: list[str] | None,
     encoding: str,
     order: DateOrder | None = None,
     mark: DecimalMark | None = None,
-) -> Spelling:
+) -> Dialect:
     columns = pairs_of(headings, "--column takes NAME=HEADING, as in --column votes=Points.")
-    return Spelling(encoding, order, mark, columns)
+    return Dialect(encoding, order, mark, columns)
 
 
 def pairs_of(given: list[str] | None, usage: str) -> dict[str, str]:

@@ -9,51 +9,51 @@ from pathlib import Path
 
 from newsvane.importing.articles import ArticleFile, read_articles
 from newsvane.importing.cells import one_line
+from newsvane.importing.dialect import DecimalMark, Dialect
 from newsvane.importing.numbers import read_number
 from newsvane.importing.sheet import Sheet
-from newsvane.importing.spelling import DecimalMark, Spelling
 from shared.core.errors import InvalidInputError
 
 _FORMATS = {"", "csv", "tsv", "txt", "json", "jsonl", "ndjson"}
 
 
 class Folder:
-    def __init__(self, path: Path, names: Collection[str], spelling: Spelling) -> None:
-        """The spelling's columns each start with their file's name, as in events.reader."""
+    def __init__(self, path: Path, names: Collection[str], dialect: Dialect) -> None:
+        """The dialect's columns each start with their file's name, as in events.reader."""
         if not path.is_dir():
             raise InvalidInputError(f"{path} is not a folder.")
-        for column in spelling.columns:
+        for column in dialect.columns:
             if column.partition(".")[0] not in names:
                 examples = " or ".join(f"{name}.{column}" for name in names)
                 raise InvalidInputError(f"--column needs the file too, as in {examples}.")
         self.paths = {name: _find(path, name) for name in names}
         self.sheets: list[Sheet] = []
-        self._spelling = spelling
+        self._dialect = dialect
 
     @contextmanager
     def articles(self, now: int) -> Iterator[ArticleFile]:
         with (
-            self._file("articles") as (path, spelling),
-            read_articles(path, now, spelling, needs_links=False) as file,
+            self._file("articles") as (path, dialect),
+            read_articles(path, now, dialect, needs_links=False) as file,
         ):
             self.sheets.append(file.sheet)
             yield file
 
     @contextmanager
     def sheet(self, name: str, columns: Collection[str]) -> Iterator[Sheet]:
-        with self._file(name) as (path, spelling):
-            self.sheets.append(Sheet(path, columns, spelling))
+        with self._file(name) as (path, dialect):
+            self.sheets.append(Sheet(path, columns, dialect))
             yield self.sheets[-1]
 
     @contextmanager
-    def _file(self, name: str) -> Iterator[tuple[Path, Spelling]]:
+    def _file(self, name: str) -> Iterator[tuple[Path, Dialect]]:
         columns = {
             column.removeprefix(f"{name}."): heading
-            for column, heading in self._spelling.columns.items()
+            for column, heading in self._dialect.columns.items()
             if column.startswith(f"{name}.")
         }
         try:
-            yield self.paths[name], replace(self._spelling, columns=columns)
+            yield self.paths[name], replace(self._dialect, columns=columns)
         except InvalidInputError as error:
             cause = str(error).replace("--column ", f"--column {name}.")
             raise InvalidInputError(f"{self.paths[name].name}: {cause}") from None

@@ -12,9 +12,9 @@ from zlib import crc32
 from msgspec import Struct
 
 from newsvane.importing.cells import RowId, body_text, row_id, words
+from newsvane.importing.dialect import Dialect
 from newsvane.importing.rows import Row
 from newsvane.importing.sheet import Sheet
-from newsvane.importing.spelling import Spelling
 from shared.core.errors import InvalidInputError
 from shared.core.records import AUTO_CATEGORY, MAX_TITLE_LENGTH, category_key
 from shared.models.categories.classifier import Example, TermCounts
@@ -58,8 +58,8 @@ class ModelResult(Struct):
     categories: dict[str, CategoryResult]
 
 
-def read_split(path: Path, spelling: Spelling) -> Split:
-    sheet = Sheet(path, COLUMNS, spelling)
+def read_split(path: Path, dialect: Dialect) -> Split:
+    sheet = Sheet(path, COLUMNS, dialect)
     rows = list(sheet.rows())
     if not (has_split := any(row.cells.get("split") for row in rows)):
         sheet.notes.append(f"The file gives no split, so about {TEST_PERCENT}% of it is held out.")

@@ -14,10 +14,10 @@ from msgspec.structs import replace
 from newsvane.importing import cells
 from newsvane.importing.cells import RowId, needed_words, optional, words
 from newsvane.importing.dates import read_date
+from newsvane.importing.dialect import Dialect
 from newsvane.importing.numbers import read_count
 from newsvane.importing.rows import Fault, Row
 from newsvane.importing.sheet import Sheet
-from newsvane.importing.spelling import Spelling
 from shared.core.records import (
     DEFAULT_CATEGORY,
     MAX_SUMMARY_LENGTH,
@@ -66,8 +66,8 @@ class ArticleFile:
         self.sheet, self._now, self._spill, self._needs_links = sheet, now, spill, needs_links
         rows = list(sheet.interpret(sheet.rows(), self._spill_text))
         sheet.settle(rows, "published", _COUNTS)
-        self._date = partial(read_date, now=now, order=sheet.spelling.date_order)
-        self._count = partial(read_count, mark=sheet.spelling.decimal_mark)
+        self._date = partial(read_date, now=now, order=sheet.dialect.date_order)
+        self._count = partial(read_count, mark=sheet.dialect.decimal_mark)
 
         entries = list(_with_distinct_ids(sheet.interpret(rows, self._entry)))
         history = [entry for entry in entries if entry.article.history]
@@ -156,13 +156,13 @@ class ArticleFile:
 
 @contextmanager
 def read_articles(
-    path: Path, now: int, spelling: Spelling | None = None, *, needs_links: bool = True
+    path: Path, now: int, dialect: Dialect | None = None, *, needs_links: bool = True
 ) -> Iterator[ArticleFile]:
     """Reads and checks the whole file first. Raises InvalidInputError if it is unusable.
 
     Without needs_links, a row with an unusable link is kept, and only the link is dropped.
     """
-    sheet = Sheet(path, (*_COLUMNS, *_EXPORT_COLUMNS, *_DERIVED_COLUMNS), spelling or Spelling())
+    sheet = Sheet(path, (*_COLUMNS, *_EXPORT_COLUMNS, *_DERIVED_COLUMNS), dialect or Dialect())
     with tempfile.TemporaryFile() as spill:
         yield ArticleFile(sheet, now, spill, needs_links=needs_links)
 

@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Callable
 from typing import TypeVar
 
+from newsvane.importing.dialect import AmbiguousError
 from newsvane.importing.rows import Row
-from newsvane.importing.spelling import AmbiguousError
 from shared.core.records import MAX_TEXT_LENGTH, MAX_URL_LENGTH
 from shared.net.links import article_link
 

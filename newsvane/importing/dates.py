@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from newsvane.importing.spelling import AmbiguousError, DateOrder
+from newsvane.importing.dialect import AmbiguousError, DateOrder
 from shared.core.times import DAY, to_datetime
 from shared.text.dates import parse_date
 

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
 
-from newsvane.importing.spelling import AmbiguousError, DecimalMark
+from newsvane.importing.dialect import AmbiguousError, DecimalMark
 
 # More than there are people to vote.
 MAX_COUNT = 10**10

@@ -6,32 +6,32 @@ from pathlib import Path
 from typing import TypeVar
 
 from newsvane.importing.dates import date_order_of
+from newsvane.importing.dialect import AmbiguousError, Dialect
 from newsvane.importing.numbers import decimal_mark_of
 from newsvane.importing.rows import Columns, Fault, Row, read_rows
-from newsvane.importing.spelling import AmbiguousError, Spelling
 from shared.core.errors import InvalidInputError
 
 T = TypeVar("T")
 
 
 class Sheet:
-    def __init__(self, path: Path, columns: Collection[str], spelling: Spelling) -> None:
+    def __init__(self, path: Path, columns: Collection[str], dialect: Dialect) -> None:
         """The first column is required: the line that names it is taken as the header."""
-        if unknown := spelling.columns.keys() - set(columns):
+        if unknown := dialect.columns.keys() - set(columns):
             listed = ", ".join(columns)
             raise InvalidInputError(f"{min(unknown)} is not one of the columns {listed}.")
-        self.path, self.spelling = path, spelling
+        self.path, self.dialect = path, dialect
         self.faults: list[Fault] = []  # of the rows that are left out
         self.notes: list[str] = []
-        self._columns = Columns(next(iter(columns)), columns, spelling.columns)
+        self._columns = Columns(next(iter(columns)), columns, dialect.columns)
 
     def rows(self) -> Iterator[Row]:
-        for row in read_rows(self.path, self._columns, self.spelling.encoding):
+        for row in read_rows(self.path, self._columns, self.dialect.encoding):
             if isinstance(row, Fault):
                 self.faults.append(row)
             else:
                 yield row
-        for column, heading in self.spelling.columns.items():
+        for column, heading in self.dialect.columns.items():
             if not self.has(column):
                 raise InvalidInputError(f"The file has no column named {heading}.")
 
@@ -40,10 +40,10 @@ class Sheet:
 
     def settle(self, rows: Collection[Row], dates: str, numbers: Collection[str]) -> None:
         """Infers the date order and decimal mark from these columns, unless they were given."""
-        order, mark = self.spelling.date_order, self.spelling.decimal_mark
+        order, mark = self.dialect.date_order, self.dialect.decimal_mark
         order = order or date_order_of(row.cells.get(dates) for row in rows)
         mark = mark or decimal_mark_of(row.cells.get(name) for row in rows for name in numbers)
-        self.spelling = replace(self.spelling, date_order=order, decimal_mark=mark)
+        self.dialect = replace(self.dialect, date_order=order, decimal_mark=mark)
 
     def interpret(self, rows: Iterable[Row], parse: Callable[[Row], T]) -> Iterator[T]:
         """Parses each row. An invalid row is recorded and skipped; an ambiguous value is fatal."""

@@ -148,7 +148,7 @@ class Reader(Record, frozen=True):
     active_on: int = 0  # the midnight that began the last active day
 
     @property
-    def governs(self) -> bool:
+    def is_active_admin(self) -> bool:
         return self.admin and not self.banned
 
 

@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from newsvane.evaluation.folder import Folder, read_grades
 from newsvane.importing.cells import RowId, needed_words, optional, row_id
 from newsvane.importing.dates import read_date
+from newsvane.importing.dialect import DecimalMark, Dialect
 from newsvane.importing.numbers import read_number
 from newsvane.importing.rows import Row
-from newsvane.importing.spelling import DecimalMark, Spelling
 from shared.core.errors import InvalidInputError
 from shared.core.records import Article
 from shared.models.reader.events import Event, Kind
@@ -96,8 +96,8 @@ def _read_events(
         if name not in kinds:
             unknown[name] += 1
             return None
-        seconds = optional(row, "seconds", partial(_seconds, mark=sheet.spelling.decimal_mark))
-        article, time = needed_words(row, "article"), _time(row, sheet.spelling, now)
+        seconds = optional(row, "seconds", partial(_seconds, mark=sheet.dialect.decimal_mark))
+        article, time = needed_words(row, "article"), _time(row, sheet.dialect, now)
         return needed_words(row, "reader"), Event(article, kinds[name], time, seconds or 0)
 
     with folder.sheet("events", ("reader", "time", "article", "kind", "seconds", "id")) as sheet:
@@ -118,7 +118,7 @@ def _read_events(
 def _read_requests(folder: Folder, now: int, articles: Mapping[str, Article]) -> list[Request]:
     def request(row: Row) -> Request:
         relevant = frozenset(optional(row, "relevant", read_grades) or ())
-        time, reader = _time(row, sheet.spelling, now), needed_words(row, "reader")
+        time, reader = _time(row, sheet.dialect, now), needed_words(row, "reader")
         return Request(row_id(row, f"line {row.line}"), time, reader, relevant)
 
     with folder.sheet("requests", ("reader", "time", "id", "relevant")) as sheet:
@@ -131,8 +131,8 @@ def _read_requests(folder: Folder, now: int, articles: Mapping[str, Article]) ->
     return requests
 
 
-def _time(row: Row, spelling: Spelling, now: int) -> int:
-    time = optional(row, "time", partial(read_date, now=now, order=spelling.date_order))
+def _time(row: Row, dialect: Dialect, now: int) -> int:
+    time = optional(row, "time", partial(read_date, now=now, order=dialect.date_order))
     if time is None:
         raise ValueError("the time is missing.")
     return time

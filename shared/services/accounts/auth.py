@@ -123,4 +123,4 @@ class Accounts:
         return self.start_session(reader)
 
     def _has_admin(self) -> bool:
-        return any(reader.governs for reader in self._store.readers.all())
+        return any(reader.is_active_admin for reader in self._store.readers.all())

@@ -45,7 +45,7 @@ def erase_reader(store: Store, reader: Reader, now: int) -> None:
 
 
 def _keep_an_administrator(store: Store, leaving: Reader) -> None:
-    if leaving.governs and not any(
-        other.governs for other in store.readers.all() if other.id != leaving.id
+    if leaving.is_active_admin and not any(
+        other.is_active_admin for other in store.readers.all() if other.id != leaving.id
     ):
         raise InvalidInputError(f"{leaving.name} is the only administrator. Appoint another first.")

@@ -11,7 +11,7 @@ from newsvane.evaluation.folder import Folder
 from newsvane.evaluation.gain import ndcg
 from newsvane.evaluation.readers.logs import FILES, Request, read_logs
 from newsvane.evaluation.readers.report import evaluate, mean_error, measure
-from newsvane.importing.spelling import Spelling
+from newsvane.importing.dialect import Dialect
 from shared.core.errors import InvalidInputError
 from shared.core.times import DAY, HOUR, to_iso
 from shared.models.recommend.blend import MIN_EXAMPLES
@@ -51,7 +51,7 @@ def saved(folder, files):
 
 def read(path):
     """The logs, and all that is said about them."""
-    folder = Folder(path, FILES, Spelling())
+    folder = Folder(path, FILES, Dialect())
     logs = read_logs(folder, NOON)
     return logs, [
         f"{sheet.path.name}: {said}" for sheet in folder.sheets for said in sheet.remarks()

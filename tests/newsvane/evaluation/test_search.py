@@ -2,7 +2,7 @@ import pytest
 
 from newsvane.evaluation.folder import Folder
 from newsvane.evaluation.search import FILES, evaluate, quality
-from newsvane.importing.spelling import Spelling
+from newsvane.importing.dialect import Dialect
 from shared.core.errors import InvalidInputError
 
 
@@ -10,7 +10,7 @@ def measured(path, queries):
     (path / "articles.csv").write_text("id,title\n1,Comet\n2,A comet and much else\n")
     (path / "articles.csv.bak").touch()
     (path / "Queries.CSV").write_text(queries)
-    folder = Folder(path, FILES, Spelling())
+    folder = Folder(path, FILES, Dialect())
     return evaluate(folder, lambda done, left: None), folder.sheets[1].faults
 
 

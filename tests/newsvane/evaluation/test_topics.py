@@ -3,7 +3,7 @@ import json
 import pytest
 
 from newsvane.evaluation.topics import Text, measure, predict, read_split
-from newsvane.importing.spelling import Spelling
+from newsvane.importing.dialect import Dialect
 from shared.core.errors import InvalidInputError
 from tests.support.command import Command
 
@@ -21,7 +21,7 @@ c,Sourdough again,,test
 def split_of(tmp_path, content):
     path = tmp_path / "rows.csv"
     path.write_text(content)
-    return read_split(path, Spelling())
+    return read_split(path, Dialect())
 
 
 def test_the_command_reports_every_model_and_writes_every_test_row(tmp_path):

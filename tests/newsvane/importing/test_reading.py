@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from newsvane.importing import rows
 from newsvane.importing.articles import read_articles
-from newsvane.importing.spelling import DateOrder, DecimalMark, Spelling
+from newsvane.importing.dialect import DateOrder, DecimalMark, Dialect
 from shared.core.errors import InvalidInputError
 from shared.core.records import MAX_SUMMARY_LENGTH, MAX_TEXT_LENGTH, MAX_TITLE_LENGTH, History
 from shared.core.times import to_iso
@@ -25,9 +25,9 @@ JSON_LINES = "".join(json.dumps(row) + "\n" for row in OBJECTS)
 
 
 class Read:
-    def __init__(self, path, content, **spelling):
+    def __init__(self, path, content, **dialect):
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        with read_articles(path, NOON, Spelling(**spelling)) as file:
+        with read_articles(path, NOON, Dialect(**dialect)) as file:
             pairs = list(file)
         self.articles = [article for article, _ in pairs]
         self.texts = [body.text for _, body in pairs]
@@ -39,7 +39,7 @@ class Read:
 @pytest.fixture(scope="module")
 def read(tmp_path_factory):
     path = tmp_path_factory.mktemp("files") / "articles"
-    return lambda content, **spelling: Read(path, content, **spelling)
+    return lambda content, **dialect: Read(path, content, **dialect)
 
 
 def column(name, *values):

@@ -16,7 +16,7 @@ class DecimalMark(StrEnum):
 
 
 @dataclass(frozen=True)
-class Spelling:
+class Dialect:
     """Fields left as None are inferred from the file's values."""
 
     encoding: str = "UTF-8"

@@ -78,7 +78,7 @@ def fill(
             for kind, some in kinds
             for article in some
         ]
-        batch = states[reader].take(events, by_id, {}, time)
+        batch = states[reader].apply_events(events, by_id, {}, time)
         store.event_logs.append(
             store.event_logs.get(accounts[reader][0].id), next(numbers[reader]), batch
         )

@@ -17,7 +17,6 @@ from msgspec import msgpack
 from nltk.corpus.reader.wordnet import WordNetCorpusReader  # type: ignore[import-untyped]
 
 from shared.models.reader.concepts import wordnet
-from shared.text.words import words
 
 DEBIAN_FOLDER = "/usr/share/wordnet"
 LEXICOGRAPHER_FILES = 45
@@ -63,7 +62,7 @@ def build(folder: Path) -> wordnet.Table:
     uses: dict[str, dict[int, int]] = {}
     for name in sorted(reader.all_lemma_names("n")):
         for lemma in reader.lemmas(name, "n"):
-            of_noun = uses.setdefault(_folded(name), {})
+            of_noun = uses.setdefault(wordnet.folded(name), {})
             of_noun.setdefault(numbers[lemma.synset()], tagged.get(lemma.key(), 0))
     return wordnet.Table(
         senses=senses,
@@ -71,7 +70,7 @@ def build(folder: Path) -> wordnet.Table:
         uses={noun: tuple(count.values()) for noun, count in uses.items() if any(count.values())},
         other_uses=_other_uses(reader, tagged),
         irregular={
-            _folded(form): _folded(base)
+            wordnet.folded(form): wordnet.folded(base)
             for part in ("adj", "verb", "noun")
             for form, base, *_ in _rows(folder / f"{part}.exc")
         },
@@ -89,10 +88,6 @@ def _other_uses(reader: DebianWordNet, tagged: dict[str, int]) -> dict[str, int]
 
 def _broader(synset: Any) -> list[Any]:
     return [*synset.hypernyms(), *synset.instance_hypernyms()]
-
-
-def _folded(name: str) -> str:
-    return " ".join(words(name))
 
 
 def _rows(path: Path) -> list[list[str]]:

@@ -38,8 +38,8 @@ class Audience:
         events = [Event(item.id, Kind.SEEN, now) for item in met]
         events += [Event(item.id, Kind.OPEN, now, id=item.id) for item in met[:1000]]
         state, activity = ReaderState(), InteractionLog()
-        batch = state.take(events, {item.id: item for item in met}, {}, now)
-        state.settle(now)
+        batch = state.apply_events(events, {item.id: item for item in met}, {}, now)
+        state.decay_and_trim(now)
         for reader, _ in self._readers:
             store.table.write(
                 store.event_logs.state_write(store.event_logs.get(reader.id), state, 0)

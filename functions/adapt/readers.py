@@ -94,7 +94,7 @@ def _state_writes(
     weeks = learn_weeks(state, partial(_texts, store), now + WEEK if run.force else now)
     if not (tail or weeks):
         return []
-    state.settle(now)
+    state.decay_and_trim(now)
     return [store.event_logs.state_write(stored, state, stored.through + len(tail))]
 
 

@@ -62,7 +62,7 @@ class Snapshot:
             # A board can sit unchanged for days, while its articles go on ageing.
             if sort is Sort.TOP and not is_open(order[offset], now):
                 continue
-            if listing := mutes.stand_in(order[offset], self.by_id):
+            if listing := mutes.first_unmuted(order[offset], self.by_id):
                 yield offset, listing
 
     def _order(self, category: str | None, sort: Sort) -> list[Listing]:
@@ -120,7 +120,7 @@ class Lists:
             following = next((_Position(snapshot.name or "", at) for at, _ in ranked), None)
             if position:
                 listings = self.still_listed(listings)
-        listings = self._with_votes([mutes.cleaned(listing) for listing in listings])
+        listings = self._with_votes([mutes.without_muted_coverage(listing) for listing in listings])
         return Page(listings, following and cursors.encode(following), snapshot.board.learned)
 
     def listings(self, ids: Iterable[str], snapshot: Snapshot | None = None) -> list[Listing]:
@@ -155,7 +155,7 @@ class Lists:
             found = list(self._store.articles.newest(category, start=start, limit=step + 1))
             positions = {article: position for position, article in found[:step]}
             for listing in self.uncounted(positions, snapshot):
-                if not mutes.cover(listing.article):
+                if not mutes.matches(listing.article):
                     if len(listings) == limit:
                         return listings, positions[listing.article.id]
                     listings.append(listing)

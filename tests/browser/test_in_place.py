@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from shared.services.personal.events import current
+from shared.services.personal.events import latest_state
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.xdist_group("browser")
@@ -16,7 +16,7 @@ def tab(browser, open_tab, reader, news):
 
 @pytest.fixture
 def state(store):
-    return lambda: current(store, store.event_logs.get(store.readers.named("Ines").id)).state
+    return lambda: latest_state(store, store.event_logs.get(store.readers.named("Ines").id)).state
 
 
 def test_the_keys_vote_save_and_explain_without_moving_the_list(tab, reader):

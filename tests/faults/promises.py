@@ -11,7 +11,7 @@ from shared.models.features.context import Context
 from shared.models.popularity.rankers import open_ranker
 from shared.models.recommend.interactions import ROW
 from shared.services.lists import Lists
-from shared.services.personal.events import current
+from shared.services.personal.events import latest_state
 from shared.storage.jobs.pending import Work
 from shared.storage.snapshots.interactions import ACTIVITY, COUNTING, REVIEWING
 from tests.faults.newsroom import QUERIES
@@ -129,7 +129,7 @@ def _without_arrival(article):
 
 
 def _reader_outcome(store, reader, ids):
-    state = current(store, store.event_logs.get(reader)).state
+    state = latest_state(store, store.event_logs.get(reader)).state
     log = [action.event for _, batch in store.event_logs.log(reader) for action in batch.actions]
     return {
         "votes": store.votes.of_reader(reader, ids),

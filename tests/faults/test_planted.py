@@ -34,7 +34,7 @@ def a_vote_is_counted_unconditionally(patch):
 
 
 def a_repeated_event_is_taken_for_news(patch):
-    patch.setattr(ReaderState, "knows", lambda state, event: False)
+    patch.setattr(ReaderState, "has_applied", lambda state, event: False)
 
 
 def what_was_learned_is_forgotten(patch):

@@ -56,7 +56,7 @@ def search_articles(call: Call, query: SearchQuery) -> SearchPage:
     hits, total, cursor = unmuted(page, mutes, query.limit, query.cursor)
     if query.personal and reader:
         hits = reordered(store, reader.id, hits)
-    articles = with_own_votes(call, [mutes.cleaned(hit.listing) for hit in hits])
+    articles = with_own_votes(call, [mutes.without_muted_coverage(hit.listing) for hit in hits])
     items = [
         SearchHit(**vars(article), snippet=hit.snippet)
         for article, hit in zip(articles, hits, strict=True)

@@ -68,7 +68,7 @@ class Community:
 
     def _apply(self, reader: str, event: Event) -> Batch:
         lengths = {event.article: len(self._logs.texts[event.article])} if event.seconds else {}
-        return self.states[reader].take([event], self._logs.articles, lengths, event.time)
+        return self.states[reader].apply_events([event], self._logs.articles, lengths, event.time)
 
     def _run_jobs(self, now: int) -> None:
         while self._uncounted and self._uncounted[0][1].received < now - now % MINUTE:
@@ -91,7 +91,7 @@ class Community:
             reader_profile = ReaderProfile(reader, state)
             trainer.replay(reader_profile, self._today.pop(reader, []), learns=self._trains)
             learn_weeks(state, self._texts, now)
-            state.settle(now)
+            state.decay_and_trim(now)
             self.states[reader] = msgpack.decode(msgpack.encode(state), type=ReaderState)
         trainer.train(now)
         self._blend, self._buffer = trainer.blend, trainer.buffer

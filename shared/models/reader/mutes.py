@@ -22,7 +22,7 @@ class Mutes(Record, frozen=True):
     def __bool__(self) -> bool:
         return bool(self.sources or self.words or self.topics)
 
-    def cover(self, article: Article) -> bool:
+    def matches(self, article: Article) -> bool:
         source = f".{(article.source or '').casefold()}"
         return (
             category_key(article.category) in self.topics
@@ -30,7 +30,7 @@ class Mutes(Record, frozen=True):
             or any(_mentions(article, word) for word in self.words)
         )
 
-    def cleaned(self, listing: Listing) -> Listing:
+    def without_muted_coverage(self, listing: Listing) -> Listing:
         """The listing, with the muted articles taken out of its story's other coverage."""
         if not (self and listing.also):
             return listing
@@ -38,17 +38,17 @@ class Mutes(Record, frozen=True):
         others = (
             other
             for other in listing.also
-            if not self.cover(replace(lead, title=other.title, source=other.source))
+            if not self.matches(replace(lead, title=other.title, source=other.source))
         )
         return replace(listing, also=tuple(others))
 
-    def stand_in(self, listing: Listing, board: Mapping[str, Listing]) -> Listing | None:
+    def first_unmuted(self, listing: Listing, board: Mapping[str, Listing]) -> Listing | None:
         """The listing or, if it is muted, an unmuted one of the same story and category."""
-        if not self.cover(listing.article):
+        if not self.matches(listing.article):
             return listing
         category = category_key(listing.article.category)
         for other in (board[coverage.id] for coverage in listing.also):
-            if category_key(other.article.category) == category and not self.cover(other.article):
+            if category_key(other.article.category) == category and not self.matches(other.article):
                 return other
         return None
 

@@ -60,14 +60,14 @@ class ReaderState(Struct, omit_defaults=True):
     late_opens: int = 0  # of articles over two days old
     faded_at: int = 0  # when the weights were last decayed
 
-    def knows(self, event: Event) -> bool:
+    def has_applied(self, event: Event) -> bool:
         return event.id is not None and _hashed(event.id) in self.event_ids
 
-    def left_at(self, now: int) -> int:
+    def previous_visit_end(self, now: int) -> int:
         """When the previous visit ended. A visit that is still going on does not count."""
         return self.previous_visit if now - self.last_active < VISIT_GAP else self.last_active
 
-    def take(
+    def apply_events(
         self,
         events: Iterable[Event],
         articles: Mapping[str, Article],
@@ -80,7 +80,7 @@ class ReaderState(Struct, omit_defaults=True):
             if event.article not in self.seen and event.article not in self.readings:
                 seen[event.article] = None
                 reports_seen |= event.kind is Kind.SEEN
-            if event.kind is not Kind.SEEN and not self.knows(event):
+            if event.kind is not Kind.SEEN and not self.has_applied(event):
                 action = self._action(event, articles[event.article], lengths.get(event.article, 0))
                 self._apply(action)
                 actions.append(action)
@@ -100,7 +100,7 @@ class ReaderState(Struct, omit_defaults=True):
             if self.terms.get(term, 0) > 0:
                 del self.terms[term]
 
-    def settle(self, now: int) -> None:
+    def decay_and_trim(self, now: int) -> None:
         """Decays the weights, and keeps only the heaviest of them and the latest history."""
         share = 0.5 ** (max(now - self.faded_at, 0) / _INTERESTS_HALF_LIFE) if self.faded_at else 1
         self.faded_at = now
@@ -155,7 +155,7 @@ class ReaderState(Struct, omit_defaults=True):
     def _record_visit(self, batch: Batch) -> None:
         if batch.actions or batch.seen:
             self.seen |= dict.fromkeys(batch.seen, batch.received)
-            self.previous_visit = self.left_at(batch.received)
+            self.previous_visit = self.previous_visit_end(batch.received)
             self.last_active = batch.received
 
 

@@ -46,7 +46,7 @@ def as_table(columns: Signals, places: NDArray[np.intp]) -> NDArray[np.float32]:
 
 def _time_signals(trends: Trends, reader_profile: ReaderProfile, now: int) -> _Raw:
     state, listed_at = reader_profile.state, trends.candidates.listed_at
-    age, left_at = np.maximum(now - listed_at, 0), state.left_at(now)
+    age, left_at = np.maximum(now - listed_at, 0), state.previous_visit_end(now)
     return {
         "age": np.log1p(age / HOUR) / 2,
         "minutes old": 1 / (1 + age / (5 * MINUTE)),

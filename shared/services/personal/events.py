@@ -23,23 +23,20 @@ _VOTES: Mapping[Kind, VoteValue] = {Kind.LIKE: 1, Kind.DISLIKE: -1, Kind.UNVOTE:
 _LONGEST_TAIL = 300
 
 
-class Current(NamedTuple):
-    stored: StoredState  # with its state brought up to date
+class LatestState(NamedTuple):
+    stored: StoredState
+    state: ReaderState  # `stored.state`, brought up to date in place
     through: int  # the number of the last batch applied
     replayed: int  # how many batches and actions that took
 
-    @property
-    def state(self) -> ReaderState:
-        return self.stored.state
 
-
-def current(store: Store, stored: StoredState, *, through: int | None = None) -> Current:
+def latest_state(store: Store, stored: StoredState, *, through: int | None = None) -> LatestState:
     """The reader's state as of now, or as of batch number `through` of their log."""
     tail = store.event_logs.tail(stored)[: None if through is None else through - stored.through]
     for batch in tail:
         stored.state.replay(batch)
     replayed = sum(1 + len(batch.actions) for batch in tail)
-    return Current(stored, stored.through + len(tail), replayed)
+    return LatestState(stored, stored.state, stored.through + len(tail), replayed)
 
 
 def record(store: Store, lists: Lists, reader: str, events: Sequence[Event], now: int) -> list[str]:
@@ -68,12 +65,13 @@ def _record(
     weight = weigh_activity(store.readers, reader, now)
     acted: list[Event] = []
     while events:
-        latest = current(store, store.event_logs.get(reader))
+        latest = latest_state(store, store.event_logs.get(reader))
+        state = latest.state
         # If a retry of this request logged its events first, our last attempt may have
         # overwritten a newer vote or bookmark. Restore what the log says.
-        if overtaken := [_as_logged(e, latest.state) for e in acted if latest.state.knows(e)]:
+        if overtaken := [_as_logged(event, state) for event in acted if state.has_applied(event)]:
             _write_votes_and_bookmarks(store, reader, overtaken, articles, weight, now)
-        batch = latest.state.take(events, articles, lengths, now)
+        batch = state.apply_events(events, articles, lengths, now)
         if not (batch.actions or batch.seen):
             return
         # Write these before the log: they are idempotent, and a retry skips logged events.
@@ -125,7 +123,7 @@ def _as_logged(event: Event, state: ReaderState) -> Event:
 
 
 def _store_state(store: Store, reader: str, now: int) -> None:
-    latest = current(store, store.event_logs.get(reader))
-    latest.state.settle(now)
+    latest = latest_state(store, store.event_logs.get(reader))
+    latest.state.decay_and_trim(now)
     with suppress(ConflictError):
         store.table.write(store.event_logs.state_write(latest.stored, latest.state, latest.through))

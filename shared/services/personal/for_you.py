@@ -22,7 +22,7 @@ from shared.models.recommend.ranking import Ranking, unread
 from shared.models.recommend.reasons import Reason, reasons
 from shared.models.recommend.trends import InteractionArrays, Trends
 from shared.services.lists import Lists, Snapshot
-from shared.services.personal.events import current
+from shared.services.personal.events import latest_state
 from shared.storage.snapshots.interactions import ACTIVITY, BLEND, COUNTING, REVIEWING
 from shared.storage.store import Store
 
@@ -77,7 +77,7 @@ def for_you(
     item, chosen, muted = map(store.table.get_many(keys).get, keys)
     stored = store.event_logs.from_item(reader, item)
     choices, mutes = store.choices.from_item(chosen), store.mutes.from_item(muted)
-    latest = current(store, stored, through=position.through if position else None)
+    latest = latest_state(store, stored, through=position.through if position else None)
     snapshot, blend = board.result(), reviewing.result().blobs.get(BLEND)
     interactions = _interactions(store, counting.result().blobs.get(ACTIVITY))
 
@@ -101,7 +101,7 @@ def for_you(
     end = position.offset + limit
     ordered = _order(ranking, method, snapshot, category, mutes)
     found = list(islice(ordered, position.offset, end + 1))
-    shown = [mutes.cleaned(listing) for listing in found[:limit]]
+    shown = [mutes.without_muted_coverage(listing) for listing in found[:limit]]
     # A first page omits what the reader has just voted on, so articles with no votes need no read.
     maybe_voted = [item.article.id for item in shown if cursor or item.tally != Tally()]
     shown, votes = store.votes.counted(shown, reader, maybe_voted)
@@ -119,7 +119,7 @@ def _order(
     """Each story once, except those that the reader has hidden or muted."""
     if ranking.is_hot(method):
         hot = snapshot.order(category, Sort.HOT)
-        yield from filter(None, (mutes.stand_in(listing, snapshot.by_id) for listing in hot))
+        yield from filter(None, (mutes.first_unmuted(listing, snapshot.by_id) for listing in hot))
         return
     stories = {
         snapshot.by_id[article].story
@@ -128,7 +128,7 @@ def _order(
     }
     for place in ranking.order(method).tolist():
         listing = ranking.trends.candidates.listings[place]
-        if listing.story not in stories and not mutes.cover(listing.article):
+        if listing.story not in stories and not mutes.matches(listing.article):
             stories.add(listing.story)
             yield listing
 

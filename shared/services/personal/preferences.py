@@ -13,7 +13,7 @@ from shared.models.reader.concepts.profile import ConceptGroup, shown
 from shared.models.reader.mutes import Mutes
 from shared.models.reader.term_profile import Weights, heaviest
 from shared.services.lists import Lists
-from shared.services.personal.events import current
+from shared.services.personal.events import latest_state
 from shared.storage.store import Store
 from shared.text.languages import detect_language
 from shared.text.terms import readable_words
@@ -55,7 +55,7 @@ def interests_of(store: Store, reader: str) -> Interests:
 def reader_profile_of(store: Store, reader: str) -> ReaderProfile:
     keys = store.event_logs.key(reader), store.choices.key(reader)
     stored, choices = map(store.table.get_many(keys).get, keys)
-    latest = current(store, store.event_logs.from_item(reader, stored))
+    latest = latest_state(store, store.event_logs.from_item(reader, stored))
     return ReaderProfile(reader, latest.state, store.choices.from_item(choices))
 
 
@@ -92,7 +92,7 @@ def mute(
 def remove_concept(store: Store, reader: str, concept_id: str) -> None:
     """Permanent: further reading does not bring it back. Safe to retry."""
     while True:
-        latest = current(store, store.event_logs.get(reader))
+        latest = latest_state(store, store.event_logs.get(reader))
         concepts = latest.state.concepts
         if concept_id in concepts.removed:
             return

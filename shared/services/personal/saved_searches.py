@@ -91,7 +91,7 @@ def found_elsewhere(
     """The search engine's results without the muted ones, ordered by the reader's interests."""
     collected = collect(store, settings.search_url, reader, query, now)
     mutes = store.mutes.get(reader)
-    kept = [finding for finding in collected.findings if not mutes.cover(_as_article(finding))]
+    kept = [finding for finding in collected.findings if not mutes.matches(_as_article(finding))]
     texts = [(finding.title, finding.summary) for finding in kept]
     order = by_interest(reader_profile_of(store, reader), texts)
     return replace(collected, findings=[kept[at] for at in order])

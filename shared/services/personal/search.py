@@ -30,7 +30,7 @@ def unmuted(
     kept: list[H] = []
     for _ in range(_MAX_SEARCHES if mutes else 1):
         hits, total, cursor = search(limit - len(kept), cursor)
-        kept += (hit for hit in hits if not mutes.cover(hit.listing.article))
+        kept += (hit for hit in hits if not mutes.matches(hit.listing.article))
         if cursor is None or len(kept) == limit:
             break
     return kept, total, cursor

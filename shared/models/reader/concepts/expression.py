@@ -8,7 +8,6 @@ from shared.models.reader.concepts import wordnet
 from shared.models.reader.concepts.plain_words import is_plain
 from shared.models.reader.concepts.profile import Concept, terms_of, wording_id
 from shared.text.languages import DEFAULT_LANGUAGE
-from shared.text.words import words
 
 MAX_SYNONYMS = 4
 MAX_NARROWER_TERMS = 12
@@ -18,7 +17,8 @@ _CACHED_SENSES = 20_000
 def with_terms(concept: Concept, removed: frozenset[str]) -> Concept:
     if isinstance(concept.key, str):
         return replace(concept, terms=(concept.key,))
-    own = tuple(dict.fromkeys([terms_of(concept.label), *_synonyms(concept.key)[:MAX_SYNONYMS]]))
+    synonyms = _unambiguous_nouns(concept.key)[:MAX_SYNONYMS]
+    own = tuple(dict.fromkeys(map(terms_of, [concept.label, *synonyms])))
     narrower = [term for term in _narrower_terms(concept.key) if wording_id(term) not in removed]
     return replace(concept, terms=own, narrower_terms=tuple(narrower))
 
@@ -28,22 +28,18 @@ def _narrower_terms(number: int) -> tuple[str, ...]:
     """Single words from two levels down, the most used first."""
     children = wordnet.narrower(number)
     below = children + [lower for child in children for lower in wordnet.narrower(child)]
-    nouns = [noun for lower in below for noun in _unambiguous_nouns(lower) if " " not in noun]
+    nouns = [noun for lower in below for noun in _unambiguous_nouns(lower)]
     nouns.sort(key=lambda noun: -wordnet.uses_of(noun))
     return tuple(dict.fromkeys(filter(None, map(terms_of, nouns))))[:MAX_NARROWER_TERMS]
 
 
-def _synonyms(number: int) -> list[str]:
-    return [terms_of(noun) for noun in _unambiguous_nouns(number) if " " not in noun]
-
-
 def _unambiguous_nouns(number: int) -> list[str]:
-    """The words that mostly have this sense: "movie", but not "picture"."""
-    folded = [" ".join(words(word)) for word in wordnet.sense(number).words]
+    """The single words that mostly have this sense: "movie", but not "picture"."""
     return [
         noun
-        for noun in folded
+        for noun in map(wordnet.folded, wordnet.sense(number).words)
         if len(noun) > 2
+        and " " not in noun
         and wordnet.table().nouns[noun][0] == number
         and wordnet.uses_of(noun) >= (wordnet.other_uses_of(noun) or 0)
         and not is_plain(noun, DEFAULT_LANGUAGE)

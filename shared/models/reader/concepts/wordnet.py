@@ -4,8 +4,7 @@ import lzma
 from collections import defaultdict
 from functools import cache
 from importlib.resources import files
-from itertools import compress, zip_longest
-from operator import not_
+from itertools import zip_longest
 
 from msgspec import Struct, msgpack
 
@@ -49,7 +48,7 @@ class Sense(Struct, frozen=True, array_like=True, gc=False):
 
 
 class Table(Struct, frozen=True):
-    """Keys are words as shared.text folds them, joined by spaces."""
+    """Keys are `folded` words or phrases."""
 
     senses: list[Sense]
     nouns: dict[str, tuple[int, ...]]  # most used sense first
@@ -82,8 +81,8 @@ def senses_of(noun: str, *, as_name: bool) -> list[tuple[int, int]]:
     """
     counted = zip_longest(table().nouns[noun], table().uses.get(noun, ()), fillvalue=0)
     found = [(n, uses) for n, uses in counted if " " in noun or _is_name(n, noun) == as_name]
-    people = [sense(number).kind == PERSON and sense(number).is_instance for number, _ in found]
-    return [] if people[:1] == [True] else list(compress(found, map(not_, people)))
+    things = [(n, uses) for n, uses in found if sense(n).kind != PERSON or not sense(n).is_instance]
+    return things if things[:1] == found[:1] else []
 
 
 def _is_name(number: int, noun: str) -> bool:
@@ -143,4 +142,8 @@ def _narrower() -> dict[int, list[int]]:
 
 def spelling(number: int, noun: str) -> str:
     """How a sense writes one of its nouns: "NASA" for "nasa"."""
-    return next(word for word in sense(number).words if " ".join(words(word)) == noun)
+    return next(word for word in sense(number).words if folded(word) == noun)
+
+
+def folded(phrase: str) -> str:
+    return " ".join(words(phrase))

@@ -69,7 +69,7 @@ def test_mutes_apply_to_every_list_and_search(reader, sign_up, articles, mutes):
     ],
 )
 def test_a_muted_word_is_a_whole_word_in_any_form(word, title, is_muted):
-    assert Mutes(words=[word]).cover(Article("a", title, "general", 0)) == is_muted
+    assert Mutes(words=[word]).matches(Article("a", title, "general", 0)) == is_muted
 
 
 def test_a_story_outlives_the_muting_of_one_of_its_sources():
@@ -79,9 +79,9 @@ def test_a_story_outlives_the_muting_of_one_of_its_sources():
 
     board = {"a": told_by("a", "b"), "b": told_by("b", "a")}
     mutes = Mutes(sources=["a"])
-    shown = mutes.cleaned(mutes.stand_in(board["a"], board))
+    shown = mutes.without_muted_coverage(mutes.first_unmuted(board["a"], board))
     assert (shown.article.source, shown.also) == ("b", ())
-    assert Mutes(words=["floods"]).stand_in(board["a"], board) is None
+    assert Mutes(words=["floods"]).first_unmuted(board["a"], board) is None
 
 
 def test_a_mistyped_mute_is_refused(reader):

@@ -31,18 +31,18 @@ def stored(record):
 def test_replaying_the_stored_batches_gives_the_same_state_and_a_retry_changes_nothing(requests):
     live, replayed = ReaderState(), ReaderState()
     for now, events in enumerate(requests):
-        replayed.replay(stored(live.take(events, ARTICLES, LENGTHS, now)))
+        replayed.replay(stored(live.apply_events(events, ARTICLES, LENGTHS, now)))
     assert stored(replayed) == live
 
     for events in requests:
-        assert live.take(events, ARTICLES, LENGTHS, 99) == Batch(99, [], [])
+        assert live.apply_events(events, ARTICLES, LENGTHS, 99) == Batch(99, [], [])
 
 
 @given(requests)
 def test_the_interaction_log_adds_up_to_the_reader_state(requests):
     state, log = ReaderState(), InteractionLog()
     for now, events in enumerate(requests):
-        log.count("me", state.take(events, ARTICLES, LENGTHS, now), now)
+        log.count("me", state.apply_events(events, ARTICLES, LENGTHS, now), now)
     rows, readings = InteractionArrays(stored(log)).rows, state.readings.values()
     for mark in (Mark.OPENED, Mark.LIKED, Mark.DISLIKED, Mark.BOOKMARKED, Mark.HIDDEN):
         assert rows[mark].amount.sum() == sum(mark in reading.marks for reading in readings)
@@ -55,7 +55,9 @@ def test_a_full_interaction_log_drops_its_oldest_rows_and_their_readers(monkeypa
     monkeypatch.setattr(interactions, "_KEPT_ROWS", 2)
     log = InteractionLog()
     for now, reader in enumerate("vwxyz"):
-        log.count(reader, ReaderState().take([Event("a", Kind.OPEN, now)], ARTICLES, {}, now), now)
+        log.count(
+            reader, ReaderState().apply_events([Event("a", Kind.OPEN, now)], ARTICLES, {}, now), now
+        )
     assert log.readers == {"y": 0, "z": 1}
     assert InteractionArrays(log).rows[Mark.OPENED].time.tolist() == [3, 4]
 
@@ -65,7 +67,7 @@ def test_arrays_that_catch_up_equal_arrays_built_afresh(requests):
     state, log = ReaderState(), InteractionLog()
     kept = InteractionArrays(log)
     for now, events in enumerate(requests):
-        log.count(str(now % 2), state.take(events, ARTICLES, LENGTHS, now), now)
+        log.count(str(now % 2), state.apply_events(events, ARTICLES, LENGTHS, now), now)
         if now == 4:
             log.forget("0")
         kept.catch_up(log)

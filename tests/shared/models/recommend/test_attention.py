@@ -54,7 +54,7 @@ def test_a_readers_speed_is_the_mean_of_their_known_speeds():
 def test_the_same_minute_is_attention_only_for_the_faster_reader(usual_seconds, level):
     state = ReaderState()
     events = [Event("a", Kind.READ, 0, usual_seconds), Event("b", Kind.READ, 1, 60)]
-    state.take([*events, Event("b", Kind.LIKE, 2)], ARTICLES, {"a": 1000, "b": 1000}, now=2)
+    state.apply_events([*events, Event("b", Kind.LIKE, 2)], ARTICLES, {"a": 1000, "b": 1000}, now=2)
     assert state.readings["b"].attention == level
 
 
@@ -74,7 +74,7 @@ def test_predicted_attention_is_the_neighbours_weighted_mean_and_3_for_breaking_
     log, states = InteractionLog(), {reader: ReaderState() for reader in levels}
     for reader, given in levels.items():
         events = [Event(name, kind, 1) for name in given for kind in KINDS_OF_LEVEL[given[name]]]
-        log.count(reader, states[reader].take(events, ARTICLES, {}, 1), 1)
+        log.count(reader, states[reader].apply_events(events, ARTICLES, {}, 1), 1)
     listings = [Listing(ARTICLES[name], name, 50, breaking=name == "f") for name in "cdef"]
     trends, me = (
         Trends(Candidates(listings), InteractionArrays(log), 1),

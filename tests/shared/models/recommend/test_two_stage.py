@@ -9,9 +9,9 @@ from shared.models.reader.term_profile import cosine, heaviest, update
 from shared.models.recommend.candidates import Candidates
 
 
-def catalogue(*filed):
+def candidates(*filed):
     articles = (Article(title, title, category, 0) for title, category in filed)
-    return Candidates([Listing(one, one.id, 50) for one in articles])
+    return Candidates([Listing(article, article.id, 50) for article in articles])
 
 
 def test_an_action_adds_r_o_k_over_n_d_to_each_term():
@@ -32,14 +32,14 @@ def test_cosine():
     assert cosine({"a": 1}, {}) == 0
 
 
-def test_a_catalogues_cosines_weigh_terms_by_their_rarity():
-    articles = catalogue(("comet", "x"), ("comet orbit", "x"), ("oven", "x"))
+def test_the_candidates_cosines_weigh_terms_by_their_idf():
+    articles = candidates(("comet", "x"), ("comet orbit", "x"), ("oven", "x"))
     comet, orbit = math.log(1 + 3 / 2), math.log(1 + 3 / 1) * 20 / 21
     assert articles.cosines({"comet": 2}) == pytest.approx([1, comet / math.hypot(comet, orbit), 0])
 
 
 def test_the_gate_goes_by_an_articles_words_and_not_by_where_it_was_filed():
-    articles = catalogue(
+    articles = candidates(
         *((f"comet orbit {word}", "sky") for word in ("nebula", "rocket", "probe")),
         *((f"oven yeast {word}", "food") for word in ("loaf", "flour", "crust")),
         ("comet orbit rocket probe", "food"),

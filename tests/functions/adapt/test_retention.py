@@ -17,7 +17,6 @@ from shared.models.reader.events import Event, Kind
 from shared.services.lists import Lists
 from shared.services.personal.events import record
 from shared.storage.content.feeds import Subscription
-from shared.storage.content.outside import OutsidePopularity
 from shared.storage.jobs.restores import Progress
 from tests.support.clock import FakeClock
 from tests.support.faults import Killed, copy_of, die, interrupted
@@ -96,7 +95,7 @@ def test_old_articles_go_but_for_voted_and_saved_ones(run, old, reader):
         store.votes.cast(reader.id, card, value, now)
     store.bookmarks.change(reader.id, {saved.id: now})
     store.articles.moderate(hidden.id, now, hidden=True, breaking=None)
-    OutsidePopularity(store.table).note({rated.id: 0.5}, now)
+    store.outside.save({rated.id: 0.5}, now)
     young = publish(store, [article("Sky today", now, category="sky")])
 
     nights(keeping(run))

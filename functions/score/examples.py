@@ -8,7 +8,7 @@ from itertools import chain
 from shared.core.batches import batched
 from shared.core.records import DEFAULT_CATEGORY, Article, Body, category_key
 from shared.models.categories.classifier import Example, TermCounts
-from shared.models.categories.models import category_terms
+from shared.models.categories.models import count_terms
 from shared.storage.jobs.pending import Work, distinct_ids
 from shared.storage.store import Store
 
@@ -48,7 +48,7 @@ def gather_examples(
 
 def terms_of(article: Article, body: Body) -> TermCounts:
     try:
-        return category_terms(article.title, body.text)
+        return count_terms(article.title, body.text)
     except Exception:
         # One article that cannot be analysed must not block the queue.
         logger.exception("Article %s could not be analysed, and has no topic.", article.id)

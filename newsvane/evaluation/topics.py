@@ -18,12 +18,7 @@ from newsvane.importing.sheet import Sheet
 from shared.core.errors import InvalidInputError
 from shared.core.records import AUTO_CATEGORY, MAX_TITLE_LENGTH, category_key
 from shared.models.categories.classifier import Example, TermCounts
-from shared.models.categories.models import (
-    MAX_CATEGORIES,
-    MODELS,
-    category_terms,
-    choose_categories,
-)
+from shared.models.categories.models import MAX_CATEGORIES, MODELS, choose_categories, count_terms
 
 COLUMNS = ("title", "id", "text", "category", "split")
 BASELINE = "majority"
@@ -114,7 +109,7 @@ def _text(row: Row, *, has_split: bool) -> Text:
     title, text = words(row, "title")[:MAX_TITLE_LENGTH], body_text(row)
     if not (title or text):
         raise ValueError("the title is missing.")
-    name, split, counts = words(row, "category"), words(row, "split"), category_terms(title, text)
+    name, split, counts = words(row, "category"), words(row, "split"), count_terms(title, text)
     category = None if category_key(name) in ("", AUTO_CATEGORY) else name
     is_test = _IS_TEST.get(split.casefold()) if has_split else not category or _is_held_out(counts)
     if is_test is None:

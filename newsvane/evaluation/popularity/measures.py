@@ -4,7 +4,7 @@ import numpy as np
 
 from newsvane.evaluation.gain import TOP, ndcg
 from shared.models.popularity.metrics import spearman
-from shared.models.popularity.percentiles import Floats
+from shared.models.sparse import Floats
 
 MEASURES = {
     "spearman": "Spearman",

@@ -11,7 +11,7 @@ from newsvane.evaluation.popularity.measures import MEASURES, measure
 from newsvane.evaluation.popularity.replay import Scored
 from shared.core.records import category_key
 from shared.models.popularity.metrics import ranks
-from shared.models.popularity.percentiles import Floats
+from shared.models.sparse import Floats
 
 WARM_UP = 1000
 # Articles per block, as in Spiliopoulos.

@@ -23,7 +23,7 @@ _TITLE_WEIGHT = 2
 _DIGIT = re.compile(r"\d")
 
 
-def category_terms(title: str, text: str) -> TermCounts:
+def count_terms(title: str, text: str) -> TermCounts:
     language = detect_language(f"{title} {text[:SAMPLE_LENGTH]}")
     heading = content_terms(title, language)
     opening = content_terms(text[:OPENING_LENGTH], language)

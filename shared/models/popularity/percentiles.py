@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from shared.models.sparse import Floats
 
 # Smoothing prior: each category starts with this many wins and losses, so one vote decides little.
 _PRIOR_WINS = 2

@@ -149,13 +149,13 @@ def test_a_batch_that_fails_midway_is_counted_once(run, clock, monkeypatch, capl
 
 
 def test_an_article_that_has_no_readable_topic_holds_up_no_other(run, clock, monkeypatch):
-    category_terms = examples.category_terms
+    count_terms = examples.count_terms
 
     def fragile(title, text):
         assert "Poison" not in title
-        return category_terms(title, text)
+        return count_terms(title, text)
 
-    monkeypatch.setattr(examples, "category_terms", fragile)
+    monkeypatch.setattr(examples, "count_terms", fragile)
     publish(
         run.store, [article(f"Poison {name}", clock(), category=name) for name in ("sky", "auto")]
     )

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shared.models.archive import Arrays
+from shared.models.sparse import top_k
 
 # 4 MB, and room for the links of 400 full articles that share no term.
 MAX_LINKS = 500_000
@@ -60,7 +61,7 @@ class Links:
         lower, higher = lower[kept], higher[kept]
         if len(kept) > MAX_LINKS:
             worth = self._counts[kept] * np.minimum(weights.take(lower), weights.take(higher))
-            best = _highest(worth, MAX_LINKS)
+            best = top_k(worth, MAX_LINKS)
             kept, lower, higher = kept[best], lower[best], higher[best]
         new_slots = np.cumsum(alive) - 1
         self._keys = _keys(new_slots.take(lower), new_slots.take(higher))
@@ -76,11 +77,3 @@ class Links:
         self._counts[places[known]] += counts[known].astype(np.uint32)
         self._keys = np.insert(self._keys, places[~known], keys[~known])
         self._counts = np.insert(self._counts, places[~known], counts[~known])
-
-
-def _highest(values: NDArray[np.float64], count: int) -> NDArray[np.bool_]:
-    """Marks the `count` highest. Ties go to the first; argpartition's vary by processor."""
-    lowest_kept = np.partition(values, -count)[-count]
-    marked: NDArray[np.bool_] = values > lowest_kept
-    marked[np.flatnonzero(values == lowest_kept)[: count - marked.sum()]] = True
-    return marked

@@ -11,7 +11,7 @@ from shared.core.batches import batched, grouped
 from shared.models.archive import Arrays, from_array, to_array
 from shared.models.features.features import Features, pairs
 from shared.models.popularity.nootropia.links import Links, Slots
-from shared.models.popularity.percentiles import Floats
+from shared.models.sparse import Floats
 
 # About 1 MB. Purging keeps real profiles far smaller, unless their articles share no terms.
 MAX_NETWORK_TERMS = 20_000

@@ -11,7 +11,8 @@ from shared.models.features.features import Features, read_features
 from shared.models.popularity.display import spellings_of, strongest
 from shared.models.popularity.interface import Interests
 from shared.models.popularity.nootropia.network import Change, Network
-from shared.models.popularity.percentiles import Floats, WinRate, to_percentiles
+from shared.models.popularity.percentiles import WinRate, to_percentiles
+from shared.models.sparse import Floats
 
 VERSION = 1
 

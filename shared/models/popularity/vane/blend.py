@@ -3,7 +3,7 @@
 import numpy as np
 
 from shared.models.archive import Arrays
-from shared.models.popularity.percentiles import Floats
+from shared.models.sparse import Floats
 
 # An article's weight halves after this many newer articles.
 _HALF_LIFE = 6000

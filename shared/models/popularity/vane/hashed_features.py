@@ -15,10 +15,9 @@ from numpy.typing import NDArray
 
 from shared.core.times import DAY, HOUR, MINUTE
 from shared.models.features.features import BYTE_MAX, Features
-from shared.models.popularity.percentiles import Floats
+from shared.models.sparse import Floats, Indexes, group_sums
 from shared.text.words import words
 
-Indexes = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
 # Pairs of this many leading terms are features: Nootropia's links, but with learned weights.
@@ -80,12 +79,11 @@ class HashedFeatures(NamedTuple):
         return found._replace(articles=int(chosen.sum()), rows=(np.cumsum(chosen) - 1)[found.rows])
 
     def total(self, amounts: Floats) -> Floats:
-        return np.bincount(self.rows, amounts, self.articles).astype(np.float64)
+        return group_sums(self.rows, amounts, self.articles)
 
     def total_by_kind(self, amounts: Floats) -> Floats:
         cells = self.rows * len(Kind) + self.kinds
-        totals = np.bincount(cells, amounts, self.articles * len(Kind))
-        return totals.reshape(-1, len(Kind)).astype(np.float64)
+        return group_sums(cells, amounts, self.articles * len(Kind)).reshape(-1, len(Kind))
 
 
 def hash_features(articles: Sequence[Features]) -> HashedFeatures:

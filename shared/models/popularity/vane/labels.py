@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from shared.models.archive import Arrays
 from shared.models.popularity.feedback import Feedback, imported_votes
 from shared.models.popularity.interface import Outcome, TrainingExample
-from shared.models.popularity.percentiles import Floats
+from shared.models.sparse import Floats
 
 # Targets are percentiles mapped onto -SPREAD to SPREAD, which gives them a variance of 1.
 SPREAD = 3**0.5

@@ -23,6 +23,7 @@ _POWERS_AND_PRIORS = ((2.5, 0.5), (4, 0.2))
 _OUTCOMES = ("target", "error")
 SIGNALS = len(_OUTCOMES) * len(_POWERS_AND_PRIORS) + 1
 
+_STORED = ("past_articles", "past_keys", "past_places", "past_values")
 _ARTICLE = np.dtype([("id", "<u4"), ("target", "<f4"), ("error", "<f4"), ("weight", "<f4")])
 
 
@@ -56,18 +57,13 @@ class Neighbours:
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
-        neighbours = cls()
-        neighbours._articles, neighbours._keys = arrays["past_articles"], arrays["past_keys"]
-        neighbours._places, neighbours._values = arrays["past_places"], arrays["past_values"]
-        return neighbours
+        past = cls()
+        past._articles, past._keys, past._places, past._values = (arrays[name] for name in _STORED)
+        return past
 
     def to_arrays(self) -> Arrays:
-        return {
-            "past_articles": self._articles,
-            "past_keys": self._keys,
-            "past_places": self._places,
-            "past_values": self._values,
-        }
+        columns = (self._articles, self._keys, self._places, self._values)
+        return dict(zip(_STORED, columns, strict=True))
 
     def signals(self, vectors: Vectors) -> Floats:
         """The neighbours' mean target and mean error at each power, then their total closeness."""

@@ -10,7 +10,6 @@ from shared.core.records import category_key
 from shared.models.features.features import Features, read_features
 from shared.models.popularity.feedback import Feedback
 from shared.models.popularity.interface import Draft, Interests, Reason, TrainingExample
-from shared.models.popularity.percentiles import Floats
 from shared.models.popularity.profile_set import ProfileSet
 from shared.models.popularity.vane import signals
 from shared.models.popularity.vane.hashed_features import HashedFeatures, Mask, hash_features
@@ -19,6 +18,7 @@ from shared.models.popularity.vane.labels import SPREAD, Labels
 from shared.models.popularity.vane.neighbours import Vectors
 from shared.models.popularity.vane.profiles import Profile, SharedProfile
 from shared.models.popularity.vane.reasons import find_reasons
+from shared.models.sparse import Floats
 
 # Articles per learning step. All are predicted before any is learned, as they were on arrival.
 _LEARNING_BATCH = 512

@@ -8,9 +8,9 @@ from shared.models.features.features import Features
 from shared.models.features.recency import RecencyFeatures
 from shared.models.popularity import display
 from shared.models.popularity.interface import Draft, Reason
-from shared.models.popularity.percentiles import Floats
 from shared.models.popularity.vane import hashed_features, signals
 from shared.models.popularity.vane.hashed_features import Kind, fragments, title_words
+from shared.models.sparse import Floats
 from shared.text.terms import stem
 
 _Cause = tuple[Literal["term", "source", "context"], str]

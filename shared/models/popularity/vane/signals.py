@@ -6,9 +6,9 @@ import numpy as np
 
 from shared.models.features.features import Features
 from shared.models.features.recency import RecencyFeatures
-from shared.models.popularity.percentiles import Floats
 from shared.models.popularity.vane import neighbours
 from shared.models.popularity.vane.hashed_features import Kind
+from shared.models.sparse import Floats
 
 _SIZES = (len(Kind), len(Kind), len(Kind), 1, neighbours.SIGNALS, len(RecencyFeatures._fields), 1)
 COUNT = sum(_SIZES)

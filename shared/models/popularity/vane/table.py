@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shared.models.archive import Arrays
-from shared.models.popularity.percentiles import Floats
-from shared.models.popularity.vane.hashed_features import HashedFeatures, Indexes, Kind
+from shared.models.popularity.vane.hashed_features import HashedFeatures, Kind
 from shared.models.popularity.vane.labels import Labels
+from shared.models.sparse import Floats, Indexes, group_sums
 
 # The variance of popularity that no feature explains.
 _NOISE = 0.8
@@ -92,7 +92,7 @@ class Table:
         _regress(rows, places, hashed._replace(values=inputs), errors, labels)
 
         def sum_by_slot(amounts: Floats) -> Floats:
-            return np.bincount(places, (amounts * labels.weights)[hashed.rows]).astype(np.float64)
+            return group_sums(places, (amounts * labels.weights)[hashed.rows])
 
         added = sum_by_slot(labels.is_new.astype(np.float64))
         count = rows[:, _COUNT] + added

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from shared.core.errors import NewerFormatError
 from shared.models.categories import classifier
 from shared.models.categories.classifier import Example
-from shared.models.categories.models import MODELS, category_terms, choose_categories
+from shared.models.categories.models import MODELS, choose_categories, count_terms
 from shared.models.categories.naive_bayes import NaiveBayes
 from tests.support.samples import about
 
@@ -22,7 +22,7 @@ EXAMPLES = st.lists(st.builds(Example, COUNTS, st.sampled_from("xyz")), max_size
 
 def text(subject, number):
     article, body = about(subject, number, 0)
-    return category_terms(article.title, body.text)
+    return count_terms(article.title, body.text)
 
 
 def examples(**sizes):
@@ -40,9 +40,9 @@ def test_it_tells_subjects_apart_however_uneven_they_are(kind, space):
 @every_model
 def test_it_reads_chinese(kind):
     titles = {"球队赢得足球联赛冠军": "体育", "银行下调贷款利率": "财经"}
-    model = kind.train(Example(category_terms(title, ""), name) for title, name in titles.items())
+    model = kind.train(Example(count_terms(title, ""), name) for title, name in titles.items())
 
-    unseen = [category_terms("篮球决赛今晚开始", ""), category_terms("存款利息上调", "")]
+    unseen = [count_terms("篮球决赛今晚开始", ""), count_terms("存款利息上调", "")]
     assert choose_categories(model, unseen) == ["体育", "财经"]
 
 

@@ -3,11 +3,9 @@
 from collections.abc import Callable
 from wsgiref.types import WSGIApplication
 
-from chalice.app import Response
-
+from functions.api.http import Response, Route
 from functions.api.http.bridge import ThreadSafeChalice, WsgiBridge
 from functions.api.http.calls import Site
-from functions.api.http.routing import Route
 from functions.api.pages import routes as pages
 from functions.api.reference.routes import routes_describing
 from functions.api.routes import (

@@ -3,12 +3,25 @@
 from typing import Annotated, Self
 
 from msgspec.structs import asdict
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, BeforeValidator, Field
 
-from shared.core.records import Listing, Reader
+from shared.core.records import Listing, Record
 from shared.core.times import to_iso
 
-Timestamp = Annotated[str, Field(json_schema_extra={"format": "date-time"})]
+# ISO 8601. A field of this type also takes seconds since the epoch, as records store them.
+Timestamp = Annotated[
+    str,
+    BeforeValidator(lambda time: to_iso(time) if isinstance(time, int) else time),
+    Field(json_schema_extra={"format": "date-time"}),
+]
+
+
+class FromRecord(BaseModel):
+    """Shows the fields of a stored record that the model declares, and no others."""
+
+    @classmethod
+    def of(cls, record: Record, **more: object) -> Self:
+        return cls.model_validate(asdict(record) | more)
 
 
 class CoverageOut(BaseModel):
@@ -38,44 +51,22 @@ class ArticleOut(BaseModel):
 
     @classmethod
     def of(cls, listing: Listing, my_vote: int = 0, **more: object) -> Self:
-        article = listing.article
-        return cls(
-            id=article.id,
-            external_id=article.external_id,
-            title=article.title,
-            url=article.url,
-            source=article.source,
-            category=article.category,
-            published=None if article.published is None else to_iso(article.published),
-            first_seen=to_iso(article.first_seen),
-            summary=article.summary,
-            story=listing.story,
-            also=[CoverageOut(**asdict(other)) for other in listing.also],
-            breaking=listing.breaking,
-            exploring=listing.exploring,
-            votes=listing.votes,
-            predicted=round(listing.predicted, 4),
-            my_vote=my_vote,
-            **more,
-        )
+        listed = {
+            "story": listing.story,
+            "also": list(map(asdict, listing.also)),
+            "breaking": listing.breaking,
+            "exploring": listing.exploring,
+            "votes": listing.votes,
+            "predicted": round(listing.predicted, 4),
+            "my_vote": my_vote,
+        }
+        return cls.model_validate(asdict(listing.article) | listed | more)
 
 
-class ReaderOut(BaseModel):
+class ReaderOut(FromRecord):
     id: str
     name: str
     admin: bool
     on_probation: bool = Field(description="Whether their votes are still earning their weight.")
     banned: bool
     created: Timestamp
-
-    @classmethod
-    def of(cls, reader: Reader, **more: object) -> Self:
-        return cls(
-            id=reader.id,
-            name=reader.name,
-            admin=reader.admin,
-            on_probation=reader.on_probation,
-            banned=reader.banned,
-            created=to_iso(reader.created),
-            **more,
-        )

@@ -32,6 +32,11 @@ class Site:
     def predictor(self) -> Predictor:
         return Predictor(self.store, self.settings)
 
+    @property
+    def is_open(self) -> bool:
+        """Whether anyone may register without an invitation."""
+        return self.settings.registration == "open"
+
     @cached_property
     def root(self) -> str:
         """The path that every link starts with. Empty unless the base URL has one."""
@@ -71,5 +76,4 @@ class Call:
     @property
     def accounts(self) -> Accounts:
         address = self.request.context["address"]
-        is_open = self.site.settings.registration == "open"
-        return Accounts(self.site.store, self.now, address=address, is_open=is_open)
+        return Accounts(self.site.store, self.now, address=address, is_open=self.site.is_open)

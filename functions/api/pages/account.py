@@ -1,9 +1,8 @@
 """A reader's password, tokens and data."""
 
-from chalice.app import Response
 from pydantic import BaseModel
 
-from functions.api.http import Access, Call
+from functions.api.http import Access, Call, Response
 from functions.api.http.cookies import session_cookie
 from functions.api.pages.errors import on_error_show, page_routes
 from functions.api.pages.rendering import redirect, render

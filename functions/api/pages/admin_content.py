@@ -1,8 +1,6 @@
 """Categories, hidden articles and the jobs."""
 
-from chalice.app import Response
-
-from functions.api.http import Access, Call
+from functions.api.http import Access, Call, Response
 from functions.api.pages.errors import page_routes
 from functions.api.pages.rendering import redirect, render
 from functions.api.routes import admin_content as api

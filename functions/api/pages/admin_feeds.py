@@ -3,10 +3,9 @@
 from importlib.resources import files
 from typing import Literal
 
-from chalice.app import Response
 from pydantic import BaseModel
 
-from functions.api.http import Access, Call
+from functions.api.http import Access, Call, Response
 from functions.api.pages.errors import on_error_show, page_routes
 from functions.api.pages.rendering import redirect, render
 from functions.api.routes import admin_feeds as api

@@ -1,9 +1,8 @@
 """Readers and invitations."""
 
-from chalice.app import Response
 from pydantic import BaseModel
 
-from functions.api.http import Access, Call
+from functions.api.http import Access, Call, Response
 from functions.api.pages.errors import on_error_show, page_routes
 from functions.api.pages.rendering import redirect, render
 from functions.api.routes import admin_readers as api

@@ -2,10 +2,9 @@
 
 from typing import Literal
 
-from chalice.app import Response
 from pydantic import BaseModel
 
-from functions.api.http import Access, Call
+from functions.api.http import Access, Call, Response
 from functions.api.pages.article_html import fit_to_page
 from functions.api.pages.errors import page_routes
 from functions.api.pages.marks import marks_of

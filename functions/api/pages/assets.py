@@ -4,9 +4,7 @@ import hashlib
 from functools import cache
 from pathlib import Path, PurePath
 
-from chalice.app import Response
-
-from functions.api.http import Call
+from functions.api.http import Call, Response
 from shared.core.errors import NotFoundError
 
 _HERE = Path(__file__).parent

@@ -6,10 +6,9 @@ from functools import wraps
 from http import HTTPStatus
 from typing import Any
 
-from chalice.app import Response
 from pydantic import ValidationError
 
-from functions.api.http import Call, Routes
+from functions.api.http import Call, Response, Routes
 from functions.api.http.forms import form_fields
 from functions.api.http.problems import HttpError, as_http_error
 from functions.api.pages.rendering import here, own_path, redirect, render

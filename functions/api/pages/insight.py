@@ -1,21 +1,14 @@
 """What the community cares about, and what it would make of a draft."""
 
-from chalice.app import Response
 from pydantic import BaseModel
 
-from functions.api.http import Access, Call
+from functions.api.http import Access, Call, Response
 from functions.api.pages import charts
 from functions.api.pages.errors import on_error_show, page_routes
 from functions.api.pages.lists import sections
 from functions.api.pages.network import term_network
 from functions.api.pages.rendering import render
-from functions.api.routes.insight import (
-    DraftIn,
-    InsightQuery,
-    get_insight,
-    list_categories,
-    predict,
-)
+from functions.api.routes import insight as api
 
 routes = page_routes()
 
@@ -28,8 +21,8 @@ class DraftForm(BaseModel):
 
 
 @routes.add("GET", "/insight", Access.VISITOR)
-def insight(call: Call, query: InsightQuery) -> Response:
-    found = get_insight(call, query)
+def insight(call: Call, query: api.InsightQuery) -> Response:
+    found = api.get_insight(call, query)
     return render(
         call,
         "insight.html",
@@ -42,7 +35,7 @@ def insight(call: Call, query: InsightQuery) -> Response:
 
 @routes.add("GET", "/draft", Access.VISITOR)
 def draft(call: Call, **context: object) -> Response:
-    categories = list_categories(call).items
+    categories = api.list_categories(call).items
     return render(call, "draft.html", categories=categories, **context)
 
 
@@ -52,5 +45,5 @@ def try_draft(call: Call, form: DraftForm) -> Response:
     url = form.url.strip()
     # People type a site's name without its scheme.
     address = url if "://" in url else url and f"https://{url}"
-    given = DraftIn.model_validate(dict(form) | {"url": address or None})
-    return draft(call, typed=dict(form), prediction=predict(call, given))
+    given = api.DraftIn.model_validate(dict(form) | {"url": address or None})
+    return draft(call, typed=dict(form), prediction=api.predict(call, given))

@@ -1,8 +1,6 @@
 """The front page, each category's, and a reader's own lists."""
 
-from chalice.app import Response
-
-from functions.api.http import Access, Call
+from functions.api.http import Access, Call, Response
 from functions.api.models import ListQuery, PageQuery
 from functions.api.pages.errors import page_routes
 from functions.api.pages.marks import marks_of
@@ -21,27 +19,13 @@ _SIDEBAR_ARTICLES = 5
 
 @routes.add("GET", "/", Access.VISITOR)
 def front_page(call: Call, query: ListQuery) -> Response:
-    return render(
-        call,
-        "front.html",
-        query=query,
-        page=list_articles(call, query),
-        marks=marks_of(call),
-        sidebar=_sidebar(call, query),
-        **sections(call, query.category),
-    )
+    page = list_articles(call, query)
+    return _ranked_list(call, "front.html", query, page=page, sidebar=_sidebar(call, query))
 
 
 @routes.add("GET", "/for-you", Access.READER)
 def for_you(call: Call, query: ForYouQuery) -> Response:
-    return render(
-        call,
-        "for_you.html",
-        query=query,
-        page=list_for_you(call, query),
-        marks=marks_of(call),
-        **sections(call, query.category),
-    )
+    return _ranked_list(call, "for_you.html", query, page=list_for_you(call, query))
 
 
 @routes.add("GET", "/saved", Access.READER)
@@ -70,6 +54,13 @@ def _sidebar(call: Call, query: ListQuery) -> tuple[Sort, list[ArticleOut]]:
 
     voted = [article for article in first_few(Sort.TOP) if article.votes > 0]
     return (Sort.TOP, voted) if voted else (Sort.NEW, first_few(Sort.NEW))
+
+
+def _ranked_list(
+    call: Call, template: str, query: ListQuery | ForYouQuery, **context: object
+) -> Response:
+    context |= sections(call, query.category)
+    return render(call, template, query=query, marks=marks_of(call), **context)
 
 
 def _own_list(call: Call, template: str, page: object) -> Response:

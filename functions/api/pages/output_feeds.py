@@ -3,10 +3,9 @@
 from typing import Literal
 from urllib.parse import urlencode
 
-from chalice.app import Response
 from pydantic import BaseModel
 
-from functions.api.http import API_ROOT, Access, Call
+from functions.api.http import API_ROOT, Access, Call, Response
 from functions.api.http.access import strangers_may_read
 from functions.api.pages.errors import page_routes
 from functions.api.pages.rendering import render

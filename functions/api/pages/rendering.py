@@ -7,9 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote, urlencode
 
-from chalice.app import Response
-
-from functions.api.http import Call
+from functions.api.http import Call, Response
 from functions.api.http.cookies import csrf_token
 from functions.api.pages.assets import asset_path
 from functions.api.pages.filters import FILTERS
@@ -33,6 +31,7 @@ def render(call: Call, template: str, **context: object) -> Response:
         "csrf": csrf_token(call),
         "now": call.now,
         "root": call.site.root,
+        "is_open": call.site.is_open,
         "path": call.request.context["path"],
         "here": here(call),
         "link": partial(link, call),

@@ -1,8 +1,6 @@
 """Every page's route."""
 
-from chalice.app import Response
-
-from functions.api.http import Access, Call
+from functions.api.http import Access, Call, Response
 from functions.api.pages import (
     account,
     admin_content,

@@ -1,9 +1,8 @@
 """Search, and the searches that a reader follows."""
 
-from chalice.app import Response
 from pydantic import BaseModel
 
-from functions.api.http import Access, Call
+from functions.api.http import Access, Call, Response
 from functions.api.models import PageQuery
 from functions.api.pages.errors import on_error_show, page_routes
 from functions.api.pages.marks import marks_of

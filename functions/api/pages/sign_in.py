@@ -3,10 +3,9 @@
 These forms post to their own address, so its parameters last from one try to the next.
 """
 
-from chalice.app import Response
 from pydantic import BaseModel
 
-from functions.api.http import Access, Call
+from functions.api.http import Access, Call, Response
 from functions.api.http.cookies import session_cookie
 from functions.api.pages.errors import on_error_show, page_routes
 from functions.api.pages.rendering import own_path, parameter, redirect, render
@@ -24,13 +23,8 @@ class Login(BaseModel):
 def sign_in_page(call: Call, **context: object) -> Response:
     if call.reader and not context:
         return redirect(call, own_path(parameter(call, "back")))
-    return render(
-        call,
-        "sign_in.html",
-        is_open=call.site.settings.registration == "open",
-        has_readers=any(call.site.store.readers.all(limit=1)),
-        **context,
-    )
+    has_readers = any(call.site.store.readers.all(limit=1))
+    return render(call, "sign_in.html", has_readers=has_readers, **context)
 
 
 @routes.add("POST", "/sign-in", Access.ANYONE)
@@ -48,13 +42,8 @@ def sign_out(call: Call) -> Response:
 @routes.add("GET", "/register", Access.ANYONE)
 def registration_page(call: Call, **context: object) -> Response:
     code = parameter(call, "invitation")
-    return render(
-        call,
-        "register.html",
-        invitation=call.accounts.invitation(code) if code else None,
-        is_open=call.site.settings.registration == "open",
-        **context,
-    )
+    invitation = call.accounts.invitation(code) if code else None
+    return render(call, "register.html", invitation=invitation, **context)
 
 
 @routes.add("POST", "/register", Access.ANYONE)
@@ -75,9 +64,8 @@ def reset_page(call: Call, **context: object) -> Response:
 @routes.add("POST", "/reset", Access.ANYONE)
 @on_error_show(reset_page)
 def reset(call: Call, form: Login) -> Response:
-    return _with_session(
-        call, call.accounts.finish_reset(parameter(call, "code"), form.password), "/"
-    )
+    session = call.accounts.finish_reset(parameter(call, "code"), form.password)
+    return _with_session(call, session, "/")
 
 
 def _with_session(call: Call, session: Session | None, path: str, **query: object) -> Response:

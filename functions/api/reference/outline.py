@@ -69,13 +69,8 @@ def _operation(document: Json, method: str, path: str, operation: Json) -> Opera
         description=operation.get("description", ""),
         audience=operation["x-audience"],
         parameters=[
-            _field(
-                parameter["name"],
-                parameter["schema"] | parameter,
-                parameter["required"],
-                definitions,
-            )
-            for parameter in operation.get("parameters", ())
+            _field(param["name"], param["schema"] | param, param["required"], definitions)
+            for param in operation.get("parameters", ())
         ],
         body=_fields(body, definitions),
         status=status,

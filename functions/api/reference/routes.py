@@ -5,9 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from chalice.app import Response
-
-from functions.api.http import API_ROOT, Access, Call, Route, Routes
+from functions.api.http import API_ROOT, Access, Call, Response, Route, Routes
 from functions.api.pages.errors import page_routes
 from functions.api.pages.rendering import render
 from functions.api.reference.openapi import describe

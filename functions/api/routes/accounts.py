@@ -3,13 +3,13 @@
 from http import HTTPStatus
 from typing import Literal, Self
 
+from msgspec.structs import asdict
 from pydantic import BaseModel, Field
 
 from functions.api.http import Access, Call, Routes
 from functions.api.models import Change, Label
 from shared.core.errors import InvalidInputError, NotFoundError
 from shared.core.records import MAX_NAME_LENGTH
-from shared.core.times import to_iso
 from shared.services.schemas import ReaderOut, Timestamp
 from shared.storage.readers import passwords
 from shared.storage.readers.credentials import Credential, Kind, digest
@@ -51,13 +51,8 @@ class TokenOut(BaseModel):
 
     @classmethod
     def of(cls, credential: Credential, **more: object) -> Self:
-        return cls(
-            id=credential.id,
-            kind="feed" if credential.kind is Kind.FEED else "api",
-            label=credential.label,
-            created=to_iso(credential.created),
-            **more,
-        )
+        kind = "feed" if credential.kind is Kind.FEED else "api"
+        return cls.model_validate(asdict(credential) | {"kind": kind} | more)
 
 
 class NewToken(TokenOut):

@@ -1,15 +1,14 @@
 """Articles, categories and jobs."""
 
 from collections import Counter
-from typing import Self
 
 from pydantic import BaseModel, Field
 
 from functions.api.http import Access, Call, Routes
 from functions.api.models import Change
-from shared.core.records import Article, category_key
+from shared.core.records import category_key
 from shared.core.times import to_iso
-from shared.services.schemas import Timestamp
+from shared.services.schemas import FromRecord, Timestamp
 
 routes = Routes()
 
@@ -21,23 +20,12 @@ class ArticleChange(Change):
     breaking: bool | None = Field(None, description="True marks its story for 12 hours.")
 
 
-class Moderated(BaseModel):
+class Moderated(FromRecord):
     id: str
     title: str
     source: str | None
     hidden: bool
     marked_breaking: Timestamp | None
-
-    @classmethod
-    def of(cls, article: Article) -> Self:
-        marked = article.marked_breaking
-        return cls(
-            id=article.id,
-            title=article.title,
-            source=article.source,
-            hidden=article.hidden,
-            marked_breaking=to_iso(marked) if marked else None,
-        )
 
 
 class HiddenList(BaseModel):

@@ -3,10 +3,9 @@
 from http import HTTPStatus
 from typing import Literal, Self
 
-from chalice.app import Response
 from pydantic import BaseModel, Field
 
-from functions.api.http import Access, Call, Routes
+from functions.api.http import Access, Call, Response, Routes
 from functions.api.models import CategoryName, Change
 from shared.core.records import DEFAULT_CATEGORY, MAX_URL_LENGTH
 from shared.net.links import feed_address

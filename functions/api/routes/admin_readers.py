@@ -1,7 +1,6 @@
 """Readers and invitations."""
 
 from http import HTTPStatus
-from typing import Self
 
 from pydantic import BaseModel, Field
 
@@ -9,11 +8,9 @@ from functions.api.http import Access, Call, Routes
 from functions.api.models import Change, Label
 from shared.core.errors import NotFoundError
 from shared.core.records import Reader
-from shared.core.times import to_iso
 from shared.services.accounts import moderation
 from shared.services.accounts.auth import invitation_link, reset_link
-from shared.services.schemas import ReaderOut, Timestamp
-from shared.storage.readers.invitations import Invitation
+from shared.services.schemas import FromRecord, ReaderOut, Timestamp
 
 routes = Routes()
 
@@ -39,21 +36,11 @@ class InvitationIn(Change):
     note: Label = Field("", description="Whom it is for.", examples=["The night desk"])
 
 
-class InvitationOut(BaseModel):
+class InvitationOut(FromRecord):
     id: str
     admin: bool
     note: str
     expires: Timestamp
-
-    @classmethod
-    def of(cls, invitation: Invitation, **more: object) -> Self:
-        return cls(
-            id=invitation.id,
-            admin=invitation.admin,
-            note=invitation.note,
-            expires=to_iso(invitation.expires),
-            **more,
-        )
 
 
 class NewInvitation(InvitationOut):

@@ -11,7 +11,7 @@ from functions.api.routes.search import SearchPage, SearchQuery, search_articles
 from shared.core.times import to_iso
 from shared.models.reader.choices import SavedQuery
 from shared.services.personal import saved_searches
-from shared.services.schemas import Timestamp
+from shared.services.schemas import FromRecord, Timestamp
 
 routes = Routes()
 
@@ -37,7 +37,7 @@ class QueryList(BaseModel):
     items: list[QueryOut]
 
 
-class FindingOut(BaseModel):
+class FindingOut(FromRecord):
     url: str
     title: str
     summary: str
@@ -76,16 +76,7 @@ def get_query_results(call: Call, id: str, query: PageQuery) -> QueryResults:
     if query.cursor:
         return QueryResults(**vars(page), elsewhere=[], failure=None)
     collected = saved_searches.found_elsewhere(site.store, site.settings, reader, saved, call.now)
-    elsewhere = [
-        FindingOut(
-            url=finding.url,
-            title=finding.title,
-            summary=finding.summary,
-            published=None if finding.published is None else to_iso(finding.published),
-            found_at=to_iso(finding.found_at),
-        )
-        for finding in collected.findings
-    ]
+    elsewhere = list(map(FindingOut.of, collected.findings))
     return QueryResults(**vars(page), elsewhere=elsewhere, failure=collected.failure)
 
 

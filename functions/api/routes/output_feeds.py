@@ -6,11 +6,10 @@ from html import escape
 from typing import Annotated, Literal
 from urllib.parse import urlencode
 
-from chalice.app import Response
 from pydantic import BeforeValidator, Field
 from pydantic.json_schema import SkipJsonSchema
 
-from functions.api.http import Access, Call, Routes
+from functions.api.http import Access, Call, Response, Routes
 from functions.api.models import MAX_LIMIT, ListQuery, PageQuery
 from functions.api.routes.articles import list_articles
 from functions.api.routes.me_reading import ForYouQuery, OwnArticle, list_bookmarks, list_for_you
@@ -66,9 +65,8 @@ def get_articles_feed(call: Call, format: FeedFormat, query: ListFeedQuery) -> R
 @routes.add("GET", "/feeds/search.{format}", Access.FEED, media_types=_FEEDS)
 def get_search_feed(call: Call, format: FeedFormat, query: SearchFeedQuery) -> Response:
     """The articles that match a query, as a feed."""
-    return _feed_response(
-        call, format, query, f"Search for {query.q}", search_articles(call, query).items
-    )
+    title = f"Search for {query.q}"
+    return _feed_response(call, format, query, title, search_articles(call, query).items)
 
 
 @routes.add("GET", "/feeds/for-you.{format}", Access.OWN_FEED, media_types=_FEEDS)

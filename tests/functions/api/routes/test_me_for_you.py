@@ -137,9 +137,7 @@ def test_careful_reading_becomes_interests_that_can_be_removed(reader, listed, r
     music, _ = listed([article("A violin is found", clock() - 99), article("Tax falls", clock())])
     for days, opened in enumerate(read):
         time = to_iso(clock() - days * DAY - MINUTE)
-        report(
-            reader, events("read", opened, seconds=600, time=time) + events("bookmark", opened)
-        )
+        report(reader, events("read", opened, seconds=600, time=time) + events("bookmark", opened))
     adapt(run)
     assert reader.get("/me/interests")["concepts"] == []  # the week has not ended
     adapt(replace(run, force=True))

@@ -105,6 +105,6 @@ def _welcome(stack: "Stack") -> None:
     address, gateway = stack.address(), stack.gateway_address()
     if address != gateway:
         tell(f"Its own address must lead to {gateway}")
-    if code := Accounts(stack.open_store(), system_clock()).found():
+    if code := Accounts(stack.open_store(), system_clock()).invite_first_admin():
         tell(f"Become its first administrator at {invitation_link(address, code)}")
     print(address)

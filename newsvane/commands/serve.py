@@ -21,7 +21,7 @@ def serve(port: Port = DEFAULT_PORT) -> None:
 
     def announce(url: str) -> None:
         tell(f"Serving on {url} (Ctrl+C stops it)")
-        if code := Accounts(store, system_clock()).found():
+        if code := Accounts(store, system_clock()).invite_first_admin():
             link = invitation_link(settings.base_url or url, code)
             tell(f"There is no administrator yet. This link works once, to become one:\n  {link}")
 

@@ -63,7 +63,7 @@ def _print_rankings(samples: Samples, outcome: Outcome) -> None:
 def _add_guest(run: Run) -> tuple[str, str]:
     """The password and API token of a new administrator, to whom every page is open."""
     accounts, password = Accounts(run.store, run.clock()), secrets.token_hex(_PASSWORD_BYTES)
-    reader = accounts.register(_GUEST, password, accounts.found())
+    reader = accounts.register(_GUEST, password, accounts.invite_first_admin())
     return password, run.store.credentials.issue(reader.id, Kind.API, run.clock())
 
 

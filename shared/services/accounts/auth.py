@@ -41,7 +41,7 @@ class Accounts:
         self._address = address
         self._is_open = is_open
 
-    def found(self) -> str | None:
+    def invite_first_admin(self) -> str | None:
         """Issues the first administrator's invitation code. None if the site already has one."""
         if self._has_admin():
             return None

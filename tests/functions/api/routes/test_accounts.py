@@ -55,16 +55,16 @@ def test_an_invitation_expires(stranger, invitation, clock):
 
 
 def test_the_founding_link_makes_the_first_administrator_only(accounts, store):
-    replaced, code = accounts().found(), accounts().found()
+    replaced, code = accounts().invite_first_admin(), accounts().invite_first_admin()
     with pytest.raises(NotAllowedError):
         accounts().register("early", PASSWORD, replaced)
 
     assert accounts().register("founder", PASSWORD, code).admin
-    assert accounts().found() is None
+    assert accounts().invite_first_admin() is None
 
 
 def test_the_founding_link_dies_when_the_command_adds_an_administrator(accounts, store):
-    code = accounts().found()
+    code = accounts().invite_first_admin()
     store.readers.add("operator", 0, admin=True)
     with pytest.raises(NotAllowedError):
         accounts().register("late", PASSWORD, code)
@@ -74,7 +74,7 @@ def test_an_invitation_ends_the_lone_user_but_the_founding_link_does_not(
     store, settings, clock, accounts
 ):
     with serving(Site(store, settings, clock, local=True)) as laptop:
-        accounts().found()
+        accounts().invite_first_admin()
         assert laptop.every() == []
         store.invitations.add(clock())
         problem(laptop.request("GET", "/articles"), 401)

@@ -57,3 +57,10 @@ class MissingBlobError(StorageError):
 
 class ConflictError(StorageError):
     """A conditional write found other values than it expected, and changed nothing."""
+
+
+def check_version(found: int, kind: str, known: int) -> None:
+    if found > known:
+        raise NewerFormatError(
+            f"A stored {kind} has format {found}, from a later Newsvane. Upgrade to open it."
+        )

@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import msgpack
 from numpy.typing import NDArray
 
-from shared.core.errors import NewerFormatError, StorageError
+from shared.core.errors import StorageError, check_version
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -29,13 +29,6 @@ def unpack(stored: bytes, kind: str, *, version: int) -> Arrays:
             return dict(archive)
     except (BadZipFile, EOFError, KeyError, ValueError) as error:
         raise StorageError(f"A stored {kind} is damaged: {error}") from error
-
-
-def check_version(found: int, kind: str, known: int) -> None:
-    if found > known:
-        raise NewerFormatError(
-            f"A stored {kind} has format {found}, from a later Newsvane. Upgrade to open it."
-        )
 
 
 def to_array(items: Iterable[object]) -> NDArray[np.uint8]:

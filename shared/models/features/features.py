@@ -9,8 +9,7 @@ import numpy as np
 from msgspec import DecodeError, Struct, msgpack
 from numpy.typing import NDArray
 
-from shared.core.errors import StorageError
-from shared.models.archive import check_version
+from shared.core.errors import StorageError, check_version
 from shared.text.languages import DEFAULT_LANGUAGE
 
 VERSION = 1

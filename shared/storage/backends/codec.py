@@ -5,7 +5,7 @@ from typing import Generic, TypeVar
 
 from msgspec import DecodeError, msgpack
 
-from shared.core.errors import NewerFormatError, StorageError
+from shared.core.errors import StorageError, check_version
 from shared.storage.backends.protocols import Item
 
 if sys.version_info >= (3, 14):
@@ -39,11 +39,7 @@ class Codec(Generic[T]):
     def decode(self, stored: bytes) -> T:
         try:
             version, compressed, packed = stored[0], stored[1], memoryview(stored)[2:]
-            if version > self._version:
-                raise NewerFormatError(
-                    f"A stored {self._name} has format {version}, from a later Newsvane. "
-                    "Upgrade to open it."
-                )
+            check_version(version, self._name, self._version)
             return self._decoder.decode(zstd.decompress(packed) if compressed else packed)
         except (IndexError, DecodeError, zstd.ZstdError) as error:
             raise StorageError(f"A stored {self._name} is damaged: {error}") from error

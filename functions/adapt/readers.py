@@ -75,9 +75,7 @@ def _review_batch(run: Run, head: Head) -> Counts:
             trainer().train(now)
             parts[BLEND], counts["visits learned"] = trainer().blend.to_bytes(), unlearned
         parts[CASEBOOK] = trainer().buffer.to_bytes()
-    notes: dict[str, str | int] = (
-        {_NEXT: next_reader} if start else {_NEXT: next_reader, _BEGAN: now}
-    )
+    notes = {_NEXT: next_reader} | ({} if start else {_BEGAN: now})
     store.heads.commit(head, now, parts=parts, writes=writes, notes=notes)
     run.progress(done, None)
     return counts + _collect_queries(run, {reader: choices[reader] for reader in readers[:done]})

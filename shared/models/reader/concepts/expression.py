@@ -43,10 +43,6 @@ def _unambiguous_nouns(number: int) -> list[str]:
         and wordnet.table().nouns[noun][0] == number
         and wordnet.uses_of(noun) >= (wordnet.other_uses_of(noun) or 0)
         and not is_plain(noun, DEFAULT_LANGUAGE)
-        and _owns_its_stem(noun)
+        # Its stem must not be a more common word: "totaliser" would match every "total".
+        and wordnet.uses_of(terms_of(noun)) <= wordnet.uses_of(noun)
     ]
-
-
-def _owns_its_stem(noun: str) -> bool:
-    """False if its stem is a more common word: "totaliser" would match every "total"."""
-    return wordnet.uses_of(terms_of(noun)) <= wordnet.uses_of(noun)

@@ -59,7 +59,8 @@ def key_terms(title: str, text: str) -> list[KeyTerm]:
     """Heaviest first, by tf-idf. The idf comes from WordNet's counts of English usage."""
     language = detect_language(f"{title}\n{text[:OPENING_LENGTH]}")
     body = list(_clauses(text[:OPENING_LENGTH], has_case=True))
-    heading = list(_clauses(title, has_case=not _is_title_case(title)))
+    is_sentence_case = any(len(word) > 4 and word.islower() for word in title.split())
+    heading = list(_clauses(title, has_case=is_sentence_case))
     names = _names(body + heading)
     counts: Counter[Term] = Counter()
     spellings: defaultdict[Term, Counter[str]] = defaultdict(Counter)
@@ -76,10 +77,6 @@ def key_terms(title: str, text: str) -> list[KeyTerm]:
         if term.in_wordnet or count >= min_count
     ]
     return sorted(found, key=lambda key_term: -key_term.weight)
-
-
-def _is_title_case(title: str) -> bool:
-    return not any(len(word) > 4 and word.islower() for word in title.split())
 
 
 def _clauses(text: str, *, has_case: bool) -> Iterator[list[_Word]]:

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from itertools import takewhile
 from typing import NamedTuple
 
-from infra.errors import DeployError
 from infra.stack import Stack
+from shared.core.errors import DeployError
 from shared.storage.backends.aws.client import storage_errors
 
 _POLL_SECONDS = 1

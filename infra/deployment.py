@@ -7,10 +7,10 @@ from tempfile import TemporaryDirectory
 import urllib3
 
 from infra import changes
-from infra.errors import DeployError
 from infra.package import Target, build_package
 from infra.stack import VARIABLES, Stack
 from infra.upload import CodeBucket
+from shared.core.errors import DeployError
 from shared.storage.backends.aws.client import storage_errors
 
 TEMPLATE = Path(__file__).with_name("template.yaml")

@@ -15,7 +15,7 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from uv import find_uv_bin
 
-from infra.errors import DeployError
+from shared.core.errors import DeployError
 
 PINS = Path(__file__).with_name("requirements.txt")
 LAMBDA_PYTHON = "3.13"  # as in the template

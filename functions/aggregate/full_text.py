@@ -11,10 +11,10 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from shared.core.errors import FeedError
 from shared.core.records import MAX_SUMMARY_LENGTH, Article, Body
 from shared.feeds.content import shortened
 from shared.feeds.full_text import PageFetcher, read_page
-from shared.net.errors import FeedError
 from shared.net.fetching import Download
 from shared.net.links import site_of
 from shared.net.sites import RequestPool

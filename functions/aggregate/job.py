@@ -1,10 +1,9 @@
 """Brings in the articles of the feeds that are due, directly or by way of the queue."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from functions.aggregate.schedule import is_backing_off
-from shared.core.batches import batched
+from shared.core.batches import batched, grouped
 from shared.core.times import MINUTE
 from shared.net.links import site_of
 from shared.runtime.jobs import ARTICLES_ADDED, Counts, Run
@@ -26,10 +25,8 @@ def aggregate(run: Run) -> Counts:
 
 def dispatch(run: Run) -> Counts:
     """Queues the due feeds. A site's feeds travel together, so that its limit holds."""
-    by_site = defaultdict(list)
     due, _ = _due(run, run.store.feeds.all())
-    for feed in due:
-        by_site[site_of(feed.address)].append(feed.id)
+    by_site = grouped((site_of(feed.address), feed.id) for feed in due)
     groups: list[list[str]] = []
     for ids in by_site.values():
         if groups and len(groups[-1]) + len(ids) <= _FEEDS_IN_A_MESSAGE:

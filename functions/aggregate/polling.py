@@ -11,13 +11,12 @@ from msgspec.structs import replace
 from functions.aggregate import schedule
 from functions.aggregate.full_text import FullText
 from functions.aggregate.intake import Intake, take_in
-from shared.core.errors import ConflictError, StorageError
+from shared.core.errors import ConflictError, FeedError, StatusError, StorageError
 from shared.core.records import MAX_NAME_LENGTH
 from shared.feeds.content import shortened
 from shared.feeds.discovery import fetch_feed
 from shared.feeds.entries import Document
 from shared.feeds.parsing import parse_feed
-from shared.net.errors import FeedError, StatusError
 from shared.net.fetching import Response
 from shared.net.links import site_of
 from shared.net.sites import RequestPool

@@ -6,40 +6,11 @@ from wsgiref.types import WSGIApplication
 from functions.api.http import Response, Route
 from functions.api.http.bridge import ThreadSafeChalice, WsgiBridge
 from functions.api.http.calls import Site
-from functions.api.pages import routes as pages
+from functions.api.http.routing import routes_in
 from functions.api.reference.routes import routes_describing
-from functions.api.routes import (
-    accounts,
-    admin_content,
-    admin_feeds,
-    admin_readers,
-    articles,
-    health,
-    insight,
-    me_data,
-    me_interests,
-    me_reading,
-    me_searches,
-    output_feeds,
-    search,
-)
 
-_JSON_ROUTES = [
-    *articles.routes,
-    *accounts.routes,
-    *insight.routes,
-    *search.routes,
-    *me_reading.routes,
-    *me_interests.routes,
-    *me_searches.routes,
-    *me_data.routes,
-    *output_feeds.routes,
-    *admin_content.routes,
-    *admin_feeds.routes,
-    *admin_readers.routes,
-    *health.routes,
-]
-ROUTES = [*_JSON_ROUTES, *routes_describing(_JSON_ROUTES), *pages.routes]
+_JSON_ROUTES = routes_in("functions.api.routes")
+ROUTES = [*_JSON_ROUTES, *routes_describing(_JSON_ROUTES), *routes_in("functions.api.pages")]
 
 
 def create_app(site: Site) -> WSGIApplication:

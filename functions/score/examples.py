@@ -1,11 +1,10 @@
 """What the classifier learns from: the newest articles that came with a category."""
 
 import logging
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
 
-from shared.core.batches import batched
+from shared.core.batches import batched, grouped
 from shared.core.records import DEFAULT_CATEGORY, Article, Body, category_key
 from shared.models.categories.classifier import Example, TermCounts
 from shared.models.categories.models import count_terms
@@ -32,14 +31,13 @@ def gather_examples(
     store: Store, categories: Collection[str], waiting: Iterable[Article]
 ) -> Iterator[Example]:
     learned = _categories_to_learn(categories)
-    waiting_in = defaultdict(list)
-    for article in sorted(waiting, key=lambda article: article.listed_at, reverse=True):
-        waiting_in[category_key(article.category)].append(article)
-
+    newest_first = sorted(waiting, key=lambda article: article.listed_at, reverse=True)
+    waiting_in = grouped((category_key(article.category), article) for article in newest_first)
     for category in learned:
+        unscored = waiting_in.get(category_key(category), [])
         scored = _scored(store, category, limit=MAX_ARTICLES_READ // len(learned))
         budget = MAX_TERMS_LEARNED // len(learned)
-        for article, body in _with_bodies(store, chain(waiting_in[category_key(category)], scored)):
+        for article, body in _with_bodies(store, chain(unscored, scored)):
             counts = terms_of(article, body)
             yield Example(counts, category)
             if (budget := budget - len(counts)) <= 0:

@@ -1,7 +1,7 @@
 """The index as a query reads it: every segment as one, through a cache of unpacked blocks."""
 
 import threading
-from collections import OrderedDict, defaultdict
+from collections import OrderedDict
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from itertools import chain, product
@@ -13,6 +13,7 @@ from functions.search.catalogue import Catalogue
 from functions.search.documents import hashed
 from functions.search.manifest import CATALOGUE, Address, IndexStore, Manifest
 from functions.search.postings import Integers, Mask, Postings, block_of, bounds_of, ranges, unpack
+from shared.core.batches import grouped
 from shared.text.terms import stem
 
 # A tenth of the API function's memory.
@@ -135,10 +136,7 @@ class IndexReader:
 
 def _stems(word: str, languages: Iterable[str]) -> _Stems:
     """A query is too short to show its language, so it is stemmed in each of the index's."""
-    stems = defaultdict(list)
-    for language in languages:
-        stems[stem(word, language)].append(language)
-    return stems or {word: []}
+    return grouped((stem(word, language), language) for language in languages) or {word: []}
 
 
 def _size(block: Postings) -> int:

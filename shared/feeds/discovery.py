@@ -11,10 +11,9 @@ from urllib.parse import urljoin, urlsplit
 
 from lxml import etree
 
-from shared.core.errors import InvalidInputError
+from shared.core.errors import FeedError, InvalidInputError, NoFeedOnPageError
 from shared.feeds.parsing import kind_of
 from shared.net.addresses import Resolver, system_resolver
-from shared.net.errors import FeedError, NoFeedOnPageError
 from shared.net.fetching import MAX_SECONDS, Download, Response, fetch
 from shared.net.links import feed_address, site_of
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from shared.core.errors import FeedError
 from shared.core.records import Record
-from shared.net.errors import FeedError
 
 # The longest podcasts have some 5,000 episodes.
 MAX_ENTRIES = 30_000

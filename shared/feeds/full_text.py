@@ -10,10 +10,10 @@ from urllib.parse import urljoin
 
 from protego import Protego
 
+from shared.core.errors import FeedError, StatusError
 from shared.core.records import Body
 from shared.feeds.content import read_body
 from shared.net.addresses import Resolver, system_resolver
-from shared.net.errors import FeedError, StatusError
 from shared.net.fetching import Download, fetch
 from shared.net.links import site_of
 

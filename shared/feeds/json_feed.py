@@ -3,9 +3,9 @@
 import json
 from typing import Any
 
+from shared.core.errors import FeedError
 from shared.feeds.content import as_html, plain_title
 from shared.feeds.entries import Document, FeedEntry, check_length
-from shared.net.errors import FeedError
 from shared.net.links import article_link
 
 

@@ -6,7 +6,7 @@ from html.entities import html5
 
 from lxml import etree
 
-from shared.net.errors import FeedError
+from shared.core.errors import FeedError
 
 # Bounds time and memory. A long feed full of unescaped text needs about 10,000 repairs.
 _MAX_REPAIRS = 500_000

@@ -5,13 +5,13 @@ from typing import Literal
 
 from msgspec.structs import replace
 
+from shared.core.errors import FeedError
 from shared.feeds.decoding import decode
 from shared.feeds.entries import Document, FeedEntry
 from shared.feeds.json_feed import read_json_feed
 from shared.feeds.markup import feed_tree
 from shared.feeds.popularity import take_points
 from shared.feeds.xml_feed import read_xml_feed
-from shared.net.errors import FeedError
 from shared.net.links import folder_of
 
 # Limit on tags, attributes and JSON containers. A feed at the limit takes about 200 MB to parse.

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
-from shared.net.errors import FeedError
+from shared.core.errors import FeedError
 
 Resolver = Callable[[str, int], list[str]]
 

@@ -20,9 +20,9 @@ from urllib3 import HTTPResponse, exceptions
 from urllib3.connection import HTTPConnection
 from urllib3.util import Url, make_headers, parse_url
 
+from shared.core.errors import FeedError, StatusError
 from shared.core.records import MAX_URL_LENGTH
 from shared.net.addresses import Resolver, permitted_addresses, resolved_by, system_resolver
-from shared.net.errors import FeedError, StatusError
 from shared.net.links import DEFAULT_PORTS, normalised
 
 MAX_SECONDS = 20

@@ -4,10 +4,9 @@ from typing import Literal, NamedTuple, TypedDict
 
 from msgspec.structs import replace
 
-from shared.core.errors import InvalidInputError, NotFoundError
+from shared.core.errors import FeedError, InvalidInputError, NoFeedOnPageError, NotFoundError
 from shared.core.records import DEFAULT_CATEGORY, clean_name, is_stable_id
 from shared.core.times import to_iso
-from shared.net.errors import FeedError, NoFeedOnPageError
 from shared.net.links import feed_address
 from shared.storage.content.feeds import Feed, Feeds, Subscription
 

@@ -12,9 +12,9 @@ from cfnlint.decode import cfn_yaml
 
 from infra import changes
 from infra.deployment import TEMPLATE
-from infra.errors import DeployError
 from infra.package import LAMBDA_PYTHON, PINS, Target, build_package, unzipped_size
 from infra.stack import VARIABLES, Stack
+from shared.core.errors import DeployError
 from tests.support.command import Command
 
 ROOT = Path(__file__).parents[2]

@@ -8,6 +8,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, EnumType
 from http import HTTPStatus
+from importlib import import_module
+from pkgutil import iter_modules
 from typing import Any, TypeVar
 
 from chalice.app import Request, Response
@@ -111,3 +113,9 @@ class Routes(list[Route]):
             return view
 
         return register
+
+
+def routes_in(package: str) -> list[Route]:
+    """The `routes` of each of a package's modules, so that a new module needs no registering."""
+    names = (module.name for module in iter_modules(import_module(package).__path__, f"{package}."))
+    return [route for name in names for route in getattr(import_module(name), "routes", ())]

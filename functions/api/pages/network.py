@@ -1,12 +1,12 @@
 """Lays out the term network. Terms sit on a honeycomb, which keeps their labels apart."""
 
 import math
-from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 from itertools import combinations
 from typing import NamedTuple
 
+from shared.core.batches import grouped
 from shared.services.insight import Insight, Link
 
 # The most labels that stay legible on a phone.
@@ -90,10 +90,7 @@ def _shown(links: Sequence[Link]) -> list[Link]:
 
 @lru_cache(_CACHED_LAYOUTS)
 def _laid_out(pairs: tuple[tuple[str, str], ...]) -> Mapping[str, _Point]:
-    neighbours = defaultdict(list)
-    for term, other in pairs:
-        neighbours[term].append(other)
-        neighbours[other].append(term)
+    neighbours = grouped(link for term, other in pairs for link in ((term, other), (other, term)))
     return _tightened(dict(zip(_by_cluster(neighbours), _honeycomb(), strict=False)), neighbours)
 
 

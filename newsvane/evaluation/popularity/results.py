@@ -1,6 +1,5 @@
 """A replay's measures, averaged over blocks of articles, beside those of the baselines."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 
 from newsvane.evaluation.popularity.measures import MEASURES, measure
 from newsvane.evaluation.popularity.replay import Scored
+from shared.core.batches import grouped
 from shared.core.records import category_key
 from shared.models.popularity.metrics import ranks
 from shared.models.sparse import Floats
@@ -84,9 +84,7 @@ def assess(scored: Sequence[Scored], ranker: str, feedback: str) -> Results | No
     warm_up = min(WARM_UP, len(voted) // 2)
     measured = np.arange(warm_up, len(voted))
     halves = zip(("first half", "second half"), np.array_split(measured, 2), strict=True)
-    categories = defaultdict(list)
-    for index in measured.tolist():
-        categories[category_key(voted[index].article.category)].append(index)
+    categories = grouped((category_key(voted[at].article.category), at) for at in measured.tolist())
     overall = part("all", measured)
     return Results(
         ranker,

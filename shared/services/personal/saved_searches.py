@@ -6,13 +6,12 @@ from urllib.parse import quote
 
 from msgspec.structs import replace
 
-from shared.core.errors import InvalidInputError, NotFoundError
+from shared.core.errors import FeedError, InvalidInputError, NotFoundError
 from shared.core.records import MAX_SUMMARY_LENGTH, Article, stable_id
 from shared.core.settings import Settings
 from shared.core.times import HOUR
 from shared.models.reader.choices import Choices, SavedQuery, chosen_terms
 from shared.models.recommend.reordering import by_interest
-from shared.net.errors import FeedError
 from shared.net.links import host_name
 from shared.services.personal.preferences import reader_profile_of
 from shared.storage.readers.findings import Collected, Finding

@@ -59,12 +59,19 @@ class Table(Protocol):
 
     def get_many(self, keys: Iterable[Key]) -> dict[Key, Item]:
         """Any number of keys, repeated or not. Absent items are left out."""
+        return self._get_many(keys, consistent=True)
 
     def get_fixed(self, keys: Iterable[Key]) -> dict[Key, Item]:
         """Like get_many at half the price, for items that never change once they are written.
 
         An item that was only just deleted may still be returned.
         """
+        keys = list(keys)
+        found = self._get_many(keys, consistent=False)
+        # A replica may not have a new item yet.
+        return found | self.get_many(key for key in keys if key not in found)
+
+    def _get_many(self, keys: Iterable[Key], *, consistent: bool) -> dict[Key, Item]: ...
 
     def query(
         self,

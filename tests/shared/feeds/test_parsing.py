@@ -6,12 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from lxml import html
 
-from shared.core.errors import InvalidInputError
+from shared.core.errors import FeedError, InvalidInputError
 from shared.core.records import MAX_TEXT_LENGTH, Body
 from shared.feeds.content import plain_title, read_body, shortened
 from shared.feeds.entries import MAX_ENTRIES
 from shared.feeds.parsing import MAX_PARTS, parse_feed
-from shared.net.errors import FeedError
 from shared.net.links import article_link, feed_address
 from tests.support.feed_server import rss
 

@@ -6,8 +6,8 @@ from functools import partial
 
 import pytest
 
+from shared.core.errors import FeedError
 from shared.net.addresses import permitted_addresses
-from shared.net.errors import FeedError
 from shared.net.fetching import MAX_BYTES, fetch
 from shared.net.sites import MAX_AT_ONCE_FOR_A_SITE, RequestPool
 from tests.support.feed_server import FeedServer

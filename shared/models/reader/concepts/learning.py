@@ -6,6 +6,7 @@ from statistics import fmean
 
 from msgspec.structs import replace
 
+from shared.core.batches import grouped
 from shared.models.reader.concepts import wordnet
 from shared.models.reader.concepts.expression import with_terms
 from shared.models.reader.concepts.groups import links, partition
@@ -111,9 +112,7 @@ def _is_removed(concept: Concept, removed: frozenset[str]) -> bool:
 
 def _grouped(concepts: list[Concept]) -> tuple[Concept, ...]:
     keys = [concept.key for concept in concepts]
-    namesakes = defaultdict(list)
-    for concept in concepts:
-        namesakes[concept.label.casefold()].append(concept.key)
+    namesakes = grouped((concept.label.casefold(), concept.key) for concept in concepts)
     close: list[list[Key]] = [[link.first, link.second] for link in links(keys)]
     surnames: list[list[Key]] = [[key, key.split()[-1]] for key in keys if isinstance(key, str)]
     groups = partition(keys, [*close, *namesakes.values(), *surnames])

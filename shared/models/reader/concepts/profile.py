@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from msgspec.structs import replace
 
+from shared.core.batches import grouped
 from shared.core.errors import InvalidInputError
 from shared.core.records import Record, is_stable_id, stable_id
 from shared.text.languages import DEFAULT_LANGUAGE
@@ -128,8 +129,5 @@ def wording_id(terms: str) -> str:
 
 
 def _shown_groups(profile: ConceptProfile) -> list[list[Concept]]:
-    groups = defaultdict(list)
-    for concept in profile.concepts:
-        if concept.count >= profile.mean_count:
-            groups[concept.group].append(concept)
-    return list(groups.values())
+    shown = (concept for concept in profile.concepts if concept.count >= profile.mean_count)
+    return list(grouped((concept.group, concept) for concept in shown).values())

@@ -1,13 +1,13 @@
 """WordNet 3.0's nouns, from the table that scripts/build_wordnet.py writes. See WORDNET-LICENSE."""
 
 import lzma
-from collections import defaultdict
 from functools import cache
 from importlib.resources import files
 from itertools import zip_longest
 
 from msgspec import Struct, msgpack
 
+from shared.core.batches import grouped
 from shared.text.words import words
 
 TABLE_NAME = "wordnet-nouns.v1.msgpack.xz"
@@ -133,11 +133,8 @@ def ancestors(number: int) -> frozenset[int]:
 
 @cache
 def _narrower() -> dict[int, list[int]]:
-    below = defaultdict(list)
-    for number, synset in enumerate(table().senses):
-        for above in synset.broader:
-            below[above].append(number)
-    return dict(below)
+    senses = enumerate(table().senses)
+    return grouped((above, number) for number, synset in senses for above in synset.broader)
 
 
 def spelling(number: int, noun: str) -> str:

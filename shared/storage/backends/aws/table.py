@@ -17,7 +17,7 @@ from shared.storage.backends.aws.client import (
     make_client,
     storage_errors,
 )
-from shared.storage.backends.protocols import Item, Key, Update, Write
+from shared.storage.backends.protocols import Item, Key, Table, Update, Write
 from shared.storage.backends.usage import Usage
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ _TRANSIENT_REASONS = {
 }
 
 
-class DynamoTable:
+class DynamoTable(Table):
     # A transaction's items become visible one by one, usually within milliseconds.
     transaction_seconds = 1.0
     # A partition takes 1,000 units a second, and holds many keys.
@@ -55,15 +55,6 @@ class DynamoTable:
         item = wire.decode_item(answer["Item"])[1] if "Item" in answer else None
         self.usage.count_reads([limits.item_size(key, item or {})])
         return item
-
-    def get_many(self, keys: Iterable[Key]) -> dict[Key, Item]:
-        return self._get_many(keys, consistent=True)
-
-    def get_fixed(self, keys: Iterable[Key]) -> dict[Key, Item]:
-        keys = list(keys)
-        found = self._get_many(keys, consistent=False)
-        # A replica may not have a new item yet.
-        return found | self.get_many(key for key in keys if key not in found)
 
     def query(
         self,

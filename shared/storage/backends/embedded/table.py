@@ -12,7 +12,7 @@ from shared.core.batches import batched
 from shared.core.errors import ConflictError, StorageError
 from shared.storage.backends import limits
 from shared.storage.backends.embedded.database import Database
-from shared.storage.backends.protocols import Item, Key, Put, Update, Write
+from shared.storage.backends.protocols import Item, Key, Put, Table, Update, Write
 from shared.storage.backends.usage import Usage
 
 # Other writers wait while a batch holds the lock, so a long one commits in parts.
@@ -37,7 +37,7 @@ class _Change(NamedTuple):
     after: Item | None
 
 
-class SqliteTable:
+class SqliteTable(Table):
     transaction_seconds = 0.0
     writes_a_second_to_a_key: int | None = None
 
@@ -48,15 +48,6 @@ class SqliteTable:
     def get(self, key: Key) -> Item | None:
         self.usage.count("GetItem")
         return self._read([key]).get(key)
-
-    def get_many(self, keys: Iterable[Key]) -> dict[Key, Item]:
-        return self._get_many(keys, consistent=True)
-
-    def get_fixed(self, keys: Iterable[Key]) -> dict[Key, Item]:
-        keys = list(keys)
-        found = self._get_many(keys, consistent=False)
-        # Read absent items again, as the DynamoDB back end does, so that the usage matches.
-        return found | self.get_many(key for key in keys if key not in found)
 
     def query(
         self,

@@ -4,7 +4,7 @@ from urllib.parse import quote
 import pytest
 
 from functions.api.http.calls import Site
-from functions.api.pages.routes import routes
+from functions.api.http.routing import routes_in
 from tests.functions.api.pages.visitor import PASSWORD, Visitor
 from tests.support.http import Client, serving
 
@@ -89,7 +89,7 @@ def test_deleting_an_account_needs_its_name(reader):
 def test_every_page_keeps_out_whom_it_should(reader, stranger, admin):
     open_to_all = ("/sign-", "/register", "/reset", "/static", "/{rest}")
     token = reader.open("/").all("//body/@data-csrf")[0]
-    for route in routes:
+    for route in routes_in("functions.api.pages"):
         path = re.sub(r"{\w+}", "x", route.path)
         if not route.path.startswith(open_to_all):
             assert stranger.open(path, route.method).path.startswith("/sign-in"), path

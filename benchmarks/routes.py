@@ -89,7 +89,7 @@ def time_routes(folder: Path, size: int, queries: Sequence[str], only: str) -> N
 def load(folder: Path, size: int, texts: Iterator[Text]) -> None:
     """Asks for lists from the server's start until its jobs have taken in a day's articles."""
     store, done = open_embedded(folder), Event()
-    tokens = _tokens(store, "crowd")
+    tokens = _tokens(store, "concurrent")
 
     def keep_asking(origin: str) -> list[float]:
         connection, times = Connection(origin, tokens), []

@@ -51,7 +51,7 @@ class Audience:
                 for item in self._rng.sample(articles, 2 * len(batch.actions) * 9 // 10)
             )
         store.heads.commit(
-            store.heads.resume(COUNTING), now, parts=store.interactions.activity_part(activity)
+            store.heads.resume(COUNTING), now, parts=store.interactions.log_part(activity)
         )
 
     def request(self) -> tuple[Any, ...]:

@@ -14,7 +14,7 @@ from shared.services.personal.saved_searches import collect
 from shared.storage.backends.protocols import Put
 from shared.storage.jobs.heads import Head
 from shared.storage.readers.event_log import StoredState
-from shared.storage.snapshots.interactions import ACTIVITY, BLEND, CASEBOOK, COUNTING, REVIEWING
+from shared.storage.snapshots.interactions import BLEND, BUFFER, COUNTING, LOG, REVIEWING
 from shared.storage.store import Store
 
 if TYPE_CHECKING:
@@ -69,12 +69,12 @@ def _review_batch(run: Run, head: Head) -> Counts:
 
     counts, parts = Counts({"readers updated": len(writes)}), {}
     next_reader = readers[done] if len(readers) > done else ""
-    has_examples = writes or (start and not next_reader and CASEBOOK in head.blobs)
+    has_examples = writes or (start and not next_reader and BUFFER in head.blobs)
     if has_examples and (unlearned := trainer().buffer.unlearned):
         if not next_reader:
             trainer().train(now)
             parts[BLEND], counts["visits learned"] = trainer().blend.to_bytes(), unlearned
-        parts[CASEBOOK] = trainer().buffer.to_bytes()
+        parts[BUFFER] = trainer().buffer.to_bytes()
     notes = {_NEXT: next_reader} | ({} if start else {_BEGAN: now})
     store.heads.commit(head, now, parts=parts, writes=writes, notes=notes)
     run.progress(done, None)
@@ -103,10 +103,10 @@ def _load_trainer(store: Store, head: Head) -> "BlendTrainer":
     from shared.models.recommend.trends import InteractionArrays
     from shared.models.recommend.visits import BlendTrainer
 
-    blend, buffer = head.blobs.get(BLEND), head.blobs.get(CASEBOOK)
+    blend, buffer = head.blobs.get(BLEND), head.blobs.get(BUFFER)
     return BlendTrainer(
         Candidates(store.boards.load(store.boards.name()).listings),
-        InteractionArrays(store.interactions.load(store.heads.read(COUNTING).blobs.get(ACTIVITY))),
+        InteractionArrays(store.interactions.load(store.heads.read(COUNTING).blobs.get(LOG))),
         Blend.from_bytes(store.blobs.get(blend)) if blend else Blend(),
         ReplayBuffer.from_bytes(store.blobs.get(buffer)) if buffer else ReplayBuffer(),
     )

@@ -57,7 +57,7 @@ def receive(store: Store, head: Head, ids: Sequence[str], ranker: Ranker) -> Rec
 def _observe(
     saved_context: Callable[[], Context], articles: Sequence[Article], bodies: Mapping[str, Body]
 ) -> tuple[Context, list[bytes]]:
-    """The context after the articles, and their features. A failure reloads the context."""
+    """Adds the articles to the saved context. Returns it, and each article's features."""
     drafts = {article.id: draft_of(article, bodies.get(article.id, Body())) for article in articles}
     context = saved_context()
     try:

@@ -2,7 +2,7 @@
 
 from shared.runtime.jobs import Counts, Run
 from shared.storage.jobs.pending import Work
-from shared.storage.snapshots.interactions import ACTIVITY, COUNTING
+from shared.storage.snapshots.interactions import COUNTING, LOG
 
 # Event batches (one per request) in a commit: a second or two of work.
 _BATCH = 5000
@@ -19,7 +19,7 @@ def _count_batch(run: Run, until: int) -> Counts | None:
     if not (entries := store.pending.batch(Work.EVENTS, until=until, ids=_BATCH)):
         return None
 
-    log = store.interactions.load(head.blobs.get(ACTIVITY))
+    log = store.interactions.load(head.blobs.get(LOG))
     audience = store.interactions.audience(head)
     counts, log_changed = Counts(), False
     for reader, batch in store.event_logs.to_count(entries):
@@ -36,6 +36,6 @@ def _count_batch(run: Run, until: int) -> Counts | None:
     # Most minutes bring only views. Not rewriting the log then lets API processes keep their copy.
     parts = store.interactions.audience_part(audience)
     if log_changed:
-        parts |= store.interactions.activity_part(log)
+        parts |= store.interactions.log_part(log)
     store.heads.commit(head, now, parts=parts, writes=[entry.delete() for entry in entries])
     return counts

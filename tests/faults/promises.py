@@ -13,7 +13,7 @@ from shared.models.recommend.interactions import ROW
 from shared.services.lists import Lists
 from shared.services.personal.events import latest_state
 from shared.storage.jobs.pending import Work
-from shared.storage.snapshots.interactions import ACTIVITY, COUNTING, REVIEWING
+from shared.storage.snapshots.interactions import COUNTING, LOG, REVIEWING
 from tests.faults.newsroom import QUERIES
 
 
@@ -92,7 +92,7 @@ def _no_feedback_is_lost_or_learned_twice(played):
 
 def _the_interaction_log_has_each_action_once(played):
     store = played.store
-    activity = store.interactions.load(store.heads.read(COUNTING).blobs[ACTIVITY])
+    activity = store.interactions.load(store.heads.read(COUNTING).blobs[LOG])
     readers, articles = list(activity.readers), list(activity.articles)
     assert Counter(
         (readers[reader], articles[article], mark, amount)

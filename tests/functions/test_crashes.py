@@ -16,7 +16,7 @@ from tests.support.samples import about, publish
 
 @pytest.fixture
 def busy(run, clock, voted_day):
-    """Has work for each job: lessons, a correction, new articles, votes and old blobs."""
+    """Has work for each job: training examples, a correction, new articles, votes and old blobs."""
     _, baking = voted_day
     clock.advance(DAY)
     adapt(run)
@@ -38,12 +38,12 @@ def outcome(run):
     heads = [store.heads.read(job) for job in ("score", "adapt")]
     assert set(store.blobs.names()) == {name for head in heads for name in head.blobs.values()}
     assert not [entry for work in (Work.SCORE, Work.LEARN) for entry in store.pending.entries(work)]
-    ids = [one for _, one in store.articles.newest(None)]
+    ids = [article_id for _, article_id in store.articles.newest(None)]
     return (
         dict(store.profiles.serving(run.settings.ranker)),
         store.boards.load(store.boards.name()).listings,
         store.articles.arrivals(ids),
-        {one: learned.outcome for one, learned in store.profiles.learned(ids).items()},
+        {key: learned.outcome for key, learned in store.profiles.learned(ids).items()},
     )
 
 

@@ -7,7 +7,7 @@ def has_learned(run):
     return bool(run.store.profiles.serving(run.settings.ranker))
 
 
-def test_the_first_lessons_come_at_once_and_later_ones_at_midnight(run, clock, voted_day):
+def test_learning_happens_at_once_the_first_time_and_then_at_midnight(run, clock, voted_day):
     def serving_after(seconds):
         clock.advance(seconds)
         tick(run)

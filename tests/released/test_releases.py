@@ -43,7 +43,9 @@ def test_a_release_opens_and_goes_on(release, source, tmp_path, settings, clock)
             assert narrowed(api.get(path), then) == then, path
 
         clock.advance(DAY)
-        space, baking = publish(run.store, (about(one, 99, clock()) for one in ("space", "baking")))
+        space, baking = publish(
+            run.store, (about(name, 99, clock()) for name in ("space", "baking"))
+        )
         run_jobs(run)
 
         predicted = {item["id"]: item["predicted"] for item in api.every(sort="new")}

@@ -47,8 +47,8 @@ class Features(Struct, frozen=True, array_like=True, gc=False):
     moment: bytes = b""  # the RecencyFeatures, as half-precision floats
 
     def tf_idf(self) -> NDArray[np.float64]:
-        rarities = np.frombuffer(self.rarities, np.uint8) / BYTE_MAX
-        return rarities * np.frombuffer(self.counts, np.uint8)
+        idfs = np.frombuffer(self.rarities, np.uint8) / BYTE_MAX
+        return idfs * np.frombuffer(self.counts, np.uint8)
 
     def nearby_pairs(self) -> NDArray[np.bool_]:
         count = len(self.terms) * (len(self.terms) - 1) // 2

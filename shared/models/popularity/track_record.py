@@ -18,7 +18,7 @@ _BANDS = 5
 
 
 class JudgedPrediction(Record, frozen=True, array_like=True):
-    category: str  # its key
+    category: str  # as category_key gives it
     predicted: float
     votes: float
 

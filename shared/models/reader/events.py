@@ -65,7 +65,7 @@ class Subject(Record, frozen=True, array_like=True):
 
 
 class Action(Record, frozen=True, array_like=True):
-    """A new event other than `seen`, with all that is needed to replay it without its article."""
+    """A logged event (any kind but `seen`), with enough data to replay it without its article."""
 
     event: Event
     changes: dict[Mark, int]  # 1 sets a mark and -1 clears it; ATTENTION has the change in level

@@ -23,7 +23,7 @@ from shared.models.recommend.reasons import Reason, reasons
 from shared.models.recommend.trends import InteractionArrays, Trends
 from shared.services.lists import Lists, Snapshot
 from shared.services.personal.events import latest_state
-from shared.storage.snapshots.interactions import ACTIVITY, BLEND, COUNTING, REVIEWING
+from shared.storage.snapshots.interactions import BLEND, COUNTING, LOG, REVIEWING
 from shared.storage.store import Store
 
 # Boards cached: the current one, and the previous one for readers who are still paging.
@@ -79,7 +79,7 @@ def for_you(
     choices, mutes = store.choices.from_item(chosen), store.mutes.from_item(muted)
     latest = latest_state(store, stored, through=position.through if position else None)
     snapshot, blend = board.result(), reviewing.result().blobs.get(BLEND)
-    interactions = _interactions(store, counting.result().blobs.get(ACTIVITY))
+    interactions = _interactions(store, counting.result().blobs.get(LOG))
 
     version = short_id(repr((blend, stored.through, stored.state.concepts, choices, mutes)))
     position = position or _Position(

@@ -27,7 +27,7 @@ class Fingerprint(Record, frozen=True, array_like=True):
     is_rated: bool = False  # its outside popularity is final
 
 
-class Memory(NamedTuple):
+class SeenState(NamedTuple):
     revision: int
     fingerprints: Sequence[Fingerprint]  # the latest first
     next_slot: int  # where the next change goes; slot 0 holds the snapshot
@@ -46,7 +46,7 @@ class SeenEntries(Repository):
     def holdings(self) -> list[Holding]:
         return [Holding("memory", Origin.DERIVED, Backup.COPY)]
 
-    def recall(self, feed_id: str) -> Memory:
+    def recall(self, feed_id: str) -> SeenState:
         revision, credit, next_slot = 0, 0, 0
         fingerprints: Sequence[Fingerprint] = []
         slots = {}
@@ -63,9 +63,9 @@ class SeenEntries(Repository):
                 unchanged = [entry for entry in fingerprints if entry.id not in stale]
                 fingerprints = [*change.seen, *unchanged]
                 revision, next_slot = written, slot + 1
-        return Memory(revision, fingerprints, next_slot if credit > 1 else 0, slots)
+        return SeenState(revision, fingerprints, next_slot if credit > 1 else 0, slots)
 
-    def remember(self, feed_id: str, before: Memory, fingerprints: Sequence[Fingerprint]) -> int:
+    def remember(self, feed_id: str, before: SeenState, fingerprints: Sequence[Fingerprint]) -> int:
         """Returns the revision. Raises ConflictError if another poll has written since."""
         known = {entry.id: entry for entry in before.fingerprints}
         seen = [entry for entry in fingerprints if known.pop(entry.id, None) != entry]

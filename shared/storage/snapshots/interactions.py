@@ -12,12 +12,12 @@ COUNTING = "activity"  # the head that score commits
 REVIEWING = "readers"  # the head that adapt commits
 
 # The names of those heads' parts.
-ACTIVITY = "activity"
+LOG = "activity"  # the interaction log
 AUDIENCE = "audience"
 BLEND = "blend"
-CASEBOOK = "casebook"
+BUFFER = "casebook"  # the replay buffer that trains the blend
 
-_ACTIVITY = Codec(InteractionLog, version=1)
+_LOG = Codec(InteractionLog, version=1)
 _AUDIENCE = Codec(Audience, version=1)
 
 
@@ -30,15 +30,15 @@ class InteractionLogs:
             yield Holding(f"blobs/{job}", Origin.DERIVED, Backup.CHECKPOINT)
 
     def load(self, name: str | None) -> InteractionLog:
-        return _ACTIVITY.decode(self._blobs.get(name)) if name else InteractionLog()
+        return _LOG.decode(self._blobs.get(name)) if name else InteractionLog()
 
     def audience(self, head: Head) -> Audience:
         name = head.blobs.get(AUDIENCE)
         return _AUDIENCE.decode(self._blobs.get(name)) if name else Audience()
 
     @staticmethod
-    def activity_part(activity: InteractionLog) -> dict[str, bytes]:
-        return {ACTIVITY: _ACTIVITY.encode(activity)}
+    def log_part(log: InteractionLog) -> dict[str, bytes]:
+        return {LOG: _LOG.encode(log)}
 
     @staticmethod
     def audience_part(audience: Audience) -> dict[str, bytes]:

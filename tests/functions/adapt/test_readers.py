@@ -17,11 +17,11 @@ from shared.services.lists import Lists
 from shared.services.personal.events import record
 from shared.services.personal.preferences import reader_profile_of
 from shared.storage.snapshots.interactions import (
-    ACTIVITY,
     AUDIENCE,
     BLEND,
-    CASEBOOK,
+    BUFFER,
     COUNTING,
+    LOG,
     REVIEWING,
 )
 from tests.support.faults import Killed, copy_of, die, interrupted
@@ -67,7 +67,7 @@ def outcome(run, ids):
     readers.review_readers(run)
     store = run.store
     blobs = {**store.heads.resume(COUNTING).blobs, **store.heads.resume(REVIEWING).blobs}
-    parts = [store.blobs.get(blobs[part]) for part in (ACTIVITY, AUDIENCE, BLEND, CASEBOOK)]
+    parts = [store.blobs.get(blobs[part]) for part in (LOG, AUDIENCE, BLEND, BUFFER)]
     return parts, [(stored.state, stored.through) for stored in store.event_logs.get_many(ids)]
 
 

@@ -63,7 +63,7 @@ def replayed(path, ranker="vane"):
 
 
 def by_id(scored):
-    return {one.article.external_id: one.score for one in scored}
+    return {row.article.external_id: row.score for row in scored}
 
 
 @pytest.mark.parametrize("ranker", RANKERS)
@@ -107,7 +107,7 @@ def test_the_replay_gives_the_scores_of_the_real_jobs(write, run, clock, ranker)
 
     arrivals = run.store.articles.arrivals(article.id for article, _ in rows)
     scores = {article.id: predicted for article, predicted in replayed(path, ranker)}
-    assert scores == {one: arrival.predicted for one, arrival in arrivals.items()}
+    assert scores == {key: arrival.predicted for key, arrival in arrivals.items()}
     assert len(set(scores.values())) > 30
 
 

@@ -76,9 +76,9 @@ def test_unprocessed_keys_are_read_again_consistently(aws, dynamodb):
 def test_a_batch_that_yields_one_item_at_a_time_is_read_to_its_end(aws, dynamodb):
     keys = [Key("p", str(number)) for number in range(2 * ATTEMPTS)]
     sent = [wire.encode_key(key) for key in keys]
-    for at, one in enumerate(sent, 1):
+    for at, item in enumerate(sent, 1):
         left = {"news": {"Keys": sent[at:]}} if sent[at:] else {}
-        answer = {"Responses": {"news": [one]}, "UnprocessedKeys": left}
+        answer = {"Responses": {"news": [item]}, "UnprocessedKeys": left}
         dynamodb.add_response("batch_get_item", answer)
     assert list(aws.table.get_many(keys)) == keys
 
@@ -116,7 +116,7 @@ def test_work_waits_for_the_rest_of_its_transaction(aws, dynamodb, pauses, monke
     assert pauses == waits
 
 
-def test_a_days_lessons_leave_their_key_at_a_pace(aws, monkeypatch):
+def test_a_days_examples_leave_their_key_at_a_pace(aws, monkeypatch):
     seconds = [[]]
     monkeypatch.setattr(time, "sleep", lambda pause: seconds.append([]))
     monkeypatch.setattr(aws.table, "write_many", lambda writes: seconds[-1].extend(writes))

@@ -8,6 +8,6 @@ def test_the_cost_estimate_sees_every_unit_of_an_idle_hour(tmp_path):
     stack.run_for(HOUR)
     used, usage = stack.readings(), stack.store.table.usage
     assert used["score"]["invocations"] == 60
-    assert sum(one["read units"] for one in used.values()) == usage.read_units > 0
-    assert sum(one["write units"] for one in used.values()) == usage.write_units > 0
+    assert sum(meter["read units"] for meter in used.values()) == usage.read_units > 0
+    assert sum(meter["write units"] for meter in used.values()) == usage.write_units > 0
     assert stack.meter.units_by_kind.total() == usage.write_units

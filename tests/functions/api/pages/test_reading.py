@@ -101,7 +101,7 @@ def test_a_draft_is_scored(reader, news):
     def score(title):
         page = reader.open("/draft").press("Predict", title=title, url="example.org/a")
         assert page.value("title") == title
-        return int(page.all("string(//*[@class='verdict']/span)"))
+        return int(page.all("string(//*[@class='prediction']/span)"))
 
     assert score("Comet orbit telescope") > score("Sourdough oven pastry")
     assert "Title: It should have at least 1" in reader.open("/draft").press("Predict").problem

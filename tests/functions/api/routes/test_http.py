@@ -60,7 +60,7 @@ def test_an_etag_saves_the_body_until_the_answer_changes(reader, listed, clock):
     assert asked_with(tag).status == 200
 
 
-def test_an_etag_is_no_way_past_a_refusal(stranger):
+def test_an_etag_is_no_way_past_an_access_check(stranger):
     problem(stranger.request("GET", "/articles", headers={"If-None-Match": "*"}), 401)
 
 

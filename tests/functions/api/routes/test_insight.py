@@ -81,7 +81,7 @@ def test_insight_shows_what_is_liked_and_how_predictions_held(reader, taught):
     assert reader.get("/articles")["learned"]
 
 
-def test_a_category_without_votes_says_whose_taste_it_shows(reader, taught, listed, clock):
+def test_a_category_without_votes_says_whose_profile_it_shows(reader, taught, listed, clock):
     listed([article("Chess", clock(), category="Games")])
     borrowed = {
         name: reader.get("/insight", category=name)["borrowed"] for name in ("", "Mixed", "Games")

@@ -62,7 +62,7 @@ def test_a_time_is_utc_unless_it_says_otherwise_and_never_in_the_future(reader, 
     assert opened == [to_iso(clock()), "2025-06-16T10:00:00Z", "2025-06-16T09:00:00Z"]
 
 
-def test_history_and_bookmarks_are_paged_and_outlast_the_trail(reader, articles, run, clock):
+def test_history_and_bookmarks_are_paged_and_outlast_reader_state(reader, articles, run, clock):
     report(reader, events("open", *articles[:5]))
     for article in articles:
         clock.advance(1)

@@ -40,7 +40,7 @@ def test_an_empty_site_has_an_empty_list(reader):
 
 
 @pytest.mark.parametrize("method", ["blend", "two-stage"])
-def test_readers_of_different_tastes_get_different_lists_at_once(sign_up, subjects, method):
+def test_readers_with_other_interests_get_different_lists_at_once(sign_up, subjects, method):
     for name, liked in zip(("space", "baking"), subjects, strict=True):
         client = sign_up(name)
         report(client, events("open", *liked[-3:]))

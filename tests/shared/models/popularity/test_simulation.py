@@ -1,4 +1,4 @@
-"""Twenty readers, who mostly see the top of the real front page, and then change their taste."""
+"""Twenty readers, who mostly see the top of the real front page, and whose interests change."""
 
 import random
 from collections import Counter, defaultdict
@@ -94,7 +94,7 @@ class Site:
 
 @pytest.mark.parametrize("seed", [1, 2])
 @pytest.mark.parametrize("reports_seen", [True, False])
-def test_it_finds_their_tastes_and_follows_a_change(seed, reports_seen):
+def test_it_finds_their_interests_and_follows_a_change(seed, reports_seen):
     site = Site(seed, reports_seen)
     for favourites in ({0, 1}, {2, 3}):
         shares = [site.live_a_day(favourites) for _ in range(14)]

@@ -66,7 +66,7 @@ class Stack:
             raise InvalidInputError(f"{self.subject} is not Newsvane's, and is left alone.")
 
     def environment(self) -> dict[str, str]:
-        """Its functions' NEWSVANE_* variables. Defaults are empty, and secrets are left out."""
+        """The functions' NEWSVANE_* variables, without secrets. Empty means the default."""
         values = self.values()
         return {
             variable: values[key]

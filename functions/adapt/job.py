@@ -1,4 +1,4 @@
-"""Each day: reviews the readers, trains the profiles and applies retention."""
+"""Each day: updates readers' states, trains the blend and the profiles, and applies retention."""
 
 import time
 from dataclasses import replace

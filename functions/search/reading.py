@@ -33,8 +33,8 @@ class Occurrences(NamedTuple):
     rows: Integers
     counts: Integers
     in_title: Integers
-    starts: Integers = _EMPTY  # where each article's gaps start
-    gaps: Integers = _EMPTY
+    starts: Integers = _EMPTY  # each article's offset into `gaps`
+    gaps: Integers = _EMPTY  # word positions, delta-encoded within each article
 
     def only(self, chosen: Mask | Integers) -> "Occurrences":
         return Occurrences._make([*(column[chosen] for column in self[:-1]), self.gaps])

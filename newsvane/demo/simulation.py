@@ -39,7 +39,7 @@ class Outcome:
 
 
 def simulate(samples: Samples, feed_server: FeedServer, community: Run, control: Run) -> Outcome:
-    """Ends at the present. `control` reads the same feeds, but has no readers."""
+    """Replays the sample days up to now. `control` polls the same feeds, but has no readers."""
     now, random = community.clock(), Random(_SEED)
     days = max(sample.day for sample in samples.articles)
     start = now - days * DAY

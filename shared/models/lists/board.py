@@ -10,7 +10,7 @@ from shared.core.times import DAY
 # How long an article is open: it competes in `top`, and is rescored when the profiles change.
 OPEN_FOR = 14 * DAY
 
-# Open articles kept whatever their category: a day's worth at the cost estimate's size.
+# The board keeps this many of the newest open articles, in any category: a busy site's day.
 _NEWEST_OPEN = 5_000
 # Each category keeps its newest articles, however old, and its best open ones by prediction and by
 # votes. These quotas shrink when the categories together would exceed _BUDGET articles.

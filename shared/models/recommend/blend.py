@@ -67,7 +67,7 @@ class VisitExample(NamedTuple):
 @dataclass(frozen=True)
 class Blend:
     names: Sequence[str] = ()  # the signals that the network takes
-    layers: Sequence[Table] = ()  # hidden weights, hidden biases, output, direct
+    layers: Sequence[Table] = ()  # hidden weights and biases, output weights, skip weights
 
     def scores(self, signals: Signals, places: Indexes) -> Floats:
         table = as_table(signals, places)

@@ -81,7 +81,7 @@ class Labeller:
         self._scales = [_Scale(np.zeros((0, 2))) for _ in _SCALES]
         self._own_voted = 0.0
         self._borrowed = 0.0
-        # Goes up when own votes follow many borrowed labels. Profiles then reset their confidence.
+        # Rises when local votes follow many imported or outside labels; profiles reset confidence.
         self.epoch = 0
 
     @classmethod

@@ -17,7 +17,7 @@ from shared.models.reader.concepts.week import MIN_MINUTES_ON_PAGE, MIN_VISITS, 
 # In Su et al., a typical week has 34 interests, and two months give about a hundred concepts.
 MAX_WEEK_INTERESTS = 30
 MAX_CONCEPTS = 100
-# A concept that no page names needs this many narrower ones, to rule out one wrong sense.
+# Inferring a broader concept takes this many narrower ones, as any one may be a misread word.
 MIN_NARROWER_SENSES = 3
 # A single bookmark turns only this many of its page's heaviest terms into interests.
 BOOKMARKED_TERMS = 3

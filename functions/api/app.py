@@ -1,4 +1,4 @@
-"""Puts the routes on a Chalice app, for one site."""
+"""Builds a site's WSGI app by registering every route with Chalice."""
 
 from collections.abc import Callable
 from wsgiref.types import WSGIApplication

@@ -17,7 +17,7 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 class Entry(NamedTuple):
-    """Its `html` is sanitised, and all the rest is plain text."""
+    """One article in an output feed. `html` is sanitised; the other fields are plain text."""
 
     id: str
     title: str

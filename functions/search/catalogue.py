@@ -19,7 +19,7 @@ _COLUMNS = Codec(list[bytes], version=1)
 class Catalogue(NamedTuple):
     ids: NDArray[np.void]
     present: Mask  # false marks a removal
-    generations: Integers  # of the manifest that first had the row
+    generations: Integers  # the manifest generation in which each row was added
     # The rest are Document's last four fields, in the same order.
     title_words: Integers
     words: Integers
@@ -56,7 +56,7 @@ class Catalogue(NamedTuple):
         latest = np.ones(len(self.ids), bool)
         if generation is not None:
             latest &= self.generations <= generation
-        # Ids are hashes, so their first 64 bits are distinct. Only repeated ids need more work.
+        # Ids are hashes, so 64 bits tell them apart. Only ids that repeat need deduplicating.
         prefixes = self.ids.view(_ID_PARTS)["prefix"]
         in_order = np.sort(prefixes[latest])
         repeated = in_order[1:][in_order[1:] == in_order[:-1]]

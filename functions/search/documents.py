@@ -1,4 +1,4 @@
-"""An article as the index sees it: a row of hashed terms, and tags for what is not a word.
+"""Turns an article into hashed terms: its words, and tags such as its site, category and URL.
 
 Every tag has a colon and no word does, so the two cannot collide.
 """
@@ -68,7 +68,7 @@ def hashed(term: str) -> bytes:
 
 
 def host_and_address(url: str) -> tuple[str, str]:
-    """Both normalised: without the scheme, www, a trailing slash or the fragment."""
+    """A URL's host, and the whole URL, both without scheme, www, trailing slash or fragment."""
     parts = _URL.match(url)
     assert parts  # every part is optional
     host = parts["host"].lower()
@@ -88,7 +88,7 @@ def category_tag(category: str) -> str:
 
 
 def character_tag(character: str, *, in_title: bool = False) -> str:
-    """Chinese and Japanese are indexed as character pairs. This tag finds a single character."""
+    """The tag for one Chinese or Japanese character. Their text is otherwise indexed in pairs."""
     return f"{'title' if in_title else 'character'}:{character}"
 
 

@@ -29,7 +29,7 @@ def index(run: Run) -> Counts:
 def reindex(run: Run) -> Counts:
     """Indexes every article afresh. The old segments answer queries until that is done.
 
-    Once begun, it is carried on by any run of the job.
+    If this run stops early, later runs of the index job continue the rebuild.
     """
     stored = IndexStore(run.store.table)
 
@@ -43,12 +43,12 @@ def reindex(run: Run) -> Counts:
 
 
 def _step(run: Run, stored: IndexStore, until: int) -> Counts | None:
-    # Read before the articles, so that a run holding stale text loses the race to commit.
+    # Read the manifest before the articles, so that a run with stale text fails to commit.
     manifest = stored.manifest()
     if chosen := next_merge(manifest.segments, manifest.outdated):
         return _merge(run, stored, manifest, chosen)
     if entries := run.store.pending.batch(Work.INDEX, until=until, ids=_BATCH):
-        # Score's journal may be half applied, with these entries written but not their arrivals.
+        # Finish any half-applied score commit: these articles may still lack their arrival records.
         run.store.heads.resume(SCORE_JOB)
         counts = _add(run, stored, manifest, distinct_ids(entries))
         # If the run dies here, the articles are indexed again and the newer rows win.
@@ -90,7 +90,7 @@ def _merge(run: Run, stored: IndexStore, manifest: Manifest, chosen: slice) -> C
 def _rebuild(run: Run, stored: IndexStore, manifest: Manifest) -> Counts:
     found = list(run.store.articles.newest(None, start=manifest.rebuild_from, limit=_BATCH))
     if found:
-        # Dropping the last digit of its hash gives a position just past the last article.
+        # Resume just past the last article, by dropping the final hash digit of its position.
         following = replace(manifest, rebuild_from=found[-1][0][:-1])
         return _add(run, stored, following, [article for _, article in found])
     current = manifest.segments[manifest.outdated :]

@@ -1,6 +1,6 @@
 """The manifest, which names the index's segments, and the table items that hold them.
 
-It changes as shared/storage/jobs/commits.py describes, with segments as the immutable parts.
+Updates follow the protocol in shared/storage/jobs/commits.py; segments are the immutable parts.
 """
 
 import secrets
@@ -18,9 +18,9 @@ from shared.storage.backends.protocols import Delete, Key, Put, Table
 from shared.storage.holdings import Backup, Holding, LeftOut, Origin
 from shared.storage.jobs.commits import commit, swap_write, sweep
 
-# Longer than any request lasts, so that a query can finish on the manifest it began with.
+# Replaced segments outlive any request, so that a query can finish on the manifest it began with.
 KEEP_REPLACED = 5 * MINUTE
-# Longer than any Lambda runs, so that a sweep spares the segments of a commit in progress.
+# Uncommitted segments outlive any Lambda run, so that a sweep spares a commit in progress.
 KEEP_UNCOMMITTED = HOUR
 
 # The number of the block that lists a segment's articles. Blocks of postings count from zero.
@@ -37,7 +37,7 @@ class Segment(Struct, frozen=True, array_like=True):
     articles: int
     words: int
     blocks: int
-    # A block's number, once for each item that it needs beyond the first.
+    # The numbers of the blocks that span several items, repeated once per extra item.
     overflow: tuple[int, ...] = ()
 
 
@@ -130,7 +130,7 @@ class IndexStore:
 
         def delete_segments(claimed: set[Key]) -> None:
             listed = {segment for key in claimed for segment in _SEGMENTS.from_item(due[key])}
-            # A swap that was sent twice conflicts with itself, and lists segments that are in use.
+            # Skip live segments: a resent swap conflicts with itself and lists them as garbage.
             for segment in listed.difference(self.manifest().segments):
                 blocks = range(CATALOGUE, segment.blocks)
                 keys = (key for block in blocks for key in keys_of_block(segment, block))

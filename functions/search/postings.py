@@ -16,7 +16,7 @@ Integers = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 
 HASH_BITS = 8 * HASH_BYTES
-# A word's hash and its index among all words share one 64-bit key, so a plain sort inverts them.
+# A 64-bit key holds a word's hash, then its index in the batch, so sorting groups words by term.
 _INDEX_BITS = 64 - HASH_BITS
 # The numbers of terms, postings and positions in a block.
 _HEADER = struct.Struct("<III")
@@ -29,7 +29,7 @@ class Postings(NamedTuple):
     bounds: Integers  # where each term's postings start, and the last one's end
     rows: Integers  # for each posting, the article's row in the catalogue
     counts: Integers  # how often the article has the term
-    in_title: Integers  # how often its title does
+    in_title: Integers  # how often the article's title has the term
     gap_bounds: Integers  # where each term's gaps start, and the last one's end
     gaps: Integers  # for each posting, its first position, then deltas to the others
 
@@ -56,7 +56,7 @@ def invert(documents: Sequence[Document]) -> Postings:
     keys.sort()
     indexes = (keys & ((1 << _INDEX_BITS) - 1)).view(np.int64)
     rows = np.repeat(np.arange(len(documents), dtype=np.uint16), lengths).take(indexes)
-    # Positions fit in 16 bits, so what overflows here cancels out.
+    # Both operands may wrap at 16 bits, but their difference, the position, fits and is exact.
     positions = indexes.astype(np.uint16) - bounds_of(lengths).astype(np.uint16).take(rows)
     keys >>= _INDEX_BITS
 
@@ -116,7 +116,7 @@ def renumbered(postings: Postings, kept: Mask, first_row: int) -> Postings:
     if kept.all():
         return postings._replace(rows=postings.rows + np.uint16(first_row))
     is_kept = kept[postings.rows]
-    # A term that is left with no postings shares its bound with the next.
+    # Drop terms left with no postings: each has the same bound as the next term.
     bounds, sharing = np.unique(bounds_of(is_kept)[postings.bounds], return_counts=True)
     counts = postings.counts[is_kept]
     return Postings(
@@ -135,14 +135,14 @@ def block_of(term: int, blocks: int) -> int:
 
 
 def split(postings: Postings, blocks: int, edges: Sequence[int]) -> Iterator[Postings]:
-    """Of a segment with this many blocks, the postings between each pair of edge block numbers."""
+    """Splits the postings at the block numbers in `edges`, for a segment of `blocks` blocks."""
     lowest = [-((-block << HASH_BITS) // blocks) for block in edges]
     for first, last in pairwise(postings.terms.searchsorted(lowest).tolist()):
         yield postings.between(first, last)
 
 
 def pack(block: Postings) -> bytes:
-    """Each column's low bytes and high bytes are coded apart, as their statistics differ."""
+    """Compresses a block. Low and high bytes are stored apart, as their statistics differ."""
     hashes = block.terms.astype("<i8").view(np.uint8).reshape(-1, TERM_BYTES)[:, :HASH_BYTES]
     sizes = block.bounds[1:] - block.bounds[:-1]
     columns = [sizes, _deltas(block.rows), block.counts, block.in_title, block.gaps]
@@ -164,7 +164,7 @@ def unpack(packed: bytes) -> Postings:
     except zstd.ZstdError as error:
         raise StorageError("The search index is damaged. Run `newsvane reindex`.") from error
     terms, postings, positions = _HEADER.unpack_from(content)
-    # Each hash is read with the bytes that follow it, which the mask takes off.
+    # Read the 5-byte hashes as overlapping 8-byte integers. The extra bytes are masked off below.
     overlapping: Integers = np.ndarray(terms, "<i8", content, _HEADER.size, (HASH_BYTES,))
     planes = np.frombuffer(content, np.uint8, offset=_HEADER.size + terms * HASH_BYTES)
     low, high = planes.reshape(2, -1)
@@ -192,7 +192,7 @@ def bounds_of(sizes: Integers | Mask | Sequence[int]) -> Integers:
 
 
 def ranges(starts: Integers, sizes: Integers) -> Integers:
-    """The indexes of every range, one after another."""
+    """Concatenates arange(start, start + size) for each start and size."""
     bounds = bounds_of(sizes)
     indexes: Integers = (starts - bounds[:-1]).repeat(sizes)
     indexes += np.arange(len(indexes))

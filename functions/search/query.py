@@ -17,7 +17,7 @@ from shared.storage.store import Store
 
 __all__ = ["Hit", "Order", "Ranking", "Results", "search"]
 
-# How many ranks edits may move a page's last article, with the next page still starting after it.
+# Edits can shift ranks between pages. Look this many ranks either way for the cursor's article.
 _DRIFT = 20
 
 # On AWS each read is a round trip, so independent reads run concurrently.
@@ -37,7 +37,7 @@ class Results(NamedTuple):
 
 
 class _Position(NamedTuple):
-    """Where a page starts. Later pages ignore what was indexed after the first."""
+    """Where a page starts. Later pages ignore articles indexed since the first page."""
 
     generation: Unsigned
     offset: Unsigned = 0

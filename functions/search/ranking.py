@@ -26,7 +26,7 @@ TITLE_WEIGHT = 3
 ADJACENT_WEIGHT = 0.2
 NEAR_WEIGHT = 0.1
 WINDOW = 8
-# Proximity is computed for this many top matches. It only adds, so they stay on top.
+# Proximity is computed for this many top matches. It only raises scores, so they stay on top.
 PROXIMITY_DEPTH = 100
 
 
@@ -131,7 +131,7 @@ def _matches(view: View, option: Option, found: _ByTerm) -> Occurrences:
 
 
 def _phrase(view: View, phrase: Phrase, found: _ByTerm) -> Occurrences:
-    """Starts from the rarest word, so that common words' positions are decoded for few rows."""
+    """A phrase's occurrences. Starts from its rarest word, so that few positions are decoded."""
     steps = sorted(enumerate(phrase.words), key=lambda step: len(found[step[1]].gaps))
     rows = found[steps[0][1]].rows
     for _, word in steps[1:]:
@@ -168,7 +168,7 @@ def _proximity(
 
 
 def _best(keys: Scores | Integers, rows: Integers, times: Integers, depth: int) -> Integers:
-    """The indexes of the highest keys. Of equals, the newest comes first."""
+    """The indexes of the highest keys. Ties go to the newest article."""
     chosen = np.arange(len(keys))
     if len(keys) > depth:
         chosen = np.flatnonzero(keys >= np.partition(keys, -depth)[-depth])

@@ -1,4 +1,4 @@
-"""The index as a query reads it: every segment as one, through a cache of unpacked blocks."""
+"""Looks terms up across all of the index's segments, through an LRU cache of unpacked blocks."""
 
 import threading
 from collections import OrderedDict
@@ -20,7 +20,7 @@ from shared.text.terms import stem
 _CACHE_BYTES = 100 * 1024 * 1024
 # What Python and numpy add to a block's arrays.
 _BLOCK_OVERHEAD_BYTES = 1200
-# Twice a position's 16 bits, so that no phrase or window reaches into the next article.
+# Bits for the position in a location: twice the 16 needed, so no match spans two articles.
 POSITION_BITS = 32
 
 _Stems = dict[str, list[str]]  # a word's stems, each with the languages that give it
@@ -40,7 +40,7 @@ class Occurrences(NamedTuple):
         return Occurrences._make([*(column[chosen] for column in self[:-1]), self.gaps])
 
     def locations(self, rows: Integers) -> Integers:
-        """Each use in these sorted rows, as row << POSITION_BITS | position, ascending."""
+        """Each occurrence in the sorted `rows`, as row << POSITION_BITS | position, ascending."""
         if not len(self.rows):
             return self.rows
         at = self.rows.searchsorted(rows)
@@ -67,13 +67,13 @@ class View:
 
     @cached_property
     def languages(self) -> tuple[list[str], Integers]:
-        """Their names, and each row's as an index into them."""
+        """The sorted language names, and each row's language as an index into that list."""
         names = sorted(self.manifest.languages)
         return names, np.array(names, "S").searchsorted(self.catalogue.languages).astype(np.uint8)
 
 
 class IndexReader:
-    """Keep one for as long as the process lives. Segments never change, so nothing goes stale."""
+    """Reads and caches blocks. Keep one per process: segments are immutable, so never stale."""
 
     def __init__(self, stored: IndexStore) -> None:
         self.stored = stored
@@ -135,7 +135,7 @@ class IndexReader:
 
 
 def _stems(word: str, languages: Iterable[str]) -> _Stems:
-    """A query is too short to show its language, so it is stemmed in each of the index's."""
+    """The word's stem in each indexed language, as a query is too short to detect its own."""
     return grouped((stem(word, language), language) for language in languages) or {word: []}
 
 
@@ -169,7 +169,7 @@ def _gather(view: View, term: int, blocks: Sequence[Postings]) -> Occurrences:
 
 
 def _in_own_language(view: View, stems: _Stems, by_term: dict[str, Occurrences]) -> Occurrences:
-    """Each stem counts only in the articles of the languages that give it."""
+    """A word's occurrences, matching each article only on the stem for that article's language."""
     if len(stems) == 1:
         return by_term[next(iter(stems))]
     names, of_row = view.languages

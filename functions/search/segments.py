@@ -13,9 +13,9 @@ from shared.core.batches import batched
 from shared.core.records import Body
 from shared.storage.content.articles import Articles
 
-# About 12 KB, so that little is lost to rounding up write units.
+# Makes blocks of about 12 KB, so that little is lost to rounding up write units.
 _WORDS_PER_BLOCK = 6000
-# A full segment is never rewritten, so it has this many times more blocks: most fit one read unit.
+# Full segments are never rewritten, so blocks shrink by this factor: most fit one read unit.
 _FULL_SEGMENT_FACTOR = 4
 # Words per new segment. Inverting takes about 50 bytes of memory a word.
 _MAX_NEW_WORDS = 2_500_000
@@ -42,7 +42,7 @@ def build(articles: Articles, ids: Sequence[str], generation: int) -> Iterator[B
 
 
 def merge(index: IndexStore, segments: Sequence[Segment], *, oldest: bool) -> Built:
-    """Drops superseded rows and, if these are the oldest segments, tombstones too."""
+    """Merges segments, dropping superseded rows and, if they are the oldest, tombstones too."""
     stored = index.read(segments, [(segment.name, CATALOGUE) for segment in segments])
     catalogue = Catalogue.joined([Catalogue.unpack(packed) for packed in stored.values()])
     kept = catalogue.latest() & (catalogue.present | (not oldest))

@@ -11,14 +11,14 @@ SNIPPET_LENGTH = 220
 # In bytes: the context before the first match, and the span in which further matches count.
 _LEAD = 50
 _REACH = 150
-# Later uses of a word seldom make a better passage.
+# Occurrences tried per word. Later ones seldom make a better passage.
 _USES_TRIED = 5
 # The non-ASCII punctuation that most often comes straight before a word.
 _BEFORE_WORDS = [mark.encode() for mark in "“‘—"]
 
 
 class Highlighter:
-    """For one query's words, in texts of one language."""
+    """Makes snippets that highlight one query's words, in texts of one language."""
 
     def __init__(self, words: Collection[str], language: str) -> None:
         self._language = language
@@ -54,7 +54,7 @@ class Highlighter:
                 chunk = plain[at + 1 : plain.index(b" ", at + 1)]
                 uses += [(at + 1, term) for term in self._terms_of(chunk) if term in self._terms]
         if not uses or not (self._all_ascii or self._unspaced):
-            # Accents, capitals outside ASCII and punctuation can all hide a word's prefix.
+            # Stem every chunk: the prefix search misses accents, non-ASCII capitals, punctuation.
             for chunk in set(plain.split()):
                 if not self._terms.isdisjoint(terms := self._terms_of(chunk)):
                     term = min(self._terms.intersection(terms))

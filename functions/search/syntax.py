@@ -18,7 +18,7 @@ from shared.text.terms import is_stop_word
 from shared.text.words import unspaced_characters, words
 
 MAX_QUERY_LENGTH = 4096
-# Each word costs a read in every segment. This many are enough to identify a pasted paragraph.
+# Each word costs a read in every segment. The limit is enough to identify a pasted paragraph.
 MAX_PLAIN_WORDS = 64
 MAX_PHRASE_WORDS = 32
 MAX_QUOTED_WORDS = 64
@@ -54,7 +54,7 @@ class Phrase(NamedTuple):
     in_title: bool = False
 
 
-# A string is a tag.
+# One alternative in a clause: a phrase, or a tag such as "site:example.org".
 Option = Phrase | str
 
 
@@ -146,7 +146,7 @@ def _clauses(token: re.Match[str]) -> Iterator[Clause]:
 
 
 def _url_clauses(url: str, role: Role) -> Iterator[Clause]:
-    """The article at that address, and then those that share the words of its path."""
+    """Clauses that match the article at a URL, and rank those with its path's words next."""
     host, address = documents.host_and_address(url)
     # Tracking parameters come last, so the address is also tried with fewer parameters.
     cuts = [found.start() for found in re.finditer("[?&]", address)][:8]
@@ -166,7 +166,7 @@ def _option(found: list[str], *, in_title: bool = False) -> Option:
 
 
 def _as_phrase(clauses: list[Clause]) -> Clause:
-    """Beside OR, the words of covid-19 stay together."""
+    """Joins a token's words into one phrase, so that covid-19 is a single operand of OR."""
     found = [word for clause in clauses if clause.role is Role.PLAIN for word in clause.words]
     if len(found) < 2:
         return clauses[0]
@@ -179,7 +179,7 @@ def _either(left: Clause, right: Clause) -> Clause:
 
 
 def _with_filters_joined(clauses: list[Clause]) -> list[Clause]:
-    """An article has one site and one category, so naming two means either."""
+    """Joins filters of the same kind with OR, since an article has one site and one category."""
     filters: dict[str, tuple[Option, ...]] = {}
     for role, options in clauses:
         if role is Role.FILTER:

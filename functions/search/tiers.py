@@ -1,4 +1,4 @@
-"""Which segments to merge: few enough writes for DynamoDB's bill, few enough segments to read."""
+"""The tiered merge policy, which trades DynamoDB write cost against segments read per query."""
 
 from collections.abc import Sequence
 from itertools import accumulate, count, groupby
@@ -8,14 +8,14 @@ from functions.search.manifest import Segment
 # Segments per merge. At 5,000 articles a day, each is written three times: in segments of about 17
 # and 544 articles, and in a full one.
 FAN_IN = 32
-# A segment that reaches either is never merged again. They bound a merge's memory and time,
-# and keep row numbers within 16 bits.
+# A segment that reaches either limit is never merged again. This bounds a merge's memory and time,
+# and keeps row numbers within 16 bits.
 FULL_WORDS = 8_000_000
 FULL_ARTICLES = 16_384
 
 
 def next_merge(segments: Sequence[Segment], first: int) -> slice | None:
-    """Neighbours only, from `first` on, since the segments' order says which copy is current."""
+    """The next segments to merge, from `first` on. They are adjacent, as later rows must win."""
     start = first
     # A small segment takes the tier of a larger one after it, or it would never be merged.
     tiers = list(accumulate(map(_tier, reversed(segments[first:])), _inherited))[::-1]

@@ -24,7 +24,7 @@ class Access(Enum):
     """Whom a route admits."""
 
     ANYONE = auto()
-    VISITOR = auto()  # a reader; anyone on a public site; a lone user on their own machine
+    VISITOR = auto()  # readers, and anonymous callers if `strangers_may_read`
     READER = auto()  # any reader; writes are rate-limited
     ADMIN = auto()  # administrators; writes are rate-limited
     # As VISITOR and READER, but the reader may also be known by a feed token in the address.
@@ -83,7 +83,7 @@ def _sent_token(call: Call, access: Access) -> tuple[str | None, Kind]:
     if access is Access.ANYONE or "authorization" not in call.request.headers:
         return None, Kind.API
     scheme, _, token = call.request.headers["authorization"].partition(" ")
-    # Any other scheme is meant for a proxy in front.
+    # Other schemes, such as Basic, are ignored: they are meant for a reverse proxy.
     return token.strip() if scheme.lower() == "bearer" else None, Kind.API
 
 
@@ -98,7 +98,7 @@ def _is_lone_user(call: Call) -> bool:
         and site.settings.base_url is None
         and _LOOPBACK_HOST.fullmatch(headers.get("host", "")) is not None
         and not any(map(_FORWARDING_HEADER.fullmatch, headers))
-        # Otherwise another site's script could read everything.
+        # Reject cross-origin requests, or another site's script could read everything.
         and headers.get("origin") in (None, call.origin)
         and len(list(site.store.readers.all(limit=2))) < 2
         and all(invitation.founding for invitation in site.store.invitations.waiting(call.now))

@@ -26,13 +26,13 @@ from functions.api.http.routing import API_ROOT
 # Far above any vote, event batch or draft, and under Lambda's 6 MB once in base 64.
 MAX_BODY_BYTES = 4 * 1024 * 1024
 
-# Higher levels take three times as long, and save only a tenth more of the bytes.
+# Higher gzip levels take three times as long, and save only a tenth more of the bytes.
 _GZIP_LEVEL = 1
 _PARAMETER = re.compile(r"\\{(\w+)\\}")
 
 
 class ThreadSafeChalice(Chalice):
-    """Chalice keeps the current request on the app, where one thread would see another's."""
+    """Keeps the current request per thread. Plain Chalice shares it between threads."""
 
     def __init__(self, name: str) -> None:
         self._thread = threading.local()

@@ -1,4 +1,4 @@
-"""What a route is handed: the site that it serves, and the one request that it answers."""
+"""The context passed to views: the long-lived Site, and a Call for each request."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -22,7 +22,7 @@ class Site:
     store: Store
     settings: Settings
     clock: Clock = system_clock
-    local: bool = False  # whether `newsvane serve` answers, on loopback
+    local: bool = False  # true under `newsvane serve`, which listens on loopback
 
     @cached_property
     def lists(self) -> Lists:
@@ -49,7 +49,7 @@ class Call:
     request: Request
     now: int
     reader: Reader | None = None
-    session: str | None = None  # the cookie's secret, if that is how the reader is known
+    session: str | None = None  # the session's secret, if the reader was identified by cookie
 
     @property
     def signed_in(self) -> Reader:
@@ -63,7 +63,7 @@ class Call:
 
     @property
     def base_url(self) -> str:
-        """What an absolute link starts with."""
+        """The prefix of absolute links: the configured base URL, or else the request's own."""
         host = self.request.headers.get("host", "")
         return self.site.settings.base_url or f"{self.request.context['scheme']}://{host}"
 

@@ -26,12 +26,12 @@ def sent_session(call: Call) -> str | None:
 
 
 def csrf_token(call: Call) -> str:
-    """Goes in a form's `csrf` field, or a script's X-CSRF-Token header."""
+    """The session's CSRF token, sent in a form's `csrf` field or the X-CSRF-Token header."""
     return hmac.new((call.session or "").encode(), b"csrf", hashlib.sha256).hexdigest()
 
 
 def check_csrf(call: Call) -> None:
-    """A write with a session needs its CSRF token. One without must come from this origin."""
+    """Requires the session's CSRF token or, if there is no session, a same-origin request."""
     headers = call.request.headers
     if call.session:
         sent = headers.get("x-csrf-token") or str(form_fields(call.request).get("csrf", ""))
@@ -46,7 +46,7 @@ def check_csrf(call: Call) -> None:
 
 
 def _name(call: Call) -> str:
-    # Browsers let no other host, nor plain HTTP, set a cookie with this prefix.
+    # Browsers accept a __Host- cookie only from this exact host, and only over HTTPS.
     return "__Host-newsvane" if _is_secure(call) else "newsvane"
 
 

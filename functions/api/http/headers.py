@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 SECURITY = {
     "Cache-Control": "private, no-cache",
-    # Articles' images are the one thing that comes from elsewhere.
+    # Only images may load from other origins, because articles embed them.
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
         "img-src 'self' https:; manifest-src 'self'; form-action 'self'; base-uri 'none'; "
@@ -29,7 +29,7 @@ _GZIP = re.compile(r"\bgzip\b(?!\s*;\s*q=0(\.0*)?\s*(,|$))", re.IGNORECASE)
 
 
 def cors(origin: str | None, allowed: Collection[str]) -> dict[str, str]:
-    """Cookies are never allowed across origins: other sites' scripts send tokens."""
+    """The CORS headers. They never allow cookies, so cross-origin scripts must use tokens."""
     if not allowed:
         return {}
     if origin is None or not ("*" in allowed or origin in allowed):
@@ -42,7 +42,7 @@ def cors(origin: str | None, allowed: Collection[str]) -> dict[str, str]:
 
 
 def may_compress(body: bytes, content_type: str, cookie: str) -> bool:
-    """Never a signed-in page: its compressed size could leak its CSRF token (BREACH)."""
+    """False for small bodies, and signed-in pages, where gzip can leak the CSRF token (BREACH)."""
     is_personal_page = bool(cookie) and content_type.startswith("text/html")
     return len(body) >= _WORTH_COMPRESSING_BYTES and not is_personal_page
 

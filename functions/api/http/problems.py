@@ -54,7 +54,7 @@ class Problem(BaseModel):
 
 
 def as_http_error(error: Exception) -> HttpError:
-    """Logs what is the server's fault, and keeps its details from the client."""
+    """Maps an error to its HTTP status. Server faults are logged, and their details withheld."""
     if isinstance(error, HttpError):
         return error
     if isinstance(error, NotSignedInError):

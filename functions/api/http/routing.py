@@ -1,7 +1,7 @@
-"""Routes as data. A view's annotations say what it takes and gives.
+"""Routes as data. A view's annotations define its request and response.
 
 A view takes a Call, its path's parameters and, if it names them, a `query`, a JSON `body` and a
-`form`, each a pydantic model. It gives a model, a finished Response, or None for no content.
+`form`, each a pydantic model. It returns a model, a raw Response, or None for no content.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -38,7 +38,7 @@ class Route:
     on_error: ErrorView
     status: HTTPStatus = HTTPStatus.OK
     # What the OpenAPI document cannot learn from annotations:
-    media_types: Sequence[str] = ()  # of a finished Response
+    media_types: Sequence[str] = ()  # for views that return a raw Response
     errors: Sequence[HTTPStatus] = ()  # beyond those that its access and parameters imply
 
     def answer(self, site: Site, request: Request) -> Response:
@@ -89,7 +89,7 @@ def _path_parameter(name: str, text: str, kind: object) -> Any:
 
 
 class Routes(list[Route]):
-    """JSON routes by default. Pages give their own prefix, and their own error view."""
+    """A module's routes. The defaults suit the JSON API; pages override both of them."""
 
     def __init__(
         self, prefix: str = API_ROOT, on_error: ErrorView = lambda _, error: problem_response(error)

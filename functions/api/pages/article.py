@@ -1,4 +1,4 @@
-"""One article, and what a reader can do to it without a script."""
+"""The article page, and the form posts that vote, save or hide without JavaScript."""
 
 from typing import Literal
 

@@ -1,4 +1,4 @@
-"""Fits an article's sanitised HTML into a page."""
+"""Adjusts the headings, images and scrollable blocks of an article's sanitised HTML for display."""
 
 import re
 

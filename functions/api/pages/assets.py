@@ -20,7 +20,7 @@ def asset_path(name: str) -> str:
 def serve_asset(call: Call, version: str, name: str) -> Response:
     if name not in _assets():
         raise NotFoundError("There is no such file.")
-    # A page from before an upgrade gets a new file, which must not be cached under its old URL.
+    # An outdated version in the URL still gets the current file, so that reply is not cached.
     caching = _CACHE_FOREVER if version == _version() else "no-cache"
     content_type = f"{_TYPES[PurePath(name).suffix]}; charset=utf-8"
     return Response(_assets()[name], {"Content-Type": content_type, "Cache-Control": caching})

@@ -26,7 +26,7 @@ def votes_by_fifth(week: WeekOut) -> tuple[list[Bar], float]:
 
 
 def correlations(weeks: Sequence[WeekOut]) -> tuple[Plot, list[Point]]:
-    """The y axis always runs up to 1 and includes 0, so that a weak result looks weak."""
+    """Plots weekly Spearman correlations. The y axis covers 0 to 1, so weak results look weak."""
     lowest = min(0, math.floor(2 * min(week.spearman for week in weeks)) / 2)
     ticks = [tick for tick in (-1, -0.5, 0, 0.5, 1) if tick >= lowest]
     points = [(datetime.fromisoformat(week.ended).timestamp(), week.spearman) for week in weeks]

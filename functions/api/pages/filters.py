@@ -21,7 +21,7 @@ def signed(number: float, decimals: int = 0) -> str:
 
 
 def relative(timestamp: str, now: int) -> str:
-    """Such as "3 hours ago" or "in 5 minutes". Beyond a week, the date."""
+    """A time relative to now, such as "3 hours ago" or "in 5 minutes". Beyond a week, the date."""
     moment = datetime.fromisoformat(timestamp)
     ahead = int(moment.timestamp()) - now
     if abs(ahead) > 7 * DAY:

@@ -1,4 +1,4 @@
-"""What the community cares about, and what it would make of a draft."""
+"""The insight page, and the page that predicts a draft's score."""
 
 from pydantic import BaseModel
 

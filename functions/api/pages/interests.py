@@ -1,4 +1,4 @@
-"""What a reader wants more of, and what they want none of."""
+"""The page where a reader edits their interests and mutes."""
 
 import re
 from typing import Annotated
@@ -15,7 +15,7 @@ from shared.core.records import category_key
 
 routes = page_routes()
 
-# A form sends one ticked box as a text, and several as a list.
+# A form sends one ticked checkbox as a string, and several as a list.
 Ticked = Annotated[list[str], BeforeValidator(lambda sent: [sent] if type(sent) is str else sent)]
 
 _NAME_SEPARATOR = re.compile(r"[\r\n,;，、]")

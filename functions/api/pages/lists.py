@@ -1,4 +1,4 @@
-"""The front page, each category's, and a reader's own lists."""
+"""The front page, category pages, and a reader's for-you, saved and history pages."""
 
 from functions.api.http import Access, Call, Response
 from functions.api.models import ListQuery, PageQuery
@@ -39,7 +39,7 @@ def history(call: Call, query: PageQuery) -> Response:
 
 
 def sections(call: Call, category: str) -> dict[str, object]:
-    """The categories, and the chosen one as it is spelled among them."""
+    """Template context: all category names, and the selected category in its stored spelling."""
     names = list_categories(call).items
     chosen = (name for name in names if category_key(name) == category_key(category))
     return {"categories": names, "category": next(chosen, category)}
@@ -64,5 +64,5 @@ def _ranked_list(
 
 
 def _own_list(call: Call, template: str, page: object) -> Response:
-    # Nearly all of these have been read, and a page of dimmed titles would tell nothing.
+    # Read titles are not dimmed here, since nearly every saved or history article has been read.
     return render(call, template, page=page, marks=marks_of(call)._replace(read=()))

@@ -1,4 +1,4 @@
-"""What pages show of an article and the JSON lists do not: whether it is read or saved."""
+"""Which articles a reader has read or saved. Pages show this; the JSON lists do not."""
 
 from collections.abc import Collection
 from typing import NamedTuple

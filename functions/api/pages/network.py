@@ -15,9 +15,9 @@ _COLUMNS, _CELL_WIDTH, _ROW_HEIGHT = 5, 124, 66
 _MARGIN = 16
 _PLAIN_DOT, _SMALLEST_DOT, _LARGEST_DOT = 3.5, 5, 11
 _THINNEST_LINE, _THICKEST_LINE = 1, 4
-# An edge's curve, as a share of its length. Straight edges would seem to join terms on its way.
+# An edge's curve, as a share of its length. A straight edge would seem to join terms it crosses.
 _BEND = 0.14
-# One for each category. A layout takes 4 ms, and changes once a day.
+# Room for a layout per category. A layout takes 4 ms, and changes once a day.
 _CACHED_LAYOUTS = 64
 
 _Point = tuple[float, float]
@@ -53,7 +53,7 @@ class Network(NamedTuple):
 
 
 def term_network(insight: Insight) -> Network:
-    """The insight must have at least one link."""
+    """Lays out the insight's linked terms as nodes and edges. Needs at least one link."""
     links = _shown(insight.links)
     places = _laid_out(tuple(link.labels for link in links))
     weights = {term.label: term.weight for term in insight.liked if term.label in places}
@@ -105,7 +105,7 @@ def _honeycomb() -> list[_Point]:
 
 
 def _by_cluster(neighbours: _Neighbours) -> list[str]:
-    """Depth first, so that linked terms follow one another."""
+    """The terms in depth-first order, so that linked terms follow one another."""
     order: dict[str, None] = {}
     waiting = list(neighbours)[::-1]
     while waiting:

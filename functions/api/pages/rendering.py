@@ -1,4 +1,4 @@
-"""From a template's name to a finished page, and the links and redirects between pages."""
+"""Renders templates, and builds links and redirects between pages."""
 
 import re
 from functools import cache, partial
@@ -22,7 +22,7 @@ _OWN_PATH = re.compile(r"/(?!/)[!-\[\]-~]*")
 
 
 def render(call: Call, template: str, **context: object) -> Response:
-    """Every template is given what base.html needs.
+    """Renders a template with `context`, plus the variables that base.html needs.
 
     `typed` and `problem` are a rejected form's values and error. A `secret` turns caching off.
     """
@@ -50,7 +50,7 @@ def render(call: Call, template: str, **context: object) -> Response:
 
 
 def link(call: Call, path: str, /, **query: object) -> str:
-    """Parameters without a value are left out."""
+    """A link to a path on this site. Empty query parameters are left out."""
     given = {name: value for name, value in query.items() if value}
     return call.site.root + path + (f"?{urlencode(given)}" if given else "")
 
@@ -65,7 +65,7 @@ def redirect(call: Call, path: str, /, *, cookie: str | None = None, **query: ob
 def here(call: Call) -> str:
     """This page's own path and query, to come back to."""
     context = call.request.context
-    path = quote(context["path"], encoding="latin-1")  # as WSGI hands over its bytes
+    path = quote(context["path"], encoding="latin-1")  # WSGI decodes the path as Latin-1
     return f"{path}?{context['query']}" if context["query"] else path
 
 

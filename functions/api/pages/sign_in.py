@@ -1,6 +1,6 @@
 """Signing in and out, registering, and setting a forgotten password.
 
-These forms post to their own address, so its parameters last from one try to the next.
+These forms post to their own address, so query parameters such as `back` survive a failed attempt.
 """
 
 from pydantic import BaseModel

@@ -1,4 +1,4 @@
-"""The addresses that belong to no page: static files, and all that are unknown."""
+"""Routes for static files, and the catch-all 404 page."""
 
 from functions.api.http import Access, Call, Response
 from functions.api.pages.assets import serve_asset

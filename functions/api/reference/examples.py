@@ -8,7 +8,7 @@ from functions.api.reference.schemas import Json, resolved, without_null
 
 
 def curl(document: Json, method: str, path: str, body: Json) -> str:
-    """The command reads $API, $TOKEN and a path's $ID from shell variables."""
+    """An example curl command, which reads $API, $TOKEN and a path's $ID from the shell."""
     operation = document["paths"][path][method.lower()]
     definitions = document["components"]["schemas"]
     in_path, query = {}, {}
@@ -32,7 +32,7 @@ def curl(document: Json, method: str, path: str, body: Json) -> str:
 
 
 def example(name: str, schema: Json, definitions: Json, *, whole: bool = False) -> object:
-    """An object gets its required fields and those with examples or, if `whole`, every field."""
+    """A sample value. Objects omit optional fields that have no example, unless `whole`."""
     schema = resolved(without_null(schema), definitions)
     if choices := schema.get("examples") or schema.get("enum"):
         return choices[0]

@@ -23,7 +23,7 @@ class Field(NamedTuple):
     description: str
     choices: list[str]
     limits: list[str]
-    fields: list["Field"]  # of the object that it holds
+    fields: list["Field"]  # nested fields, for an object or an array of objects
 
 
 class Operation(NamedTuple):

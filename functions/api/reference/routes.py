@@ -1,4 +1,4 @@
-"""Serves the document and its page. Both are made when first asked for."""
+"""Serves the OpenAPI document and the /docs page. Both are built on first request."""
 
 import json
 from collections.abc import Sequence

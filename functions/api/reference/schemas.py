@@ -14,7 +14,7 @@ REFERENCE = "#/components/schemas/"
 
 class _Generator(GenerateJsonSchema):
     def field_title_should_be_set(self, schema: Any) -> bool:
-        return False  # it would only repeat the field's name
+        return False  # a title would only repeat the field's name
 
     def field_is_required(self, field: Any, total: bool) -> bool:
         # A response has every field, those with defaults too.

@@ -87,7 +87,7 @@ def with_own_votes(call: Call, listings: Sequence[Listing]) -> list[ArticleOut]:
 
 
 def _own_votes(call: Call, listings: Sequence[Listing]) -> dict[str, int]:
-    # Only articles with a vote can have the caller's, which saves most of the reads.
+    # Skip articles with no votes at all: the caller has none there, and it saves most reads.
     voted = [listing.article.id for listing in listings if listing.tally != Tally()]
     return call.site.store.votes.of_reader(call.reader.id, voted) if call.reader else {}
 

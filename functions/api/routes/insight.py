@@ -1,4 +1,4 @@
-"""What the profiles have learned, and what they make of a draft."""
+"""Categories, what their profiles have learned, and predictions for drafts."""
 
 from http import HTTPStatus
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""A reader takes all their data away, or has it erased."""
+"""Export and erasure of a reader's data."""
 
 from http import HTTPStatus
 from typing import Any

@@ -103,7 +103,7 @@ def _feed_response(
 
 
 def _entries(call: Call, articles: Sequence[ArticleOut]) -> list[Entry]:
-    """Without votes or scores: feed readers would show an entry anew whenever those moved."""
+    """Feed entries. Votes and scores are omitted, or each change would show as an update."""
     bodies = call.site.store.articles.bodies([article.id for article in articles])
     entries, allowance = [], _FULL_TEXT_ALLOWANCE
     for article in articles:

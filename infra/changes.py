@@ -11,7 +11,7 @@ from shared.core.errors import DeployError
 from shared.storage.backends.aws.client import storage_errors
 
 _POLL_SECONDS = 1
-# CloudFormation fails an empty change set, with one of these for a reason.
+# CloudFormation marks an empty change set as FAILED, with one of these phrases in its reason.
 _NOTHING_TO_DO = ("didn't contain changes", "No updates are to be performed")
 _BUSY = {"CREATE_PENDING", "CREATE_IN_PROGRESS"}
 _ADVICE = {
@@ -36,11 +36,11 @@ class ChangeSet(NamedTuple):
 
 
 def propose(stack: Stack, template: str, parameters: Mapping[str, str | None]) -> ChangeSet | None:
-    """A parameter of None stays as it is. Returns None if the stack is already as asked."""
+    """Creates a change set, or returns None if nothing would change. None parameters are kept."""
     with storage_errors(stack.subject):
         status = _settled_status(stack)
         if status == "ROLLBACK_COMPLETE":
-            # Its creation failed, so it has no data, and CloudFormation will only delete it.
+            # A stack whose creation failed holds no data, and can be deleted but not updated.
             delete(stack)
         creates = status in {None, "REVIEW_IN_PROGRESS", "ROLLBACK_COMPLETE"}
         before = {} if creates else stack.parameters()
@@ -83,8 +83,8 @@ def execute(stack: Stack, change_set: ChangeSet) -> None:
         stack.client.execute_change_set(
             ChangeSetName=change_set.arn,
             ClientRequestToken=token,
-            # A creation that fails leaves no empty table behind. The deletion policy of the same
-            # name would do that too, but LocalStack takes it for Delete.
+            # Keeps a failed creation from leaving an empty table behind. The deletion policy of
+            # the same name would do that too, but LocalStack treats that policy as Delete.
             RetainExceptOnCreate=True,
         )
         # Until its first new event, the stack may still show how the last deployment ended.
@@ -98,7 +98,7 @@ def discard(stack: Stack, change_set: ChangeSet) -> None:
     with storage_errors(stack.subject):
         stack.client.delete_change_set(ChangeSetName=change_set.arn)
     if change_set.creates:
-        delete(stack)  # the empty one that CloudFormation made to hold the change set
+        delete(stack)  # the empty stack that CloudFormation made to hold the change set
 
 
 def delete(stack: Stack) -> None:
@@ -113,7 +113,7 @@ def _failure(stack: Stack, status: str | None, since: str) -> DeployError:
     causes = [
         f"{name}: {reason}"
         for name, state, reason in reversed(_events_since(stack, since))
-        # One failure cancels every resource that is under way.
+        # Skip resources that were only cancelled because another one failed.
         if "FAILED" in state and "cancelled" not in reason
     ]
     advice = [_ADVICE[status]] if status in _ADVICE else []

@@ -13,7 +13,7 @@ from shared.storage.backends.aws.client import error_code, storage_errors
 from shared.storage.backends.usage import Usage
 
 _GONE = {"404", "NoSuchBucket", "ResourceNotFoundException"}
-# Resources that tell a deleted Newsvane from another program's stack of the same name.
+# Logical ids that distinguish a Newsvane stack from another program's stack of the same name.
 _OURS = {"Table", "Bucket", "FeedQueue", "UseTable"}
 
 
@@ -35,7 +35,7 @@ class Data(NamedTuple):
         return False
 
     def delete(self) -> None:
-        """If it is interrupted, it can be repeated."""
+        """Deletes the table and the bucket. Safe to repeat after an interruption."""
         with _unless_gone(self):
             boto3.client("dynamodb").delete_table(TableName=self.table)
         blobs = S3Blobs(self.bucket, Usage())
@@ -57,7 +57,7 @@ def data_of(stack: Stack) -> list[Data]:
 
 
 def _physical_ids(stack: Stack) -> list[dict[str, str]]:
-    """For the live stack, or else each deleted one of its name: resources by their logical ids."""
+    """Maps logical to physical ids, for the live stack or else each deleted stack of its name."""
     if stack.describe():
         resources = stack.client.describe_stack_resources(StackName=stack.name)["StackResources"]
         return [_by_logical_id(resources)]

@@ -1,4 +1,4 @@
-"""From sources and settings to a running stack."""
+"""Prepares a deployment: the Lambda package, the stack's parameters and the change set."""
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -22,10 +22,10 @@ def prepare(
     options: Mapping[str, str | None],
     tell: Callable[[str], None],
 ) -> changes.ChangeSet | None:
-    """Builds and uploads the package, and asks what would change. None if nothing would.
+    """Builds and uploads the package, and returns the change set, or None if nothing would change.
 
-    The options are the template's own parameters. One that is None, like a setting whose variable
-    is not set, stays as the stack has it.
+    `options` are the template parameters that are not settings. An option that is None, or a
+    setting whose variable is unset, keeps its current value in the stack.
     """
     stack.refuse_if_foreign()
     template = TEMPLATE.read_text(encoding="utf-8")
@@ -48,7 +48,7 @@ def prepare(
 
 
 def build_into(folder: Path, tell: Callable[[str], None]) -> list[Path]:
-    """Writes the template and the package for AWS, without asking AWS anything."""
+    """Writes the template and the package for AWS, without making any AWS call."""
     template, package = folder / TEMPLATE.name, folder / "package.zip"
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -70,7 +70,7 @@ def _setting_parameters(
 
 
 def _target(stack: Stack) -> Target:
-    """MiniStack runs functions as processes of its own Python, and LocalStack in containers."""
+    """The platform to build for: AWS, MiniStack's local processes or LocalStack's containers."""
     if stack.emulator_url is None:
         return Target()
     try:

@@ -25,14 +25,14 @@ _OWN_PYTHON = sysconfig.get_python_version()
 _SOURCES = [Path(__file__).parent.with_name(name) for name in ("functions", "shared")]
 _WHEEL_PLATFORMS = {"arm64": "aarch64-manylinux_2_34", "x86_64": "x86_64-manylinux_2_34"}
 _NEVER_IMPORTED = ("bin", "*/**/tests")
-# botocore describes some 400 services, and lists them all before it makes its first client.
+# The botocore service models to keep. It ships some 400, and lists them all for its first client.
 _SERVICES = {"dynamodb", "s3", "sqs"}
 
 
 class Target(NamedTuple):
     python: str = LAMBDA_PYTHON
     architecture: str = "arm64"
-    native: bool = False  # for this machine's own system, and not Lambda's Linux
+    native: bool = False  # build for this machine's OS instead of Lambda's Linux
 
     @classmethod
     def local_containers(cls) -> "Target":
@@ -98,7 +98,7 @@ def _install(target: Target, folder: Path) -> None:
 
 
 def _find_python(version: str) -> str | None:
-    """Lambda ignores another version's bytecode. uv fetches the right one if it may."""
+    """Finds or downloads this Python version, as Lambda ignores bytecode compiled by any other."""
     if version == _OWN_PYTHON:
         return sys.executable
     where = "import sys; print(sys._base_executable)"

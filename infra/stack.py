@@ -38,7 +38,7 @@ class Stack:
 
     @property
     def emulator_url(self) -> str | None:
-        """Where requests go, unless that is AWS itself."""
+        """The emulator's endpoint, or None if requests go to the real AWS."""
         url = self.client.meta.endpoint_url.rstrip("/")
         return None if re.search(r"\.(amazonaws\.(com|com\.cn|eu)|aws)$", url) else url
 
@@ -53,7 +53,7 @@ class Stack:
         return None if stack["StackStatus"] == "DELETE_COMPLETE" else stack
 
     def events(self, stack_id: str | None = None) -> "Iterator[StackEventTypeDef]":
-        """The latest first. A deleted stack can only be found by its id."""
+        """The stack's events, newest first. A deleted stack can only be found by `stack_id`."""
         listing = self.client.get_paginator("describe_stack_events")
         for page in listing.paginate(StackName=stack_id or self.name):
             yield from page["StackEvents"]
@@ -76,7 +76,7 @@ class Stack:
 
     def gateway_address(self) -> str:
         values = self.values()
-        # An emulator's ApiUrl names a host of the real AWS.
+        # On an emulator the ApiUrl output still points at the real AWS, so build the URL here.
         if self.emulator_url:
             return f"{self.emulator_url}/_aws/execute-api/{values['ApiId']}/$default"
         return values["ApiUrl"]
@@ -101,7 +101,7 @@ class Stack:
         return _parameters_of(found) if found else {}
 
     def values(self) -> dict[str, str]:
-        """Its parameters and outputs."""
+        """The stack's parameters and outputs, in one mapping."""
         if (stack := self.describe()) is None:
             raise NotFoundError(
                 f"There is no stack named {self.name} in {self.region}. "

@@ -11,7 +11,7 @@ from shared.storage.backends.aws.client import error_code, storage_errors
 
 
 class CodeBucket:
-    """One for all the stacks of an account and region, as it has to exist before any of them."""
+    """The S3 bucket for packages. It must exist before any stack, so a region's stacks share it."""
 
     def __init__(self) -> None:
         with storage_errors("AWS"):
@@ -24,7 +24,7 @@ class CodeBucket:
         """Returns the key: a hash of the content, so that unchanged code changes no stack."""
         content = package.read_bytes()
         key = f"{hashlib.sha256(content).hexdigest()[:32]}.zip"
-        # Bucket names are global, so a stranger could have taken this one.
+        # Bucket names are global, so check that no other account owns the bucket.
         ours: dict[str, Any] = {"Bucket": self.name, "ExpectedBucketOwner": self._account}
         with storage_errors(f"S3 bucket {self.name}"):
             try:

@@ -27,7 +27,7 @@ START_SECONDS = 60
 
 
 def install() -> Path:
-    """Uses this Python, as MiniStack runs Lambdas with its own and `deploy` builds for ours."""
+    """Installs MiniStack on this Python, so that its Lambdas can load what `deploy` builds."""
     python, stamp = ENVIRONMENT / "bin" / "python", ENVIRONMENT / ".ready"
     with PINS.open() as pins:
         fcntl.flock(pins, fcntl.LOCK_EX)
@@ -43,7 +43,7 @@ def install() -> Path:
 
 
 def variables(port: int, scratch: str) -> dict[str, str]:
-    """Lambdas inherit these, so none of the user's settings or credentials is among them."""
+    """MiniStack's environment. Lambdas inherit it, so it omits user settings and credentials."""
     return {
         "PATH": os.environ["PATH"],
         "HOME": scratch,

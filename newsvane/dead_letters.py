@@ -7,7 +7,7 @@ from shared.storage.backends.embedded.database import Database
 from shared.storage.backends.embedded.queue import MAX_DELIVERIES
 from shared.storage.backends.protocols import Queue
 
-# A message that is still hidden is on its last delivery, and may yet succeed.
+# Dead means out of deliveries and visible again: a hidden message's last attempt may yet succeed.
 _DEAD = f"deliveries >= {MAX_DELIVERIES} AND visible_at <= ?"
 
 

@@ -1,4 +1,4 @@
-"""Runs jobs to the end, for `newsvane run`."""
+"""Runs jobs until no work is left, for `newsvane run`."""
 
 import gc
 import os
@@ -28,7 +28,7 @@ def tune_process_for_jobs() -> None:
 
 
 def run_jobs(run: Run, only: str | None = None, *, rebuild: bool = False) -> dict[str, Counts]:
-    """What each job did."""
+    """Runs every job, or the one named by `only`, and returns each job's counts."""
     tune_process_for_jobs()
     done: dict[str, Counts] = defaultdict(Counts)
 

@@ -1,4 +1,4 @@
-"""Does for `newsvane serve` what EventBridge does on AWS."""
+"""Runs the jobs on a schedule for `newsvane serve`, as EventBridge does on AWS."""
 
 import logging
 import signal
@@ -25,7 +25,7 @@ _TURN_SECONDS = 20
 
 
 def keep_schedule(settings: Settings) -> None:
-    """Runs the jobs every tick until the parent server process ends, even if it is killed."""
+    """Runs the jobs every tick, and returns once the parent server process exits or is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     log_to_terminal()
     tune_process_for_jobs()
@@ -37,7 +37,7 @@ def keep_schedule(settings: Settings) -> None:
 
 
 def tick(run: Run) -> None:
-    """What is due follows from the store and the date, so sleep and restarts skip nothing."""
+    """Runs the due jobs. The store says what is due, so a suspend or restart skips nothing."""
     _attempt("aggregate", _aggregate, run)
     _attempt("score", score, run)
     _attempt("search", index, run)

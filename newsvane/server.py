@@ -41,7 +41,7 @@ def listen(site: Site, port: int) -> BaseWSGIServer:
 
 
 def serve(store: Store, settings: Settings, port: int, announce: Callable[[str], None]) -> None:
-    """Blocks until interrupted. On a deployed stack's store it runs no jobs, and is never local."""
+    """Serves until interrupted. Only the embedded store gets the scheduler and local-user mode."""
     log_to_terminal()
     embedded = settings.table is None
     server = listen(Site(store, settings, local=embedded), port)

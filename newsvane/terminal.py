@@ -11,7 +11,7 @@ import typer
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
 
-# Control characters and direction overrides, with which a feed could drive or fool a terminal.
+# Control characters and direction overrides, which a feed could use to manipulate a terminal.
 _UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -48,7 +48,7 @@ def log_to_terminal() -> None:
 
 
 def print_json(value: object) -> None:
-    """One line. The characters that JSON leaves raw but terminals obey are escaped too."""
+    """Prints one line of JSON, also escaping the terminal control characters that JSON allows."""
     line = json.dumps(value, ensure_ascii=False)
     print(_UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", line))
 

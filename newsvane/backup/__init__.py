@@ -1,1 +1,1 @@
-"""A whole community in one file, and back."""
+"""Backs up a whole store to one file, and restores it."""

@@ -33,7 +33,7 @@ _FRAME_ITEMS = 2000
 _LIVE_FRAME_ITEMS = limits.MAX_TRANSACTION_WRITES - 1
 _INTEGER_LIMIT = 2**63  # SQLite's; MessagePack allows larger integers
 
-# An item, or None where one that came earlier in the file is to be deleted.
+# A key and its item. None deletes the item that an earlier frame wrote under that key.
 Row = tuple[Key, Item | None]
 
 
@@ -73,7 +73,7 @@ def framed(rows: Iterable[Row], *, live: bool = False) -> Iterator[Items]:
 
 
 def write_archive(path: Path, frames: Iterable[Frame]) -> None:
-    """The file appears whole or not at all, and only its owner can read it."""
+    """Writes the frames atomically, to a file that only its owner can read."""
     checksum = hashlib.sha256()
     with _explaining_errors("write", path), _replacing(path) as write:
         for piece in _pieces(frames):
@@ -153,7 +153,7 @@ def _check(frame: Frame) -> None:
     """Rejects a frame that a store would reject halfway through a restore."""
     if isinstance(frame, Blob):
         limits.check_blob_name(frame.name)
-        # With one level of folders, no blob can have the name of another's folder.
+        # Allow exactly one folder level, so that no blob's name collides with a folder's.
         if frame.name.count("/") != 1:
             raise StorageLimitError(f"{frame.name!r} is not the name of a job's blob.")
         return

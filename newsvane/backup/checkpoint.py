@@ -17,16 +17,16 @@ from shared.storage.store import Store
 
 logger = logging.getLogger(__name__)
 
-# The heads that adapt commits. Their journals overwrite items, so a backup then starts again.
+# Adapt's heads. Committing one overwrites items through its journal, which restarts a backup.
 _DAILY_JOBS = (profiles.JOB, interactions.REVIEWING)
 
-# Score's queue is read last, so that any article that the others name is in it or is scored.
+# Score's queue is read last, so every article in another queue is either in it or already scored.
 _QUEUES = [*(work for work in Work if work not in (Work.SWEEP, Work.SCORE)), Work.SCORE]
 _ABOUT_ARTICLES = {Work.SCORE, Work.RELIST, Work.INDEX, Work.LEARN}
 
 # A checkpoint takes a fraction of a second, and a busy job commits every few seconds.
 _ATTEMPTS = 20
-# About 2 MB of the index.
+# Search index blocks per read: about 2 MB.
 _BLOCKS_AT_ONCE = 200
 
 
@@ -35,24 +35,24 @@ class Checkpoint(NamedTuple):
     manifest: Manifest
     items: dict[Key, Item]  # the heads and the manifest, as stored
     entries: list[Entry]  # pending work
-    retention: list[tuple[Key, Item]]  # retention's items, which change with its every step
+    retention: list[tuple[Key, Item]]  # retention's progress items, which change at each step
 
     def blobs(self) -> list[str]:
         return sorted({name for head in self.heads.values() for name in head.blobs.values()})
 
 
 def all_holdings(store: Store) -> Holdings:
-    """The store's declarations and those of the search index, which is kept in a layer above it."""
+    """Every kind of stored item, including the search index's, which the store cannot import."""
     return store.holdings(*IndexStore(store.table).holdings())
 
 
 def jobs_with_heads(store: Store) -> list[str]:
-    """Each job keeps its blobs in a folder of its own name."""
+    """The names of the jobs that have a head, taken from their blob folders' names."""
     return store.holdings().parts("blobs", Backup.CHECKPOINT)
 
 
 def take_checkpoint(store: Store) -> Checkpoint:
-    """Reads the queues between two readings of the heads, until those agree."""
+    """Reads the heads and the queues, and retries if a head changed in the meantime."""
     index, jobs = IndexStore(store.table), jobs_with_heads(store)
     for _ in range(_ATTEMPTS):
         heads, manifest = {job: store.heads.resume(job) for job in jobs}, index.manifest()
@@ -66,9 +66,9 @@ def take_checkpoint(store: Store) -> Checkpoint:
 
 
 def changed_between(store: Store, first: Checkpoint, last: Checkpoint) -> set[str]:
-    """Every change to an article queues work, which either still waits or has left a trace.
+    """The ids of the articles that changed between two checkpoints, found from the work queued.
 
-    Arrivals and votes queue work for adapt, which has not run. Edits leave a row in the index.
+    Arrivals and votes are still in adapt's queue, as it has not run. Edits are queued or indexed.
     """
     if any(first.heads[job].generation != last.heads[job].generation for job in _DAILY_JOBS):
         raise ConflictError("Adapt has run.")
@@ -79,13 +79,13 @@ def changed_between(store: Store, first: Checkpoint, last: Checkpoint) -> set[st
     changed = set(distinct_ids([entry for entry in added if entry.work in _ABOUT_ARTICLES]))
     if first.manifest != last.manifest:
         changed.update(_indexed_between(store, first.manifest, last.manifest))
-        # A merge may have dropped the rows that marked these as removed.
+        # Add all hidden articles, as a segment merge may have dropped their deletion markers.
         changed.update(article.id for article in store.articles.hidden())
     return changed
 
 
 def index_items(store: Store, manifest: Manifest) -> Iterator[tuple[Key, Item]]:
-    """The newest segments first, as they are the ones that a merge soon replaces."""
+    """The search index's items, newest segment first, as a merge replaces those soonest."""
     keys = (
         key
         for segment in reversed(manifest.segments)

@@ -1,7 +1,7 @@
-"""Fills a store from a backup, while its jobs go on ticking.
+"""Fills a store from a backup, while its scheduled jobs keep running.
 
-They find nothing to do until the live frames, which come last. Each of those is one transaction
-with the progress record, so a restore that is run again never repeats work that a job has taken.
+The jobs find no work until the live frames, which come last. Each live frame is written in one
+transaction with the progress record, so a resumed restore never requeues work that a job took.
 """
 
 from collections.abc import Callable
@@ -68,7 +68,7 @@ def _write(store: Store, frame: Frame, before: Progress) -> Progress:
 
 
 def _has_own_data(store: Store) -> bool:
-    """Whether there are articles, readers or feeds. A new stack's ticks write none of them."""
+    """Whether there are articles, readers or feeds. Jobs on an empty store create none of them."""
     precious = {
         kind.partition("/")[0]
         for kind, holding in all_holdings(store).items()

@@ -51,7 +51,7 @@ def back_up(run: Run, path: Path) -> Counts:
 def _frames(run: Run, spill: SpillFile) -> Iterator[Frame]:
     store, holdings = run.store, all_holdings(run.store)
     first = take_checkpoint(store)
-    # A change and the work that it queues must not become visible on either side of a checkpoint.
+    # Wait out transactions in flight, so that no checkpoint splits a change from its queued work.
     time.sleep(store.table.transaction_seconds)
     yield from framed(chain(_scanned(store, holdings, spill), _readers(store, holdings, spill)))
     time.sleep(store.table.transaction_seconds)
@@ -62,14 +62,14 @@ def _frames(run: Run, spill: SpillFile) -> Iterator[Frame]:
     yield from (Blob(name, store.blobs.get(name)) for name in last.blobs())
     entries = list(last.entries)
     yield from framed(_reread(run, last, changed, spill, entries))
-    # After the items, so that a blob that was written before the item that names it is found.
+    # List blobs after the items: a blob is written before its item, so none referred to is missed.
     folders = tuple(f"{folder}/" for folder in holdings.parts("blobs", Backup.COPY))
     for name in store.blobs.names() if folders else ():
         if name.startswith(folders):
             with suppress(MissingBlobError):  # deleted since it was listed
                 yield Blob(name, store.blobs.get(name))
 
-    # The heads are restored together, before their work. Imports must be scored before adapt runs.
+    # Restore the heads, then the queues. Score's is first, so imports are scored before adapt runs.
     entries.sort(key=lambda entry: (entry.work is not Work.SCORE, entry.key))
     work = ((put.key, put.item) for put in map(Entry.put, entries))
     state = dict(spill.rows(Backup.WITH_HEADS.name)) | last.items
@@ -86,7 +86,7 @@ def _scanned(store: Store, holdings: Holdings, spill: SpillFile) -> Iterator[Row
 
 
 def _readers(store: Store, holdings: Holdings, spill: SpillFile) -> Iterator[Row]:
-    """Account by account, so that none lacks its password and no item lacks its account."""
+    """Reads readers' items by account, so no account lacks its password and no item is orphaned."""
     for account, stored in store.table.query(ACCOUNTS):
         items = list(store.table.query(reader_key(account.sort, "").partition))
         if store.table.get(account) is None:

@@ -1,4 +1,4 @@
-"""`newsvane demo`: the whole loop on sample feeds."""
+"""`newsvane demo`: runs every job on sample feeds, and serves the result."""
 
 from newsvane import DEFAULT_PORT
 from newsvane.commands.serve import Port

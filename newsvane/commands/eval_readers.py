@@ -1,4 +1,4 @@
-"""`newsvane eval readers`: how well each personal list foresees what is read."""
+"""`newsvane eval readers`: how well each personal ranking predicts what readers read."""
 
 from enum import StrEnum
 from pathlib import Path
@@ -12,7 +12,7 @@ from newsvane.terminal import AsJson, print_json, print_table, progress_bar, tel
 from shared.core.times import DAY, system_clock
 from shared.models.recommend.methods import Method
 
-# The methods, and then the baselines.
+# The choices for --ranker: the personal ranking methods, then two baselines.
 Ranker = StrEnum("Ranker", [*(method.value for method in Method), "hot", "newest"])  # type: ignore[misc]
 
 

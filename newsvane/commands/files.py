@@ -55,6 +55,6 @@ def tell_remarks(sheets: "Sequence[Sheet]") -> None:
 
 
 def fail_on_bad_rows(sheets: "Iterable[Sheet]") -> None:
-    """Call this last, so that the good rows are used first."""
+    """Raises if any row was invalid. Call it last, so that the valid rows are still used."""
     if count := sum(len(sheet.faults) for sheet in sheets):
         raise InvalidInputError(f"Bad rows left out: {count:,}. Mend them and run this again.")

@@ -1,4 +1,4 @@
-"""`newsvane profiles`: what has been learned."""
+"""`newsvane profiles`: shows what the profiles have learned, and rolls them back."""
 
 from itertools import zip_longest
 from typing import Annotated

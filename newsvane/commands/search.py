@@ -43,7 +43,7 @@ def search(
     from newsvane.importing.export import public_fields
     from shared.services.lists import Lists
 
-    # Unknown options are let through for the sake of -word, so a mistyped one arrives here.
+    # The parser accepts unknown options so that -word works, so catch mistyped options here.
     if mistyped := [word for word in query if re.fullmatch(r"--[a-z]\S*", word)]:
         raise InvalidInputError(f"There is no option {mistyped[0]}. See `newsvane search --help`.")
     store, _ = open_home()

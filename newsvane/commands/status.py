@@ -74,7 +74,7 @@ def _as_json(found: "Status", dead: int) -> dict[str, object]:
     return {
         "jobs": [job._asdict() | {"last_success": iso(job.last_success)} for job in found.jobs],
         "feeds": found.feeds,
-        # Without their addresses, which can hold secrets, as this ends up in monitors and logs.
+        # Feed URLs are omitted: they can hold secrets, and this output ends up in logs.
         "failing_feeds": [
             {
                 "id": feed.id,

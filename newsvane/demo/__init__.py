@@ -1,1 +1,1 @@
-"""The whole loop on fictional feeds and simulated readers."""
+"""The demo: runs every job on fictional feeds, with simulated readers."""

@@ -17,11 +17,11 @@ from shared.storage.readers.credentials import Kind
 from shared.storage.store import open_embedded
 
 _GUEST = "guest"
-_PASSWORD_BYTES = 5  # short enough to type, and attempts on it are limited
+_PASSWORD_BYTES = 5  # short enough to type; sign-in attempts are rate-limited
 
 
 def show(port: int) -> None:
-    """Blocks until interrupted, and leaves nothing behind."""
+    """Runs the demo and serves its site until interrupted, then deletes its data."""
     samples = load_samples()
     with (
         TemporaryDirectory(prefix="newsvane-demo-", ignore_cleanup_errors=True) as folder,
@@ -40,7 +40,7 @@ def show(port: int) -> None:
 
 
 def throwaway_run(folder: Path) -> Run:
-    """Ignores the NEWSVANE_* variables, so that the user's own data cannot be touched."""
+    """A Run on a store in `folder`. It ignores NEWSVANE_*, so the user's data is never touched."""
     return Run(open_embedded(folder), Settings(data_dir=folder, public=True, full_text=False))
 
 
@@ -61,7 +61,7 @@ def _print_rankings(samples: Samples, outcome: Outcome) -> None:
 
 
 def _add_guest(run: Run) -> tuple[str, str]:
-    """The password and API token of a new administrator, to whom every page is open."""
+    """Adds the guest, as an administrator to open every page. Returns its password and token."""
     accounts, password = Accounts(run.store, run.clock()), secrets.token_hex(_PASSWORD_BYTES)
     reader = accounts.register(_GUEST, password, accounts.invite_first_admin())
     return password, run.store.credentials.issue(reader.id, Kind.API, run.clock())

@@ -87,7 +87,7 @@ def _vote(run: Run, readers: list[Reader], samples: dict[str, Sample], random: R
 
 
 def _ranked(run: Run, samples: dict[str, Sample]) -> list[Listing]:
-    """The samples by predicted score. Unlike the predicted list, it does not fold stories."""
+    """The samples by predicted score, without collapsing each story to one article."""
     board = Lists(run.store).current().board
     todays = (listing for listing in board.listings if listing.article.url in samples)
     return sorted(todays, key=lambda listing: listing.predicted, reverse=True)

@@ -19,7 +19,7 @@ _FORMATS = {"", "csv", "tsv", "txt", "json", "jsonl", "ndjson"}
 
 class Folder:
     def __init__(self, path: Path, names: Collection[str], dialect: Dialect) -> None:
-        """The dialect's columns each start with their file's name, as in events.reader."""
+        """`names` are the files to find. Dialect columns are prefixed by file: events.reader."""
         if not path.is_dir():
             raise InvalidInputError(f"{path} is not a folder.")
         for column in dialect.columns:
@@ -63,7 +63,7 @@ def read_grades(value: object) -> dict[str, float]:
     """The grade of each relevant article's id. Ids given without grades have grade 1."""
     with suppress(ValueError, RecursionError):
         if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
-            value = json.loads(value.replace("'", '"'))  # pandas writes them as Python does
+            value = json.loads(value.replace("'", '"'))  # pandas writes single quotes
         elif not isinstance(value, list | dict):
             value = re.findall(r"[^\s,;|]+", one_line(value, "id"))
         pairs = value.items() if isinstance(value, dict) else ((article, 1) for article in value)

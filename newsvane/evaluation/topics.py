@@ -43,8 +43,8 @@ class Split(NamedTuple):
 
 class CategoryResult(Struct):
     rows: int
-    precision: float | None  # None if it was never chosen
-    recall: float | None  # None if no test row has it
+    precision: float | None  # None if the category was never predicted
+    recall: float | None  # None if no test row has the category
 
 
 class ModelResult(Struct):
@@ -87,7 +87,7 @@ def predict(split: Split, models: Iterable[str]) -> dict[str, list[str]]:
 
 
 def measure(test: Sequence[Text], chosen: Sequence[str]) -> ModelResult | None:
-    """None if no test row has a category."""
+    """Accuracy, and precision and recall by category. None if no test row has a category."""
     pairs = [(row.category, name) for row, name in zip(test, chosen, strict=True) if row.category]
     if not pairs:
         return None

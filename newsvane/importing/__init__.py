@@ -1,1 +1,1 @@
-"""Reads the files of articles that people bring."""
+"""Imports articles from users' CSV and JSON files, and exports them."""

@@ -36,10 +36,10 @@ from shared.net.links import host_name
 _COUNTS = ("votes", "initial_votes", "hour_votes")
 _COLUMNS = ("title", "id", "published", "text", "summary", "url", "source", "category", *_COUNTS)
 _EXPORT_COLUMNS = ("external_id", "first_seen", "judged")
-# An export has these too. They are recomputed, so they are skipped without a warning.
+# Columns of an export that Newsvane recomputes, so import skips them without a warning.
 _DERIVED_COLUMNS = ("story", "predicted", "also", "breaking", "exploring")
 
-# As long as a host name can be.
+# The maximum length of a DNS host name.
 _MAX_SOURCE_LENGTH = 253
 _SUM_LABELS = frozenset({"total", "totals", "grand total", "subtotal", "sum"})
 
@@ -84,7 +84,7 @@ class ArticleFile:
             yield article, Body(self._spill.read(text.size).decode())
 
     def row_ids(self) -> dict[str, RowId]:
-        """From each article's id to the one that the file knows it by."""
+        """Maps each article's id to its row's id in the file."""
         return {entry.article.id: entry.row_id for entry in self._entries}
 
     def _spill_text(self, row: Row) -> Row:
@@ -147,7 +147,7 @@ class ArticleFile:
             return None
 
     def _history(self, row: Row) -> History | None:
-        """None without votes, even with early counts: the article's first day is then not over."""
+        """The row's vote counts, or None if `votes` is blank, as when its first day is not over."""
         votes, initial, hour = (optional(row, column, self._count) for column in _COUNTS)
         if (initial, hour) != (None, None) and not self.sheet.has("votes"):
             raise ValueError("initial_votes and hour_votes need a column of votes beside them.")

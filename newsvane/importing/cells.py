@@ -1,4 +1,4 @@
-"""What one cell means. Each function raises ValueError or AmbiguousError, naming the column."""
+"""Parses single cells. Each function raises ValueError or AmbiguousError, naming the column."""
 
 import re
 import unicodedata
@@ -18,7 +18,7 @@ RowId = str | int
 # How databases, R, pandas and spreadsheets write that a date, a number or a link is missing.
 _MISSING = frozenset({"", "-", "–", "—", "\\n", "#n/a", "n/a", "na", "nan", "nat", "none", "null"})
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-# Two slips in links that browsers accept: extra slashes, and no scheme.
+# Two mistakes in URLs that browsers tolerate: extra slashes, and a missing scheme.
 _EXTRA_SLASHES = re.compile(r"(?:(?<=^http)|(?<=^https)):/{3,}", re.IGNORECASE)
 _BARE_HOST = re.compile(r"(?:[\w-]+\.)+[a-z]{2,}/|www\.", re.IGNORECASE)
 _QUOTED_LENGTH = 60  # characters of a bad value that its error shows

@@ -1,4 +1,4 @@
-"""What a spreadsheet's dates need beyond a feed's: an order for the column, and serial numbers."""
+"""Parses dates in imported files: feed formats, numeric dates, Unix times and serial numbers."""
 
 import re
 from collections.abc import Iterable
@@ -35,7 +35,7 @@ def date_order_of(values: Iterable[object]) -> DateOrder | None:
 
 
 def read_date(value: object, now: int, order: DateOrder | None = None) -> int:
-    """Raises ValueError with what is wrong, or AmbiguousError."""
+    """Parses a date to Unix seconds. Raises ValueError with the cause, or AmbiguousError."""
     text = str(value).strip()
     # A local time that is read as UTC may be up to a day in the future.
     latest = now + DAY

@@ -1,4 +1,4 @@
-"""What a user may need to say about how a file is written."""
+"""A file's format options: encoding, date order, decimal mark and column names."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -26,4 +26,4 @@ class Dialect:
 
 
 class AmbiguousError(Exception):
-    """A value has two readings, and nothing else in the file tells which is meant."""
+    """A value can be parsed in two ways, and nothing else in the file shows which is meant."""

@@ -7,12 +7,12 @@ from decimal import Decimal
 
 from newsvane.importing.dialect import AmbiguousError, DecimalMark
 
-# More than there are people to vote.
+# A sanity limit on vote counts: more than the world's population.
 MAX_COUNT = 10**10
 
 
 def _pattern(thousands: str, decimal: str) -> re.Pattern[str]:
-    # Groups of two are India's: 12,34,567.
+    # Two-digit groups allow for Indian digit grouping: 12,34,567.
     grouped = rf"[1-9]\d{{0,2}}(?:[{thousands} '’]\d{{2,3}})*[{thousands} '’]\d{{3}}"
     return re.compile(rf"([-+]?(?:\d+|{grouped}))(?:[{decimal}](\d*))?([eE][-+]?\d\d?)?", re.ASCII)
 
@@ -31,7 +31,7 @@ def decimal_mark_of(values: Iterable[object]) -> DecimalMark | None:
 
 
 def read_number(value: object, mark: DecimalMark | None) -> Decimal:
-    """Raises ValueError with what is wrong, or AmbiguousError."""
+    """Parses a number. Raises ValueError with the cause, or AmbiguousError."""
     if (type(value) is int or type(value) is float) and Decimal(value).is_finite():
         return Decimal(value)
     if not (isinstance(value, str) and (readings := _readings(value))):

@@ -1,4 +1,4 @@
-"""Turns a CSV or JSON file into rows of named cells, whatever they hold."""
+"""Turns a CSV or JSON file into rows of named cells, without interpreting the values."""
 
 import csv
 import gzip
@@ -16,9 +16,9 @@ from shared.core.errors import InvalidInputError
 # In characters, after unzipping. A row may be 50 times the longest text that is kept.
 MAX_ROW_LENGTH = 10_000_000
 MAX_FILE_LENGTH = 4_000_000_000
-# An array is parsed from memory, where other files are streamed.
+# A lower limit for JSON arrays, which are parsed in memory while other formats are streamed.
 MAX_ARRAY_LENGTH = 250_000_000
-# Twice what a spreadsheet holds. Blank rows count.
+# About twice Excel's row limit. Blank rows count.
 MAX_ROWS = 2_000_000
 # Lines searched for the header: far more than any title and notes above it take.
 _HEADER_WITHIN = 100
@@ -49,7 +49,7 @@ class Fault(NamedTuple):
 
 
 class Columns:
-    """The columns that are wanted, found however their names are cased, spaced or joined."""
+    """Matches a file's headings to the wanted columns, ignoring case, spaces, "_" and "-"."""
 
     def __init__(self, required: str, wanted: Collection[str], renamed: Mapping[str, str]) -> None:
         """`renamed` gives the file's own names for wanted columns."""
@@ -118,7 +118,7 @@ def _lines(text: TextIO) -> Iterator[Line]:
 
 
 def _parse(lines: Iterator[Line], columns: Columns) -> Iterator[Row | Fault | None]:
-    """None stands for a row that holds nothing."""
+    """Detects CSV, JSON Lines or a JSON array, and parses it. Yields None for an empty row."""
     filled = dropwhile(lambda line: not line[1].strip(), islice(lines, MAX_ROWS))
     top = list(islice(filled, _HEADER_WITHIN))
     if not top:
@@ -184,7 +184,7 @@ def _json_row(number: int, value: object, columns: Columns) -> Row | Fault:
 
 
 def _find_header(top: list[Line], columns: Columns) -> tuple[int, str] | None:
-    """The index of the line that names the most columns, and the separator with which it does."""
+    """The index and separator of the line that names the most wanted columns, if any."""
     csv.field_size_limit(MAX_ROW_LENGTH)
     fits = {}
     for index, (_, line) in enumerate(top):

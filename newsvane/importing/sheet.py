@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 class Sheet:
     def __init__(self, path: Path, columns: Collection[str], dialect: Dialect) -> None:
-        """The first column is required: the line that names it is taken as the header."""
+        """The first of `columns` is required, and identifies the file's header line."""
         if unknown := dialect.columns.keys() - set(columns):
             listed = ", ".join(columns)
             raise InvalidInputError(f"{min(unknown)} is not one of the columns {listed}.")

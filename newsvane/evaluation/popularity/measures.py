@@ -15,7 +15,7 @@ MEASURES = {
 
 
 def measure(scores: Floats, votes: Floats) -> dict[str, float]:
-    """Omits a measure that the block's votes leave undefined. Ties count as if in random order."""
+    """Each measure that the block's votes define. Tied scores count as if in random order."""
     found = {"discordance": discordance(scores, votes)}
     if np.ptp(votes):
         found["spearman"] = spearman(scores, votes) or 0.0

@@ -1,4 +1,4 @@
-"""Scores a history as score and adapt would have, had it happened live."""
+"""Scores a history of articles as the score and adapt jobs would have done live."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -28,7 +28,7 @@ class Scored(NamedTuple):
 
 
 def check_replayable(articles: Sequence[Article], feedback: Feedback) -> None:
-    """Refuses a file whose results would say nothing of the ranker."""
+    """Refuses a file that lacks the articles, dates or vote columns that a replay needs."""
     if not articles:
         raise InvalidInputError("The file holds no articles.")
     histories = [article.history for article in articles if article.history]
@@ -40,7 +40,7 @@ def check_replayable(articles: Sequence[Article], feedback: Feedback) -> None:
 
 
 def replay(rows: Iterable[Row], ranker: Ranker) -> Iterator[Scored]:
-    """The rows must be in time order. Each is learned at the first midnight after its first day."""
+    """Scores time-ordered rows, and learns each at the first midnight after it is a day old."""
     context = Context()
     waiting: deque[tuple[int, list[TrainingExample]]] = deque()
     for today, arrivals in groupby(rows, key=lambda row: last_midnight(row[0].listed_at)):
@@ -62,7 +62,7 @@ def replay(rows: Iterable[Row], ranker: Ranker) -> Iterator[Scored]:
 
 
 def in_time_order(file: Iterable[Row]) -> Iterator[Row]:
-    """Reads an import's rows twice, so that the texts of its history can stay on disk.
+    """Yields the rows by time. Reads `file` twice, so that voted rows' texts can stay on disk.
 
     Rows without votes are merged in by date, so that hiding a row's votes does not move it.
     """

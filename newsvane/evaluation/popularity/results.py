@@ -16,10 +16,10 @@ from shared.models.sparse import Floats
 WARM_UP = 1000
 # Articles per block, as in Spiliopoulos.
 BLOCK = 100
-# Lift and nDCG look at the top ten, so they say little in a block under twice that.
+# Lift and nDCG look at the top ten, so they mean little in a block of fewer than twenty.
 _SMALLEST_BLOCK = 20
 MIN_ARTICLES = 2 * _SMALLEST_BLOCK
-# An article's actual percentile is its rank among about this many articles of its time.
+# An article's actual percentile is its rank by votes among about this many consecutive articles.
 _CALIBRATION_BLOCK = 250
 _CALIBRATION_BINS = 10
 
@@ -28,14 +28,14 @@ BY_DATE, CONSTANT = "by date", "constant"
 
 class Estimate(Struct, frozen=True):
     mean: float
-    standard_error: float | None  # None from a single block
+    standard_error: float | None  # None if there is only one block
 
 
 Estimates = dict[str, Estimate]  # by measure
 
 
 class Part(Struct, frozen=True):
-    """Some of the measured articles: all, a half, or a category's."""
+    """The results for one subset of the measured articles: all, a half, or a category."""
 
     name: str
     articles: int
@@ -104,7 +104,7 @@ def assess(scored: Sequence[Scored], ranker: str, feedback: str) -> Results | No
 
 
 def _by_block(scores: Floats, votes: Floats, size: int) -> dict[str, list[float | None]]:
-    """A last, incomplete block is left out."""
+    """Each measure's value in each block of `size` articles. An incomplete block is left out."""
     starts = range(0, len(votes) - size + 1, size)
     blocks = [measure(scores[at : at + size], votes[at : at + size]) for at in starts]
     return {name: [block.get(name) for block in blocks] for name in MEASURES}

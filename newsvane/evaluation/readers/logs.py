@@ -45,7 +45,7 @@ class Request(NamedTuple):
 
 
 class Logs(NamedTuple):
-    """Articles are keyed by the ids in the file, converted to text."""
+    """The parsed input files. Articles are keyed by the file's ids, converted to text."""
 
     articles: dict[str, Article]  # in time order, as are the events
     texts: dict[str, str]
@@ -55,7 +55,7 @@ class Logs(NamedTuple):
 
 
 def read_logs(folder: Folder, now: int, kinds: Mapping[str, str] | None = None) -> Logs:
-    """`kinds` maps the log's own names for events to ours."""
+    """Reads articles, events and requests. `kinds` maps the log's event names to Newsvane's."""
     named, texts, row_ids = dict[str, Article](), {}, {}
     with folder.articles(now) as file:
         if not file.sheet.has("id"):
@@ -63,7 +63,7 @@ def read_logs(folder: Folder, now: int, kinds: Mapping[str, str] | None = None) 
         original = file.row_ids()
         for article, body in file:
             name = str(original[article.id])
-            # Rows may share an id. Keep the first published, or early events would lack it.
+            # Of rows that share an id, keep the earliest, so that no event precedes its article.
             if name not in named or article.listed_at < named[name].listed_at:
                 named[name], texts[name], row_ids[name] = article, body.text, original[article.id]
 

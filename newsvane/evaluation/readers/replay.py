@@ -21,7 +21,7 @@ from shared.models.recommend.ranking import Ranking, unread
 from shared.models.recommend.trends import InteractionArrays, Trends
 from shared.models.recommend.visits import BlendTrainer
 
-# The logs hold no predictions, so every article gets that of an untrained ranker.
+# The logs hold no predictions, so every article gets an untrained ranker's score.
 _NO_PREDICTION = 50.0
 # Like the board, keep this many of the newest articles however old they are.
 _NEWEST = 500
@@ -42,7 +42,7 @@ class Community:
         self._interactions, self._midnight = InteractionArrays(self._log), 0
 
     def rankings(self) -> Iterator[tuple[Request, Ranking]]:
-        """In time order. Each sees only earlier events, and is valid until the next is yielded."""
+        """Ranks the requests by time, from earlier events only. A ranking expires at the next."""
         events = deque(self._logs.events)
         for request in sorted(self._logs.requests, key=lambda request: request.time):
             while events and events[0][1].time < request.time:

@@ -20,12 +20,12 @@ from shared.models.recommend.ranking import Ranking
 
 
 class Measures(NamedTuple):
-    """The first three are averaged for each reader, then over readers."""
+    """A ranker's quality. nDCG, precision and recall are averaged per reader, then over readers."""
 
     ndcg: float
     precision: float
     recall: float
-    coverage: float  # the share of what readers went on to read that they had been shown
+    coverage: float  # the share of relevant (reader, article) pairs that reached a top ten
 
 
 class Report(NamedTuple):
@@ -38,7 +38,7 @@ class Report(NamedTuple):
 def evaluate(
     logs: Logs, window: int, rankers: Sequence[str], progress: Callable[[int, int | None], None]
 ) -> Report:
-    """The first ranker answers every request, and the others those that can be scored."""
+    """Measures the rankers. Only the first also ranks requests that have no relevant articles."""
     community = Community(logs, window, trains=Method.BLEND in rankers)
     lists: dict[str, dict[Request, list[str]]] = {ranker: {} for ranker in rankers}
     predictions = {}

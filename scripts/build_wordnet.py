@@ -23,7 +23,7 @@ LEXICOGRAPHER_FILES = 45
 
 
 class DebianWordNet(WordNetCorpusReader):  # type: ignore[misc]
-    """Debian leaves out `lexnames`, and the sense index that maps to other versions."""
+    """Reads Debian's WordNet, which lacks `lexnames` and the index that maps between versions."""
 
     def open(self, file: str) -> Any:
         if file == "lexnames":

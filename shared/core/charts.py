@@ -23,7 +23,7 @@ class Axis(NamedTuple):
 
 
 class Plot(NamedTuple):
-    """Its markup holds only numbers, so templates may mark it as safe."""
+    """Draws SVG on two axes. Only numbers are interpolated, so templates need not escape it."""
 
     x: Axis
     y: Axis

@@ -1,6 +1,6 @@
 """A cursor is a list's id and a position in it, which a client holds between pages.
 
-It comes back untrusted, so each kind of position declares the limits of its fields.
+A client can send back anything, so each position type declares the limits of its fields.
 """
 
 import base64

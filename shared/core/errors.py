@@ -26,7 +26,7 @@ class AlreadyExistsError(NewsvaneError):
 
 
 class NotSignedInError(NewsvaneError):
-    """The caller has not shown who they are."""
+    """The caller's credentials are missing or wrong."""
 
 
 class NotAllowedError(NewsvaneError):
@@ -56,7 +56,7 @@ class MissingBlobError(StorageError):
 
 
 class ConflictError(StorageError):
-    """A conditional write found other values than it expected, and changed nothing."""
+    """A conditional write failed its condition, and changed nothing."""
 
 
 class FeedError(NewsvaneError):

@@ -41,7 +41,7 @@ class Tally(Record, frozen=True):
 
     @property
     def weighted(self) -> float:
-        """The net votes, each at its reader's weight. Orders and learning go by this."""
+        """The net votes, each at its reader's weight. Used for ranking and training."""
         return self.net - self.unearned / FULL_WEIGHT
 
 
@@ -95,7 +95,7 @@ class Body(Record, frozen=True):
 
 
 class Arrival(Record, frozen=True):
-    """What score decided when the article arrived. It never changes."""
+    """What the score job computed when the article arrived. It never changes."""
 
     story: str
     predicted: float
@@ -120,7 +120,7 @@ class Listing(Record, frozen=True):
     predicted: float
     tally: Tally = Tally()
     breaking: bool = False
-    # These two are worked out for a list, and not stored.
+    # `also` and `exploring` are computed when a list is built, and are not stored.
     also: tuple[Coverage, ...] = ()
     exploring: bool = False
 
@@ -153,7 +153,7 @@ class Reader(Record, frozen=True):
 
 
 def stable_id(*parts: str) -> str:
-    """The same ASCII id for the same parts, wherever and whenever it is made."""
+    """A deterministic id: a hash of the parts, as 20 hex digits."""
     return hashlib.blake2b("\0".join(parts).encode(), digest_size=10).hexdigest()
 
 
@@ -172,5 +172,5 @@ def clean_name(name: str, kind: str) -> str:
 
 
 def category_key(category: str) -> str:
-    """Spellings of a category that differ only in case are one category."""
+    """The key by which categories are compared: names that differ only in case share it."""
     return category.casefold()

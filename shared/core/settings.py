@@ -12,7 +12,7 @@ from shared.core.errors import SettingsError
 
 PREFIX = "NEWSVANE_"
 
-_SECRET = {"search_url"}  # their values are left out of error messages
+_SECRET = {"search_url"}  # settings whose values are left out of error messages
 _ANY_CASE = BeforeValidator(str.lower)
 _Origin = Annotated[str, Field(pattern=r"^(\*|https?://[^/]+)$")]
 
@@ -55,7 +55,7 @@ class Settings(BaseModel, frozen=True):
 
 
 def load_settings(environment: Mapping[str, str] = os.environ) -> Settings:
-    """An empty variable counts as unset."""
+    """Parses and validates the NEWSVANE_* variables. An empty variable counts as unset."""
     given = {
         name.removeprefix(PREFIX).lower(): value.strip()
         for name, value in environment.items()

@@ -1,4 +1,4 @@
-"""Times are whole seconds since the Unix epoch, and become text only at the edges."""
+"""Times are whole seconds since the Unix epoch, and are text only in input, output and keys."""
 
 import time
 from collections.abc import Callable
@@ -27,7 +27,7 @@ def to_iso(moment: int) -> str:
 
 
 def sortable(moment: int) -> str:
-    """Text that sorts as the moment does, for keys."""
+    """The time as a fixed-width string that sorts chronologically, for storage keys."""
     return f"{moment - _YEAR_ONE:012d}"
 
 

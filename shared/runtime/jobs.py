@@ -15,7 +15,7 @@ from shared.storage.store import Store
 
 # What a run did, such as {"articles scored": 20}. The labels are stored, and shown to users.
 Counts = Counter[str]
-# Labels that code reads back have names, so that rewording one cannot silence a metric.
+# Labels that other code looks up are constants, so that rewording one cannot break a metric.
 ARTICLES_ADDED, ARTICLES_INDEXED = "articles added", "articles indexed"
 FEEDS_POLLED, PAGES_READ = "feeds polled", "pages read"
 
@@ -26,7 +26,7 @@ class Run:
     settings: Settings
     clock: Clock = system_clock
     force: bool = False
-    # On time.monotonic()'s scale. A job starts no new batch after it, and goes on at its next tick.
+    # A time.monotonic() value. After it, a job starts no new batch and resumes on its next run.
     deadline: float = math.inf
     # Called with the amount of work just done, and the amount known to be left, if any is known.
     progress: Callable[[int, int | None], None] = field(default=lambda done, left: None)
@@ -52,7 +52,7 @@ Job = Callable[[Run], Counts]
 
 
 def perform(name: str, job: Job, run: Run) -> Counts:
-    """Runs a job and records its success, which the scheduler and health checks go by."""
+    """Runs a job and records its success, which the scheduler and health checks read."""
     started_at = run.clock()
     counts = +job(run)
     run.store.runs.save_success(name, LastRun(started_at, dict(counts)))

@@ -15,9 +15,9 @@ from shared.storage.store import Store, open_store
 if TYPE_CHECKING:
     from aws_lambda_powertools import Logger
 
-LambdaContext = Any  # Chalice hands it over annotated as a dict, which it is not
+LambdaContext = Any  # Chalice wrongly annotates the context as a dict
 
-# The share of an invocation in which a job may start batches; the rest is for the last one.
+# A job may start batches for this fraction of its time limit; the rest lets the last batch finish.
 _WORKING_SHARE = 0.5
 
 _OWN_PACKAGES = {"functions", "shared"}
@@ -25,7 +25,7 @@ _OWN_PACKAGES = {"functions", "shared"}
 
 @cache
 def environment() -> tuple[Store, Settings]:
-    """Opened once for each warm process."""
+    """Sets log levels and returns the store and the settings, once per Lambda process."""
     # Silence libraries: their warnings, such as urllib3's, can quote URLs that hold secrets.
     logging.getLogger().setLevel(logging.CRITICAL)
     for package in _OWN_PACKAGES:

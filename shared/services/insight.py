@@ -42,7 +42,7 @@ class Insight(BaseModel):
 
 
 def insight_into(store: Store, lists: Lists, predictor: Predictor, category: str | None) -> Insight:
-    """For one category or, without one, for the whole community."""
+    """The learned terms and weekly accuracy of a category, or of the whole community if None."""
     key = category and category_key(category)
     if key and not (category := lists.current().categories.get(key)):
         raise NotFoundError("No article has this category.")

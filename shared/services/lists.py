@@ -21,7 +21,7 @@ from shared.storage.store import Store
 # The current board, and the few before it that readers may still be paging through.
 _CACHED_BOARDS = 3
 _CACHED_ORDERS = 256
-# To fill a page with unmuted articles, the archive is read in at most 20 steps of 50 articles.
+# To fill a page with unmuted articles, the archive is read in at most 20 batches of 50 articles.
 _MUTED_STEP, _MUTED_STEPS = 50, 20
 
 
@@ -39,7 +39,7 @@ class _Position(NamedTuple):
 
 
 class Snapshot:
-    """One board, with a cache of the orders that have been computed from it."""
+    """One board, with a cache of its sorted lists by category and sort."""
 
     def __init__(self, name: str | None, board: Board) -> None:
         self.name = name
@@ -56,7 +56,7 @@ class Snapshot:
     def ranked(
         self, category: str | None, sort: Sort, mutes: Mutes, now: int, start: int
     ) -> Iterator[tuple[int, Listing]]:
-        """The listings of an order that these mutes let through, each with its offset."""
+        """Yields (offset, listing) for the unmuted listings of a sorted list, from `start` on."""
         order = self.order(category, sort)
         for offset in range(start, len(order)):
             # A board can sit unchanged for days, while its articles go on ageing.
@@ -73,7 +73,7 @@ class Snapshot:
 
 
 class Lists:
-    """Keep one for as long as the process lives: it caches the board."""
+    """Serves pages of article lists. Keep one instance per process, as it caches the board."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -135,7 +135,7 @@ class Lists:
         return [listing for id_ in ids if (listing := on_board.get(id_) or archived.get(id_))]
 
     def still_listed(self, listings: Sequence[Listing]) -> list[Listing]:
-        """For a page of an earlier board: without the articles that have been hidden since."""
+        """Filters a page from an earlier board, dropping articles that have since been hidden."""
         named = {listing.article.id for listing in listings}
         named |= {other.id for listing in listings for other in listing.also}
         listed = {listing.article.id for listing in self.uncounted(named)}

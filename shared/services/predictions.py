@@ -1,6 +1,6 @@
-"""Asks the serving profiles for predictions, reasons and interests. It writes nothing.
+"""Read-only access to the serving profiles' predictions, reasons and interests.
 
-The models are imported late, to keep numpy off idle ticks and plain lists.
+The models are imported lazily, so that idle jobs and non-personal lists do not load numpy.
 """
 
 from functools import lru_cache, partial
@@ -23,7 +23,7 @@ _CACHED_INTERESTS = 64
 
 @lru_cache(maxsize=1)
 def serving_ranker(profiles: ModelVersion) -> Ranker:
-    """Shared between callers while the profiles stay the same, so it must not be trained."""
+    """The ranker for this model version. It is cached and shared, so callers must not train it."""
     from shared.models.popularity.rankers import open_ranker
 
     return open_ranker(profiles.ranker, profiles)
@@ -47,7 +47,7 @@ def load_context(blobs: Blobs, name: str | None) -> "Context":
 
 
 class Predictor:
-    """Keep one for as long as the process lives: it caches the context."""
+    """Makes and explains predictions. Keep one per process, as it caches the feature context."""
 
     def __init__(self, store: Store, settings: Settings) -> None:
         self._store = store

@@ -1,4 +1,4 @@
-"""How a community's jobs, feeds and profiles are doing, and what of that needs attention."""
+"""The health of a community's jobs, feeds and profiles."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from shared.storage.jobs.runs import LastRun
 from shared.storage.snapshots.profiles import JOB as ADAPT_JOB
 from shared.storage.store import Store
 
-# How long a job may go without a success: six of aggregate's ticks, or adapt's day and its retries.
+# Time without a success before a job is overdue: six aggregate runs, or for adapt a day + retries.
 PATIENCE = {
     "aggregate": 30 * MINUTE,
     "score": 30 * MINUTE,
@@ -42,13 +42,13 @@ class ProfileStatus(NamedTuple):
 
 class Status(NamedTuple):
     jobs: Sequence[JobStatus]
-    feeds: int  # that are not paused
+    feeds: int  # the number of feeds that are not paused
     failing: Sequence[Feed]
     profiles: Sequence[ProfileStatus]
 
     @property
     def most_feeds_fail(self) -> bool:
-        """Among many feeds some always fail. When most do, the fault is likely to be ours."""
+        """Whether over half of the feeds are failing, which suggests a fault on our side."""
         return 2 * len(self.failing) > self.feeds
 
 

@@ -10,7 +10,7 @@ from shared.core.times import to_iso
 from shared.net.links import feed_address
 from shared.storage.content.feeds import Feed, Feeds, Subscription
 
-# Someone is waiting, and the API's gateway gives up after 30 seconds.
+# Timeout for a new feed's test fetch: a user is waiting, and API Gateway gives up after 30 seconds.
 _PROBE_SECONDS = 8
 
 Status = Literal["new", "ok", "failing", "paused", "retired"]
@@ -19,11 +19,11 @@ Status = Literal["new", "ok", "failing", "paused", "retired"]
 class Subscribed(NamedTuple):
     feed: Feed
     is_new: bool
-    trouble: str | None = None  # why it could not be read just now
+    trouble: str | None = None  # the error, if the feed's test fetch failed
 
 
 class Health(TypedDict):
-    """For administrators only, as an address can hold a secret."""
+    """A feed's polling status. For administrators only, as its URL can hold a secret."""
 
     id: str
     url: str
@@ -39,7 +39,7 @@ class Health(TypedDict):
 
 
 def subscribe(feeds: Feeds, typed: str, category: str = DEFAULT_CATEGORY) -> Subscribed:
-    """Takes a feed's address or a site's. One that cannot be read just now is still added."""
+    """Subscribes to a feed by its URL or its site's. The feed is added even if the fetch fails."""
     url, category = feed_address(typed), clean_name(category, "category")
     if known := feeds.at(url):
         return Subscribed(known, is_new=False)
@@ -106,7 +106,7 @@ def _probe(url: str) -> tuple[str | None, str | None]:
         with response.download.file as file:
             parse_feed(file.read(), response.download.url, response.download.content_type)
     except FeedError as error:
-        # At a feed's address, a page is more likely a notice that the site is down.
+        # If the URL looks like a feed's, an HTML page is probably an outage notice, so accept it.
         if isinstance(error, NoFeedOnPageError) and not looks_like_feed(url):
             raise InvalidInputError(f"{error} Look on the site for its feed's address.") from None
         return None, str(error)

@@ -1,1 +1,1 @@
-"""The model of one reader: their events, the state that these build up, and their choices."""
+"""The model of one reader: their events, the state derived from them, and their choices."""

@@ -29,7 +29,7 @@ def average_speed(readings: Iterable[Reading]) -> float | None:
 
 
 def attention(reading: Reading, usual_speed: float | None) -> int:
-    """0 unless opened, liked and read more slowly than usual. An unknown speed counts as slow."""
+    """Attention level, 0 to 3: 0 unless opened, liked and read slower than usual (or untimed)."""
     skimmed = reading.speed and usual_speed and reading.speed >= usual_speed
     if skimmed or not reading.marks >= {Mark.OPENED, Mark.LIKED}:
         return 0

@@ -1,4 +1,4 @@
-"""What a reader has explicitly chosen, and the reader profile that adds it to their state."""
+"""A reader's explicit choices, and the profile that combines them with the learned state."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence

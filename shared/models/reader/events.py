@@ -91,5 +91,5 @@ def key_terms(title: str, text: str = "", limit: int = KEY_TERMS) -> tuple[str, 
 
 @lru_cache(CACHED_ARTICLES)
 def article_terms(title: str, summary: str) -> tuple[str, ...]:
-    """Cached, because every action on an article needs its terms."""
+    """An article's key terms. Cached, because every action on the article needs them."""
     return key_terms(title, summary)

@@ -1,4 +1,4 @@
-"""One reader's model: what they have read, and what follows from it. It needs no numpy."""
+"""One reader's state: reading history and the interests learned from it. It needs no numpy."""
 
 import hashlib
 from collections.abc import Iterable, Mapping
@@ -26,7 +26,7 @@ _MAX_SEEN = 2000
 _MAX_EVENT_IDS = 1000
 _MAX_TERMS = 400
 _MAX_SOURCES = 100
-# Without decay, no new term could ever outweigh the ones that are kept.
+# Weights decay, or established terms would keep every new one out of the top _MAX_TERMS.
 _INTERESTS_HALF_LIFE = 90 * DAY
 
 _EFFECTS: Mapping[Kind, Mapping[Mark, bool]] = {
@@ -94,7 +94,7 @@ class ReaderState(Struct, omit_defaults=True):
         self._record_visit(batch)
 
     def remove_concept(self, concept_id: str) -> None:
-        """Also drops its words from the term weights, or the reader's list would not change."""
+        """Removes a concept and its words' term weights, which would otherwise still promote it."""
         before, self.concepts = self.concepts, without(self.concepts, concept_id)
         for term in _concept_terms(before) - _concept_terms(self.concepts):
             if self.terms.get(term, 0) > 0:

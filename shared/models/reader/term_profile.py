@@ -43,7 +43,7 @@ def cosine(short: Mapping[str, float], long: Mapping[str, float]) -> float:
 def update(profile: Weights, terms: Sequence[str], action: float) -> None:
     """Adds r·o·k / (n·D) to each term."""
     ranked = rank_weights(terms)
-    # r runs from 0.5 to 1. A plain cosine would be 0 for a new subject, which could never enter.
+    # r runs from 0.5 to 1. With a plain cosine, a new subject would score 0 and gain no weight.
     relevance = (1 + abs(cosine(ranked, profile))) / 2
     for term, k in ranked.items():
         profile[term] = profile.get(term, 0) + relevance * action * k / (LIST_LENGTH * SCALE)

@@ -18,7 +18,7 @@ Texts = Callable[[Sequence[str]], Mapping[str, tuple[str, str]]]
 def learn_weeks(state: ReaderState, texts: Texts, until: int) -> int:
     """Learns the weeks that have ended, and returns how many. A week starts at its first reading.
 
-    A reader without concepts need not wait: their week ends on the first night that yields one.
+    For a reader with no concepts yet, a partial week is learned as soon as it yields a concept.
     """
     weeks = 0
     while studied := sorted((state.readings[article].time, article) for article in state.studied):
@@ -37,7 +37,7 @@ def learn_weeks(state: ReaderState, texts: Texts, until: int) -> int:
 
 
 def _is_worth_trying_early(state: ReaderState, now: int) -> bool:
-    """At most once per day of reading, because each attempt loads the texts again."""
+    """Whether to try a partial week. At most once per day of reading, as it reloads the texts."""
     has_read_since = state.faded_at <= state.last_active < last_midnight(now)
     return has_read_since and not state.concepts.concepts and len(state.studied) >= MIN_VISITS
 

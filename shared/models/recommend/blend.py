@@ -1,4 +1,4 @@
-"""The blend: fixed, sensible weights on the signals, plus a small network that corrects them.
+"""The blend: a linear model with fixed weights, plus a small network that corrects its scores.
 
 The network starts at zero and learns to pick, from a visit's candidates, those that were read.
 """
@@ -40,13 +40,13 @@ PRIOR = {
     "category": 0.7,
 }
 
-# All of these were chosen on the intranet data before August 2016.
+# Hyperparameters, tuned on the part of the intranet data set before August 2016.
 _HIDDEN_UNITS = 32
 _LEARNING_RATE = 0.002
 _WEIGHT_DECAY = 0.03
 _BATCH_SIZE = 32
 _MAX_STEPS = 1500
-# Training waits for this many examples, so as not to overfit one afternoon.
+# Training starts only at this many examples, so as not to overfit a few visits.
 MIN_EXAMPLES = 100
 MAX_EXAMPLES = 6000
 # An example's rows: the articles read, the best-scored others, and a random sample of the rest.
@@ -60,7 +60,7 @@ class VisitExample(NamedTuple):
     """One visit to learn from. It names no reader and no article. The field names are stored."""
 
     signals: NDArray[np.float16]
-    read: Table  # each row's share of what was read
+    read: Table  # the target: 1/n for each of the n rows that were read, else 0
     stands_for: Table  # the logarithm of how many candidates each row stands for
 
 
@@ -141,7 +141,7 @@ class ReplayBuffer:
     def with_examples(
         self, names: Sequence[str], examples: Sequence[VisitExample]
     ) -> "ReplayBuffer":
-        """If a release has changed the signals, the old examples are dropped."""
+        """A copy with the examples added. Drops the old ones if the signal names have changed."""
         buffer = self if list(names) == list(self.names) else ReplayBuffer(names)
         kept = [*buffer.examples, *examples][-MAX_EXAMPLES:]
         return replace(buffer, examples=kept, unlearned=buffer.unlearned + len(examples))

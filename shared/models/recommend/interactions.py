@@ -1,4 +1,4 @@
-"""A bounded log of all readers' recent interactions. Score appends to it without numpy."""
+"""A bounded log of all readers' recent interactions. The score job appends without numpy."""
 
 import struct
 from collections.abc import Iterable
@@ -8,13 +8,13 @@ from msgspec import Struct
 from shared.core.times import DAY
 from shared.models.reader.events import Batch
 
-# When it was counted, when it happened, the reader, the article, the mark and its change.
+# One interaction: time logged, event time, reader number, article number, mark, change in the mark.
 ROW = struct.Struct("<IIIIBb")
 # About 1.5 MB when stored: months of a small community, or days of 10,000 readers.
 MAX_ROWS = 200_000
 _KEPT_ROWS = 160_000  # after trimming, so that a full log is not rewritten for every batch
 
-# Days of view counts kept. Adapt needs an article's within two; the rest allows for a late job.
+# Days of view counts kept. The adapt job reads them within two days; the rest allows for delays.
 _SEEN_DAYS = 5
 
 _Row = tuple[int, int, str, str, int, int]
@@ -62,7 +62,7 @@ class Audience(Struct):
     """How many readers have seen each article of the last few days."""
 
     days: dict[int, dict[str, int]] = {}
-    reported: set[int] = set()  # the days on which some client said what was seen
+    reported: set[int] = set()  # the days on which any client sent a `seen` event
 
     def count(self, batch: Batch) -> None:
         day = batch.received // DAY
@@ -76,7 +76,7 @@ class Audience(Struct):
             self.reported.add(day)
 
     def of(self, article: str, arrived_at: int) -> int | None:
-        """How many saw the article. None if its first day is forgotten, or had no `seen` event."""
+        """How many saw the article. None if its arrival day expired or had no `seen` events."""
         day = arrived_at // DAY
         forgotten = day <= max(self.days, default=0) - _SEEN_DAYS
         if forgotten or self.reported.isdisjoint((day, day + 1)):

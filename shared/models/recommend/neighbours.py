@@ -49,7 +49,7 @@ def predicted_attention(trends: Trends, reader_profile: ReaderProfile, k: int = 
 
 
 def reader_similarity(trends: Trends, reader_profile: ReaderProfile, now: int) -> ReaderSimilarity:
-    """Uses the articles opened or liked, because few readings reach a level of attention."""
+    """Each reader's similarity to this one, by opens and likes: attention is too sparse."""
     own = {
         article: reading.time
         for article, reading in reader_profile.state.readings.items()

@@ -1,4 +1,4 @@
-"""Why an article is on a reader's list, in words that reveal nothing about another reader."""
+"""Explains why an article is on a reader's list, without revealing what others have read."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -33,7 +33,7 @@ class Reason(NamedTuple):
 
 
 def reasons(ranking: Ranking, place: int, method: Method) -> list[Reason]:
-    """One to three, the strongest first."""
+    """One to three reasons for recommending the candidate at `place`, the strongest first."""
     found = [
         reason
         for effect, reason in sorted(_with_effects(ranking, place), reverse=True)

@@ -11,7 +11,7 @@ _SMOOTHING = 0.05
 
 
 def by_interest(reader_profile: ReaderProfile, texts: Sequence[tuple[str, str]]) -> list[int]:
-    """Indexes of the (title, summary) pairs, weighing interest and original position equally."""
+    """Reranked indexes of the (title, summary) pairs. Interest and original rank weigh equally."""
     vectors = [rank_weights(article_terms(title, summary)) for title, summary in texts]
     concepts, terms = reader_profile.concept_terms, reader_profile.terms
     interest = [cosine(vector, concepts) + cosine(vector, terms) for vector in vectors]

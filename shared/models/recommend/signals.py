@@ -26,7 +26,7 @@ _SMALL_COMMUNITY = 20
 
 
 def signals(trends: Trends, reader_profile: ReaderProfile, eligible: Flags, now: int) -> Signals:
-    """Shares are computed among the eligible candidates, so the others have no effect."""
+    """Each signal's value for every candidate. Shares are relative to the eligible ones only."""
     values = {
         **_time_signals(trends, reader_profile, now),
         **_community_signals(trends, eligible, now),
@@ -40,7 +40,7 @@ def signals(trends: Trends, reader_profile: ReaderProfile, eligible: Flags, now:
 
 
 def as_table(columns: Signals, places: NDArray[np.intp]) -> NDArray[np.float32]:
-    """A row for each of the places and a column for each signal."""
+    """A matrix with a row for each candidate index in `places` and a column for each signal."""
     return np.array([column[places] for column in columns.values()], np.float32).T
 
 

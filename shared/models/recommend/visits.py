@@ -36,7 +36,7 @@ class BlendTrainer:
     def replay(
         self, reader_profile: ReaderProfile, batches: Sequence[Batch], *, learns: bool
     ) -> None:
-        """Applies the batches to the reader's state. If `learns`, it also collects examples."""
+        """Applies the batches to the reader's state. If `learns`, collects training examples."""
         examples = _EXAMPLES_PER_READER if learns else 0
         for visit in _visits(batches):
             # A ReaderProfile caches what it derives from the state, so each visit needs a copy.

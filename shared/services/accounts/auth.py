@@ -42,7 +42,7 @@ class Accounts:
         self._is_open = is_open
 
     def invite_first_admin(self) -> str | None:
-        """Issues the first administrator's invitation code. None if the site already has one."""
+        """Issues the first administrator's invitation code. None if an administrator exists."""
         if self._has_admin():
             return None
         for earlier in self._store.invitations.waiting(self._now):
@@ -57,7 +57,7 @@ class Accounts:
         return invitation
 
     def register(self, name: str, password: str, code: str | None) -> Reader:
-        """An invited reader is trusted at once. Anyone else earns their votes' weight."""
+        """Creates an account. Without an invitation code, the reader starts on probation."""
         if not code and not self._is_open:
             raise NotAllowedError("Registration is by invitation. Ask an administrator for one.")
         self._store.rates.spend(_PER_ADDRESS, self._address, self._now)
@@ -117,7 +117,7 @@ class Accounts:
             raise NotSignedInError(message)
 
     def _set_password(self, reader: Reader, password: str, *also: Write) -> Session:
-        """Also ends every session, in case someone else knew the old password."""
+        """Sets the password and ends all earlier sessions, in case someone knew the old one."""
         self._store.table.transact([self._store.passwords.set_write(reader.id, password), *also])
         self._store.credentials.revoke_all(reader.id, Kind.SESSION)
         return self.start_session(reader)

@@ -14,7 +14,7 @@ EXPORT_VERSION = 1
 
 
 def export(store: Store, reader: Reader) -> dict[str, Any]:
-    """The account, every section that a repository declares, and the model, as JSON's types."""
+    """A reader's account, stored data and learned model, as a JSON-serialisable dict."""
     sections: Sections = {}
     for holding in store.holdings().values():
         if callable(holding.export):
@@ -40,7 +40,7 @@ def export(store: Store, reader: Reader) -> dict[str, Any]:
 
 
 def erase(store: Store, reader: Reader, now: int) -> None:
-    """The account goes after its data, so that an erasure that fails can be asked for again."""
+    """Erases a reader's data, then their account, so that they can retry a failed erasure."""
     _erase_data(store, reader.id, now, has_account=True)
     store.readers.remove(reader.id, also=store.event_logs.erasure_write(reader.id, now))
     # Once more, as the reader's other devices could write until the account was gone.

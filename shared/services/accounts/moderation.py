@@ -19,7 +19,7 @@ def change_reader(
     on_probation: bool | None = None,
     banned: bool | None = None,
 ) -> Reader:
-    """None leaves a field as it is. A ban that failed halfway can be repeated."""
+    """Updates the flags that are not None. A ban that failed halfway is safe to retry."""
     if admin is False or banned:
         _keep_an_administrator(store, reader)
     given = {"admin": admin, "on_probation": False if admin else on_probation, "banned": banned}
@@ -38,7 +38,7 @@ def change_reader(
 
 
 def erase_reader(store: Store, reader: Reader, now: int) -> None:
-    """The only administrator may leave only if no other reader remains."""
+    """Erases a reader. Refuses to erase the last administrator while other readers remain."""
     if len(list(store.readers.all(limit=2))) > 1:
         _keep_an_administrator(store, reader)
     erase(store, reader, now)

@@ -12,7 +12,7 @@ TRUSTED_AFTER_DAYS = 21
 
 
 def weight_of(reader: Reader) -> int:
-    """Grows quadratically: 100 accounts on their fourth day weigh less than one trusted reader."""
+    """Vote weight. Quadratic in probation: 100 accounts on day 4 weigh less than a trusted one."""
     if reader.banned:
         return 0
     if not reader.on_probation:
@@ -22,7 +22,7 @@ def weight_of(reader: Reader) -> int:
 
 
 def weigh_activity(readers: Readers, reader_id: str, now: int) -> int:
-    """Counts today as a day of use, and gives the weight of what the reader does now."""
+    """Counts today towards the reader's probation, and returns their current vote weight."""
     reader, today = readers.get(reader_id), last_midnight(now)
     if reader is None:
         return 0

@@ -27,7 +27,7 @@ class LatestState(NamedTuple):
     stored: StoredState
     state: ReaderState  # `stored.state`, brought up to date in place
     through: int  # the number of the last batch applied
-    replayed: int  # how many batches and actions that took
+    replayed: int  # the number of batches plus actions replayed
 
 
 def latest_state(store: Store, stored: StoredState, *, through: int | None = None) -> LatestState:
@@ -40,7 +40,7 @@ def latest_state(store: Store, stored: StoredState, *, through: int | None = Non
 
 
 def record(store: Store, lists: Lists, reader: str, events: Sequence[Event], now: int) -> list[str]:
-    """Returns the ids that name no article. Their events are left out, and the rest are kept."""
+    """Records the events. Skips those for unknown articles, and returns those articles' ids."""
     ids = dict.fromkeys(event.article for event in events)
     listings = lists.uncounted(filter(is_stable_id, ids))
     articles = {listing.article.id: listing.article for listing in listings}
@@ -74,7 +74,7 @@ def _record(
         batch = state.apply_events(events, articles, lengths, now)
         if not (batch.actions or batch.seen):
             return
-        # Write these before the log: they are idempotent, and a retry skips logged events.
+        # Write votes and bookmarks first: they are idempotent, and a retry skips logged events.
         acted = [action.event for action in batch.actions]
         _write_votes_and_bookmarks(store, reader, acted, articles, weight, now)
         try:
@@ -83,7 +83,7 @@ def _record(
                 latest.stored, latest.through + 1, batch, shared=weight == FULL_WEIGHT
             )
         except ConflictError:
-            continue  # the same reader, from another tab
+            continue  # another request by this reader appended first, so retry
         if latest.replayed + len(batch.actions) > _LONGEST_TAIL:
             _store_state(store, reader, now)
         return

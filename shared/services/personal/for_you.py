@@ -41,13 +41,13 @@ class Pick(NamedTuple):
 class PersonalPage(NamedTuple):
     picks: list[Pick]
     next_cursor: str | None
-    personal: bool  # False while a new reader is given `hot`
+    personal: bool  # False if the reader is new and gets the `hot` list instead
 
 
 class _Position(NamedTuple):
-    """Later pages are ranked as of the first, so that no article is repeated or skipped."""
+    """Pins the first page's ranking inputs, so that later pages repeat or skip no article."""
 
-    version: str  # a hash of the inputs whose earlier values are not kept
+    version: str  # a hash of the inputs that cannot be pinned; a change expires the cursor
     board: Annotated[str, Meta(max_length=80)]
     now: Unsigned
     counted_at: Unsigned  # the position in the interaction log
@@ -102,7 +102,7 @@ def for_you(
     ordered = _order(ranking, method, snapshot, category, mutes)
     found = list(islice(ordered, position.offset, end + 1))
     shown = [mutes.without_muted_coverage(listing) for listing in found[:limit]]
-    # A first page omits what the reader has just voted on, so articles with no votes need no read.
+    # Page one omits articles just voted on, so look up the reader's vote only if there is a tally.
     maybe_voted = [item.article.id for item in shown if cursor or item.tally != Tally()]
     shown, votes = store.votes.counted(shown, reader, maybe_voted)
     picks = []
@@ -116,7 +116,7 @@ def for_you(
 def _order(
     ranking: Ranking, method: Method, snapshot: Snapshot, category: str | None, mutes: Mutes
 ) -> Iterator[Listing]:
-    """Each story once, except those that the reader has hidden or muted."""
+    """Yields listings in ranked order, one per story, skipping hidden stories and mutes."""
     if ranking.is_hot(method):
         hot = snapshot.order(category, Sort.HOT)
         yield from filter(None, (mutes.first_unmuted(listing, snapshot.by_id) for listing in hot))

@@ -25,7 +25,7 @@ class OwnPage(NamedTuple):
 class _Position(NamedTuple):
     """Where one entry is in its list. Positions sort in the order of their entries."""
 
-    number: _Number  # a bookmark's time, or a batch of the log
+    number: _Number  # a bookmark's time, or a batch's number in the event log
     within: _Number  # the action's index in that batch
     article: str
     time: _Number
@@ -34,7 +34,7 @@ class _Position(NamedTuple):
 def own_page(
     store: Store, lists: Lists, reader: str, name: OwnList, limit: int, cursor: str | None
 ) -> OwnPage:
-    """The latest first. The reader put these articles here, so mutes do not apply."""
+    """A page of bookmarks or history, latest first. The reader chose these, so no mutes apply."""
     cursors = Cursors(_Position, name)
     start = cursors.decode(cursor)
     positions = _history(store, reader, start) if name == "history" else _bookmarks(store, reader)

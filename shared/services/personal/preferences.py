@@ -90,7 +90,7 @@ def mute(
 
 
 def remove_concept(store: Store, reader: str, concept_id: str) -> None:
-    """Permanent: further reading does not bring it back. Safe to retry."""
+    """Removes an interest permanently: further reading does not bring it back. Safe to retry."""
     while True:
         latest = latest_state(store, store.event_logs.get(reader))
         concepts = latest.state.concepts

@@ -22,16 +22,16 @@ from shared.text.words import words
 MAX_QUERIES = 20
 MAX_QUERY_LENGTH = 200
 
-# This many fit in one table item, even with the longest addresses and titles.
+# Results kept per query: they fit in one table item, even with the longest URLs and titles.
 _MAX_FINDINGS = 80
-# Between two runs of one query, so that no reader can make us flood the search engine.
+# Minimum time between runs of one query, so that no reader can make us flood the search engine.
 _MIN_INTERVAL = HOUR
-# In seconds. Short, because a reader may be waiting.
+# Seconds allowed for the search engine's answer. Short, because a reader may be waiting.
 _TIMEOUT = 8
 
 
 def save_query(store: Store, reader: str, text: str, now: int) -> SavedQuery:
-    """Safe to retry: the same words are the same query."""
+    """Saves a query. Idempotent: its id comes from its text, ignoring case and extra spaces."""
     text = " ".join(text.split())
     if not words(text):
         raise InvalidInputError("A query needs a word.")
@@ -50,7 +50,7 @@ def save_query(store: Store, reader: str, text: str, now: int) -> SavedQuery:
 
 
 def delete_query(store: Store, reader: str, query_id: str) -> None:
-    """Safe to retry."""
+    """Deletes a saved query and its results. Safe to retry."""
     if any(saved.id == query_id for saved in store.choices.get(reader).queries):
         store.findings.delete(reader, query_id)
         _change(store, reader, lambda queries: [kept for kept in queries if kept.id != query_id])

@@ -26,7 +26,7 @@ Search = Callable[[int, str | None], tuple[Sequence[H], int, str | None]]
 def unmuted(
     search: Search[H], mutes: Mutes, limit: int, cursor: str | None
 ) -> tuple[list[H], int, str | None]:
-    """The total still counts muted articles, because only this page's hits are checked."""
+    """A page of unmuted hits, the total (which includes muted hits) and the next cursor."""
     kept: list[H] = []
     for _ in range(_MAX_SEARCHES if mutes else 1):
         hits, total, cursor = search(limit - len(kept), cursor)
@@ -37,6 +37,6 @@ def unmuted(
 
 
 def reordered(store: Store, reader: str, hits: Sequence[H]) -> list[H]:
-    """Reranks only within the page, so that paging stays exact."""
+    """Reranks one page of hits by the reader's interests. No hit moves to another page."""
     texts = [(hit.listing.article.title, hit.listing.article.summary) for hit in hits]
     return [hits[at] for at in by_interest(reader_profile_of(store, reader), texts)]

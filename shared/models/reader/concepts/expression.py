@@ -25,7 +25,7 @@ def with_terms(concept: Concept, removed: frozenset[str]) -> Concept:
 
 @lru_cache(_CACHED_SENSES)
 def _narrower_terms(number: int) -> tuple[str, ...]:
-    """Single words from two levels down, the most used first."""
+    """Terms for the one-word hyponyms up to two levels below a sense, the most used first."""
     children = wordnet.narrower(number)
     below = children + [lower for child in children for lower in wordnet.narrower(child)]
     nouns = [noun for lower in below for noun in _unambiguous_nouns(lower)]

@@ -23,7 +23,7 @@ class Link(NamedTuple):
 def links(keys: Collection[int | str]) -> Iterator[Link]:
     """Su et al.'s close_to: one is an ancestor of the other, or they share a parent or child.
 
-    Synonyms already have the same sense. A concept's subject counts as its ancestor.
+    Synonyms already have the same sense. A concept's WordNet topic domain counts as an ancestor.
     """
     senses = {key for key in keys if isinstance(key, int)}
     under, over = defaultdict(list), defaultdict(list)
@@ -61,6 +61,6 @@ def partition(keys: Iterable[K], joined: Iterable[Iterable[K]]) -> dict[K, int]:
 
 @cache
 def _shared_children(number: int) -> list[int]:
-    """Children with several parents, except instances: one singing actor relates nothing."""
+    """Hyponyms with several parents. Not instances: one person's two jobs need not be related."""
     senses = {child: wordnet.sense(child) for child in wordnet.narrower(number)}
     return [n for n, child in senses.items() if len(child.broader) > 1 and not child.is_instance]

@@ -15,11 +15,11 @@ from shared.text.words import spans, words
 
 # In characters: some 600 words, by which an article has named its subject.
 OPENING_LENGTH = 4000
-# A word of the title counts as this many of the text.
+# A word in the title counts as this many occurrences in the text.
 TITLE_WEIGHT = 2
-# A term that is not in WordNet needs this count, with the title's weight included.
+# Minimum occurrences (after TITLE_WEIGHT) to keep a term that is not in WordNet.
 MIN_UNKNOWN_COUNT = 3
-# In characters. Up to this length, a term that is not in WordNet needs only a count of 2.
+# In texts of up to this many characters, a term that is not in WordNet needs only 2 occurrences.
 SUMMARY_LENGTH = 600
 # Upper bound on a noun's count in WordNet's tagged corpus: the numerator of the idf.
 _MAX_USES = 2000
@@ -56,7 +56,7 @@ class _Word(NamedTuple):
 
 
 def key_terms(title: str, text: str) -> list[KeyTerm]:
-    """Heaviest first, by tf-idf. The idf comes from WordNet's counts of English usage."""
+    """A page's key terms, highest tf-idf first. The idf comes from WordNet's usage counts."""
     language = detect_language(f"{title}\n{text[:OPENING_LENGTH]}")
     body = list(_clauses(text[:OPENING_LENGTH], has_case=True))
     is_sentence_case = any(len(word) > 4 and word.islower() for word in title.split())

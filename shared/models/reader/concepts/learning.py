@@ -49,7 +49,7 @@ def accumulate(
         if not _is_removed(concept, removed):
             count = concept.count + 1
             counted[key] = replace(concept, count=count, mentions=mentions, pattern=pattern)
-    # This week's concepts always get a place, or old counts would keep every new interest out.
+    # Keep this week's concepts first, or old ones with high counts would fill MAX_CONCEPTS.
     uncounted = [concept for key, concept in known.items() if key not in counted]
     kept = [*counted.values(), *uncounted][:MAX_CONCEPTS]
     if not kept:
@@ -103,7 +103,7 @@ def _derived(key: Key) -> Concept:
 
 
 def _is_removed(concept: Concept, removed: frozenset[str]) -> bool:
-    """A removal covers the narrower concepts too, or "football" would come back as "soccer"."""
+    """Whether the concept or an ancestor was removed: removing "football" also blocks "soccer"."""
     if not removed:
         return False
     above = wordnet.ancestors(concept.key) if isinstance(concept.key, int) else ()

@@ -10,13 +10,13 @@ from shared.models.reader.concepts.key_terms import OPENING_LENGTH, KeyTerm, Ter
 from shared.models.reader.concepts.plain_words import is_plain
 from shared.text.languages import DEFAULT_LANGUAGE
 
-# Terms per page. With 10, twenty business articles shared no concept; above 16, asides get in.
+# Terms kept per page. At 10, twenty business articles shared no concept; over 16 adds side topics.
 KEY_TERMS = 16
 # This many of a page's heaviest nouns are the context for word sense disambiguation.
 CONTEXT_TERMS = 40
 # Weight of the context against a sense's prior. Set by reading the concepts of real articles.
 CONTEXT_WEIGHT = 6
-# About 4 KB each.
+# A cached page takes about 4 KB.
 MAX_CACHED_PAGES = 30_000
 _CACHED_NOUNS = 30_000
 
@@ -24,7 +24,7 @@ _CACHED_NOUNS = 30_000
 class Mention(NamedTuple):
     key: int | str
     label: str
-    via: int | None = None  # the sense on the page, if this concept is only broader than it
+    via: int | None = None  # for an inferred concept, the narrower sense that the page named
 
 
 class _CandidateSense(NamedTuple):
@@ -37,7 +37,7 @@ _page_cache: dict[bytes, tuple[Mention, ...]] = {}
 
 
 def concepts_of(title: str, text: str) -> tuple[Mention, ...]:
-    """Cached, as many readers read one article. The key is a digest, so that no text is held."""
+    """A page's concepts. Cached across readers, by digest so that no text stays in memory."""
     opening = text[:OPENING_LENGTH]
     digest = hashlib.blake2b(f"{title}\0{opening}".encode(errors="replace")).digest()
     if (found := _page_cache.get(digest)) is None:
@@ -68,7 +68,7 @@ def _broader(numbers: list[int]) -> list[Mention]:
         Mention(above, wordnet.sense(above).words[0], via=number)
         for number, sense in senses.items()
         if not sense.is_instance
-        # One "defence" does not make a page military.
+        # A topic domain needs two senses: "defence" alone does not make a page military.
         for above in (*sense.broader, *(field for field in sense.subjects if subjects[field] > 1))
         if _is_specific(above) and not is_plain(wordnet.sense(above).words[0], DEFAULT_LANGUAGE)
     ]
@@ -80,7 +80,7 @@ def _is_specific(number: int) -> bool:
 
 
 def _disambiguate(context: list[Term]) -> dict[Term, int]:
-    """Each noun takes the sense that is common, and near to likely senses of the other nouns."""
+    """Picks each noun's sense, by its frequency and its closeness to the other nouns' senses."""
     support: defaultdict[int, float] = defaultdict(float)
     for term in context:
         for number, vote in _votes(term).items():
@@ -119,7 +119,7 @@ def _votes(term: Term) -> dict[int, float]:
 
 
 def _neighbourhood(number: int) -> frozenset[int]:
-    """A sense, two levels above it, and the subjects and wholes that those belong to."""
+    """A sense, its parents and grandparents, and the topic domains and holonyms of them all."""
     parents = wordnet.broader(number)
     line = [number, *parents, *(above for parent in parents for above in wordnet.broader(parent))]
     linked = [to for sense in map(wordnet.sense, line) for to in (*sense.subjects, *sense.wholes)]

@@ -5,9 +5,9 @@ from functools import cache
 from shared.text.terms import stem
 from shared.text.words import words
 
-# Outside English, shorter words count as plain: most are stop words that the short lists miss.
+# Non-English words shorter than this count as plain: most are stop words missing from our lists.
 _MIN_LETTERS = 4
-# Chinese and Japanese start at this code point. Their words are short, so they are exempt.
+# Chinese and Japanese start at this code point. Their short words are exempt from _MIN_LETTERS.
 _FIRST_UNSPACED = "\u3000"
 
 _LISTS = {

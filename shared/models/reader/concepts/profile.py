@@ -12,7 +12,7 @@ from shared.core.records import Record, is_stable_id, stable_id
 from shared.text.languages import DEFAULT_LANGUAGE
 from shared.text.terms import content_terms
 
-# Removed aliases are stored for ever, so they are limited: a few hundred interests, in 46 KB.
+# Cap on the ids of removed concepts, which are kept for ever: a few hundred interests, or 46 KB.
 MAX_REMOVED = 2000
 # Weight of a narrower concept's term, relative to the concept's own terms.
 NARROWER_WEIGHT = 0.4
@@ -38,9 +38,9 @@ class Pattern(StrEnum):
 class Concept(Record, frozen=True):
     key: int | str  # the number of a WordNet sense, or the terms that WordNet lacks
     label: str
-    count: int = 0  # the number of weeks that counted it
+    count: int = 0  # the number of weeks in which it was an interest
     mentions: int = 0  # visits to pages that named it, rather than a narrower concept
-    pattern: Pattern = Pattern.NOISE  # of the last week that counted it
+    pattern: Pattern = Pattern.NOISE  # of the last week in which it was an interest
     group: int = 0
     terms: tuple[str, ...] = ()
     narrower_terms: tuple[str, ...] = ()
@@ -51,14 +51,14 @@ class Concept(Record, frozen=True):
 
     @property
     def aliases(self) -> tuple[str, ...]:
-        """The ids that removing it blocks: its own, and one for its word or a name's last word."""
+        """Ids blocked on removal: the concept's, and its label's (last word if not in WordNet)."""
         wording = self.key.split()[-1] if isinstance(self.key, str) else terms_of(self.label)
         return self.id, wording_id(wording)
 
 
 class ConceptProfile(Record, frozen=True):
     concepts: tuple[Concept, ...] = ()  # strongest first
-    # As of the last week learned, so that removing one interest shows or hides no other.
+    # The count a concept needs to be shown. Removals leave it alone, so they hide no other concept.
     mean_count: float = 0.0
     removed: tuple[str, ...] = ()  # aliases of the concepts that the reader removed
 
@@ -112,7 +112,7 @@ def term_weights(profile: ConceptProfile) -> Mapping[str, float]:
             strength = concept.count / profile.concepts[0].count
             for terms, share in ((concept.terms, 1.0), (concept.narrower_terms, NARROWER_WEIGHT)):
                 for phrase in terms:
-                    # "interest" alone says half as much as "interest rate".
+                    # A phrase's weight is split equally among its words.
                     parts = phrase.split()
                     for term in parts:
                         weights[term] = max(weights[term], strength * share / len(parts))

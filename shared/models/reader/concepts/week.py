@@ -44,5 +44,5 @@ def find_interests(
 
 
 def last_peak(spans: Sequence[tuple[int, int]]) -> int:
-    """Su et al.'s check_DI: where the overlap of the spans last peaks, which is the last start."""
+    """Su et al.'s check_DI: the last peak in the number of overlapping spans (the latest start)."""
     return max(first for first, _ in spans)

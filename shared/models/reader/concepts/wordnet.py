@@ -18,7 +18,7 @@ MIN_DEPTH = 4
 MAX_DESCENDANTS = 1000
 # The endings of regular plurals, and what replaces them.
 _PLURALS = (("s", ""), ("es", ""), ("ies", "y"), ("men", "man"))
-# The same for verbs and adjectives.
+# The endings of inflected verbs and adjectives, and what replaces them.
 _OTHER_ENDINGS = (*_PLURALS, ("ed", ""), ("ed", "e"), ("ing", ""), ("ing", "e"), ("est", ""))
 
 # The numbers of lexicographer files, from lexnames(5WN).
@@ -36,7 +36,7 @@ class Sense(Struct, frozen=True, array_like=True, gc=False):
     depth: int
     descendants: int
     broader: tuple[int, ...]
-    subjects: tuple[int, ...]  # "tennis" for "ace"
+    subjects: tuple[int, ...]  # topic domains, such as "tennis" for "ace"
     wholes: tuple[int, ...]  # what it is a part or a member of
     is_instance: bool = False  # one person, place or thing
 
@@ -52,9 +52,9 @@ class Table(Struct, frozen=True):
 
     senses: list[Sense]
     nouns: dict[str, tuple[int, ...]]  # most used sense first
-    uses: dict[str, tuple[int, ...]]  # of each sense of a noun, in WordNet's tagged texts
-    other_uses: dict[str, int]  # of each verb, adjective and adverb
-    irregular: dict[str, str]  # "mice" and "won", with their base forms
+    uses: dict[str, tuple[int, ...]]  # each noun's count per sense in WordNet's tagged corpus
+    other_uses: dict[str, int]  # each verb's, adjective's and adverb's count in that corpus
+    irregular: dict[str, str]  # from irregular form to base form: "mice" to "mouse"
 
 
 @cache
@@ -68,7 +68,7 @@ def sense(number: int) -> Sense:
 
 
 def noun_of(phrase: str) -> str | None:
-    """The noun that a folded word or phrase is a form of: of several, the most used."""
+    """The base noun of a folded word or phrase. If several fit, the most used one."""
     known = table()
     nouns = [form for form in _base_forms(phrase, _PLURALS) if form in known.nouns]
     return max(nouns, key=uses_of, default=None)
@@ -90,7 +90,7 @@ def _is_name(number: int, noun: str) -> bool:
 
 
 def is_often_noun(word: str, noun: str) -> bool:
-    """Whether a third of its uses are as a noun. Smoothed: "telescope" is tagged only as a verb."""
+    """Whether at least a third of uses are nouns. Adds 2, as "telescope" has only verb counts."""
     return 2 * (uses_of(noun) + 2) >= (other_uses_of(word) or 0)
 
 
@@ -127,7 +127,7 @@ def narrower(number: int) -> list[int]:
 
 @cache
 def ancestors(number: int) -> frozenset[int]:
-    """Every concept above, as far as the first vague one."""
+    """All hypernyms of a sense, stopping below the first vague one on each path."""
     return frozenset(broader(number)).union(*map(ancestors, broader(number)))
 
 

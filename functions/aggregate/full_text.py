@@ -34,7 +34,7 @@ class FullText:
     def add(
         self, feed: Feed, teasers: Sequence[tuple[Article, Body]], then: Callable[[], None]
     ) -> None:
-        """Calls `then` when the last of the articles is stored."""
+        """Queues a fetch of each teaser's page. Calls `then` once all the articles are stored."""
         waiting = len(teasers)
 
         def receive(article: Article, teaser: Body, fetched: Future[Download]) -> None:

@@ -18,7 +18,7 @@ app = Chalice(app_name="newsvane-aggregate", configure_logs=False)
 def dispatch(event: CloudWatchEvent) -> Counts:
     run = run_within(event.context)
     counts = invoke("aggregate", job.dispatch, run)
-    # For the alarm. A stalled job cannot say so itself, and if this one stalls the metric stops.
+    # A stalled job cannot report itself, so dispatch does. If dispatch stalls, the metric stops.
     measure("StalledJobs", len(overdue_jobs(run.store.runs.last_successes(), run.clock())))
     return counts
 

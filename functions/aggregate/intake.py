@@ -20,9 +20,9 @@ from shared.text.dates import FeedDates
 
 # A poll fetches pages for at most this many entries, the newest. The rest keep their teasers.
 MAX_PAGES = 100
-# For an entry that has no title: about as long as a headline.
+# Length of the title generated for an entry that has none: about that of a headline.
 _MADE_TITLE_LENGTH = 100
-# One transaction's worth. It bounds the bodies that are held at once.
+# Articles per transaction. It also limits how many bodies are in memory at once.
 _BATCH = 99
 
 
@@ -31,7 +31,7 @@ class Intake(NamedTuple):
     revision: int  # of the feed's seen entries; saving it in the poll state confirms the poll
     had_news: bool
     is_whole: bool  # False if time ran out
-    teasers: list[tuple[Article, Body]]  # not stored yet, as their pages come first
+    teasers: list[tuple[Article, Body]]  # to be stored once their pages have been fetched
     popularity: dict[str, float]  # to be stored after the articles
 
 

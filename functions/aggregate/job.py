@@ -9,10 +9,10 @@ from shared.net.links import site_of
 from shared.runtime.jobs import ARTICLES_ADDED, Counts, Run
 from shared.storage.content.feeds import Feed
 
-# Small sites share a message: a Lambda that waits for many feeds costs as much as for one.
-# The size is two rounds of concurrent fetches.
+# Sites with few feeds share a message, as a Lambda costs the same waiting for many feeds or one.
+# A full message takes two rounds of concurrent fetches.
 _FEEDS_IN_A_MESSAGE = 96
-# A site with more takes several messages, which different Lambdas may poll at once.
+# A site with more feeds than this is split across messages, which Lambdas may poll concurrently.
 _ONE_SITES_FEEDS_IN_A_MESSAGE = 1000
 _HIDE_FOR = 5 * MINUTE
 
@@ -24,7 +24,7 @@ def aggregate(run: Run) -> Counts:
 
 
 def dispatch(run: Run) -> Counts:
-    """Queues the due feeds. A site's feeds travel together, so that its limit holds."""
+    """Queues the due feeds. A site's feeds share a message, so its concurrency limit holds."""
     due, _ = _due(run, run.store.feeds.all())
     by_site = grouped((site_of(feed.address), feed.id) for feed in due)
     groups: list[list[str]] = []

@@ -36,7 +36,7 @@ class _DuplicateError(FeedError):
 
 
 class Polling:
-    """One round of polls. Time may run out before all the feeds have had theirs."""
+    """Polls each of the given feeds once. Feeds that time ran out on remain in `left`."""
 
     def __init__(self, run: Run, feeds: Sequence[Feed]) -> None:
         self.counts = Counts()
@@ -163,7 +163,7 @@ def _changed_document(feed: Feed, response: Response) -> Document | None:
 
 
 def _seconds_asked(retry_after: str, now: int) -> int | None:
-    """The header holds a number of seconds, or a date."""
+    """The delay in a Retry-After header, given as seconds or a date. None if it is unreadable."""
     if retry_after.isdecimal():
         return min(int(retry_after[:12]), schedule.MAX_RETRY_AFTER)
     retry_at = read_date(retry_after)

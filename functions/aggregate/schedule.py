@@ -10,7 +10,7 @@ MIN_INTERVAL = 15 * MINUTE
 MAX_INTERVAL = 6 * HOUR
 # Multipliers for the interval. They balance when about one poll in four finds news.
 _AFTER_NEWS, _AFTER_NONE = 0.5, 1.25
-# A feed that has recovered is noticed within half a day.
+# The longest wait after failures, so a feed that recovers is noticed in about half a day.
 MAX_BACKOFF = 12 * HOUR
 # The wait after a rate limit that names no time, and the cap on one that does.
 DEFAULT_RETRY_AFTER, MAX_RETRY_AFTER = HOUR, 7 * DAY
@@ -20,7 +20,7 @@ _SITE_LIMIT_FEEDS = 3
 
 def succeeded(feed_id: str, state: PollState, now: int, *, had_news: bool) -> PollState:
     interval = state.interval
-    if state.succeeded_at is not None:  # a backlog says nothing of a feed's pace
+    if state.succeeded_at is not None:  # the first poll's backlog does not show the feed's pace
         interval = int(interval * (_AFTER_NEWS if had_news else _AFTER_NONE))
         interval = min(max(interval, MIN_INTERVAL), MAX_INTERVAL)
     return replace(

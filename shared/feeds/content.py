@@ -39,7 +39,7 @@ _CLEANER = nh3.Cleaner(
     url_relative=lambda written: article_link(written, _base.get()),
 )
 
-# These read the cleaner's output, where every "<" opens a tag and every value is in double quotes.
+# Patterns for sanitised HTML, where every "<" opens a tag and every value is in double quotes.
 _ATTRIBUTES = r'(?: [a-z]+="[^"]*")*'
 _PIXEL = re.compile(rf'<img(?={_ATTRIBUTES} (?:width|height)="[01]"){_ATTRIBUTES}>')
 _BLOCK_TAG = re.compile(rf"</?(?:{_BLOCKS}){_ATTRIBUTES}>|<br>\s*<br>")
@@ -49,7 +49,7 @@ _MORE_THAN_PARAGRAPHS = re.compile(r"<(?!/|p>|div>)")
 
 _BLANK_LINE = re.compile(r"\n\s*\n")
 _CONTROLS = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x9f\ufeff]")
-# A title is markup if it opens and closes a tag, or has one that only markup would. Not "Vec<T>".
+# Detects HTML in a title: a pair of known tags, an <img> or a <br>. "Vec<T>" does not match.
 _TITLE_MARKUP = re.compile(
     rf"<({_INLINE}|span|font|div|p|h\d)(?:\s[^<>]*)?>[^<]*+</\1>|<img\s+\w+=|\S<br ?/?>",
     re.I | re.S,
@@ -107,7 +107,7 @@ def _sanitised(markup: str, base: str) -> str:
 
 
 def _text_of(safe: str) -> str:
-    # The cleaner leaves no NUL, so one can stand for a paragraph's end.
+    # Sanitised HTML contains no NUL, so NUL can mark paragraph breaks.
     text = _TAG.sub("", _SPACING_TAG.sub(" ", _BLOCK_TAG.sub("\0", safe)))
     return _joined(html.unescape(text).split("\0"))
 

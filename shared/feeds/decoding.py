@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 _DECLARED = re.compile(rb"""<\?xml[^<>]*encoding\s*=\s*["']([\w-]+)""")
-# What publishers mean by these names, as the WHATWG Encoding Standard has it.
+# Charset labels, and the supersets that the WHATWG Encoding Standard decodes them as.
 _SUPERSETS = {"shift_jis": "cp932", "euc-kr": "cp949", "gbk": "gb18030", "iso-8859-1": "cp1252"}
 _RUN_ENDS = '<>"'
 _REST_OF_RUN = re.compile(f"[^{_RUN_ENDS}]*")

@@ -10,14 +10,14 @@ MAX_ENTRIES = 30_000
 
 
 class FeedEntry(Record, frozen=True):
-    """Date and content are left unparsed, because most entries were seen in an earlier poll."""
+    """One entry of a feed. Date and content stay unparsed, as most entries are already stored."""
 
     guid: str
     link: str | None
     title: str  # plain text
     date: str
     content: str  # HTML, not sanitised
-    teaser: str  # likewise; empty unless the feed gives one beside the content
+    teaser: str  # HTML, not sanitised; empty unless the feed has both a summary and content
     base: str  # what relative links in the content start from
     popularity: int | None = None  # its points, views or comments
 

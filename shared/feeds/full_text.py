@@ -30,7 +30,7 @@ _NOTHING_ALLOWED = "User-agent: *\nDisallow: /"
 _SLOW_SECONDS = 5
 _MAX_STRIKES = 3
 
-# WordPress's excerpts have some 350 characters. Longer teasers say that there is more.
+# WordPress's excerpts have some 350 characters. A longer teaser must end in "read more" or similar.
 _TEASER_LENGTH = 600
 _LONG_TEASER_LENGTH = 3000
 _MORE = re.compile(
@@ -48,7 +48,7 @@ def is_teaser(text: str) -> bool:
 
 
 def read_page(page: Download) -> Body:
-    """Empty if the page holds no article."""
+    """Extracts the article from a web page. The body is empty if none is found."""
     # Imported late: it takes 0.2 s and most polls need no page. It warns that PySocks is absent.
     with warnings.catch_warnings(action="ignore"):
         from trafilatura import extract
@@ -78,7 +78,7 @@ class PageFetcher:
         self._rules = lru_cache(_ROBOTS_KEPT)(self._fetch_rules)
 
     def fetch(self, link: str, *, given: str) -> Download:
-        """`given` is the feed's address, whose host and port may be private. Raises FeedError."""
+        """Downloads a page. Only the feed's host (`given`) may be private. Raises FeedError."""
         site, started = site_of(link), time.monotonic()
         if self._strikes[site] >= _MAX_STRIKES:
             raise FeedError("Its site is slow, or has asked for a rest.")
@@ -109,7 +109,7 @@ class PageFetcher:
             raise FeedError("The site's robots.txt does not allow it.")
 
     def _fetch_rules(self, origin: str, trusted: str) -> Protego:
-        """As RFC 9309 has it: a missing file allows everything, an unreachable one nothing."""
+        """Fetches robots.txt. Per RFC 9309, a missing file allows all, an unreachable one none."""
         address = urljoin(origin, "robots.txt")
         try:
             found = fetch(address, given=trusted, seconds=_SLOW_SECONDS, resolve=self._resolve)

@@ -17,9 +17,9 @@ from shared.feeds.entries import Document, FeedEntry
 from shared.net.links import page_key
 from shared.storage.content.seen_entries import Fingerprint
 
-# Entries drop out of a feed and come back, when a later one is withdrawn or a cache is stale.
+# Fingerprints kept of entries that left the feed: a retraction or a stale cache can bring one back.
 _DEPARTED_KEPT = 100
-# At some 60 bytes each, well within one item. Entries past it are known by their ids alone.
+# Per feed; at about 60 bytes each they fit in one item. Further entries are matched by id only.
 MAX_FINGERPRINTS = 3000
 
 # Two entries are the same if they agree on all the hashes of a rule. The surest rule is first.
@@ -40,7 +40,7 @@ _MATCH_RULES = [
         "unique_link link",
     )
 ]
-# A change in any of these is an edit.
+# An entry counts as edited when one of these hashes changes.
 _CONTENT = attrgetter("title", "link", "text")
 
 
@@ -52,7 +52,7 @@ class Identified(NamedTuple):
 
 
 class _Hashes(NamedTuple):
-    """Of an entry's fields. A missing field's is empty, but link and title have placeholders."""
+    """Hashes of an entry's fields. Empty for a missing field, except for link and title."""
 
     guid: bytes
     link: bytes
@@ -147,7 +147,7 @@ def _with_unique(entries: Sequence[_Hashes], home: str | None) -> list[_Hashes]:
 
 
 def _match(fresh: Sequence[_Hashes], known: Sequence[_Hashes]) -> dict[int, int]:
-    """Pairs positions in the two lists, each at most once."""
+    """Maps indexes in `fresh` to the indexes of the same entries in `known`, one to one."""
     matches: dict[int, int] = {}
     unmatched, unclaimed = dict(enumerate(fresh)), dict(enumerate(known))
     for rule in _MATCH_RULES:
@@ -172,14 +172,14 @@ def _is_successor(new: _Hashes, old: _Hashes) -> bool:
     other_date, other_text = new.date != old.date, new.text != old.text
     if new.link == _NO_LINK and other_date:
         return True
-    # An edit or a changing guid explains any two of these; only a new article explains more.
+    # An edit or an unstable guid can change two of the four fields; more means a new article.
     return other_guid + other_title + other_date + other_text > 2 or (
         other_title and other_date and not new.text
     )
 
 
 def _ids(feed: str, entry: FeedEntry, by_link: bool) -> Iterator[str]:
-    """The ids that a new entry could have, the plainest first."""
+    """Candidate ids for a new entry, in order of preference. Later ones hash more fields."""
     place = page_key(entry.link) if entry.link else feed
     if by_link:
         yield stable_id(place)

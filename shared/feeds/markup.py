@@ -11,7 +11,7 @@ from shared.core.errors import FeedError
 # Bounds time and memory. A long feed full of unescaped text needs about 10,000 repairs.
 _MAX_REPAIRS = 500_000
 
-# Each pattern may end at the end of the text, which keeps its time linear where nothing is closed.
+# These patterns accept \Z in place of a closing delimiter, so unclosed markup takes linear time.
 _ROOT = re.compile(r"<!--.*?(?:-->|\Z)|<((?:\w+:)?(?:rss|feed|RDF))[\s>]", re.DOTALL | re.I)
 _CDATA = r"<!\[CDATA\[.*?(?:\]\]>|\Z)"
 _PROSE = re.compile(
@@ -22,7 +22,7 @@ _PROSE = re.compile(
 _STRAY = re.compile(rf"{_CDATA}|&(?!(?:amp|lt|gt|quot);)(?:#?\w+;)?|<(?![\w/!?])", re.DOTALL)
 _TAG_WITH_BARE_VALUE = re.compile(rf"{_CDATA}|(<[\w:]++ [\w:]++=)([\w.-]++)(?=[ />])", re.DOTALL)
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|(\w+));")
-# Programs that think in UTF-16 write an emoji as two entities.
+# Some publishers write an emoji as two numeric entities, one for each UTF-16 surrogate.
 _SURROGATE_PAIR = re.compile(
     r"&#(x[dD][89abAB][\da-fA-F]{2}|5[56]\d{3});&#(x[dD][c-fC-F][\da-fA-F]{2}|5[67]\d{3});"
 )
@@ -30,7 +30,7 @@ _ILLEGAL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def unescape(text: str) -> str:
-    """Unlike html.unescape, leaves `&copy=1` alone: only whole entities count."""
+    """Decodes only entities that end in ";", so unlike html.unescape it leaves `&copy=1` alone."""
     return _ENTITY.sub(_character, _with_pairs_joined(text)) if "&" in text else text
 
 
@@ -39,7 +39,7 @@ def feed_tree(text: str) -> etree._Element:
     if root is None:
         is_page = re.search(r"<html|<!doctype html", text[:2000], re.IGNORECASE)
         raise FeedError("It is a web page, not a feed." if is_page else "It is not a feed.")
-    # Any DOCTYPE goes with the rest of the prologue, so no entity is ever declared or expanded.
+    # Drop the prologue, including any DOCTYPE, so no entity is ever declared or expanded.
     text = text[root.start() :]
     try:
         return _parse(text, recover=False)

@@ -41,7 +41,7 @@ class SubscriptionList(NamedTuple):
 
 
 def read_opml(content: bytes) -> SubscriptionList:
-    """A feed's category is the folder nearest to it."""
+    """Parses an OPML file. Each feed's category is its innermost folder."""
     if len(content) > MAX_BYTES:
         raise InvalidInputError(f"A subscription list may have {MAX_BYTES // 2**20} MB.")
     text = decode(content)

@@ -19,13 +19,13 @@ MAX_PARTS = 700_000
 
 _BEFORE_START = b"\xef\xbb\xbf \t\r\n"
 _FEED = re.compile(rb"<(?:\w+:)?(?:rss|feed|RDF)[\s>]|<RSS[\s>]")
-# The decoding library puts an XML declaration before whatever it converts.
+# feedparser's convert_to_utf8 puts an XML declaration before whatever it converts.
 _JSON_START = re.compile(r"(?:<\?xml[^<>]*>\s*)?(?={)")
 _PAGE = re.compile(rb"<(?:!doctype html|html|head|body|link|meta)\b", re.IGNORECASE)
 
 
 def kind_of(opening: bytes) -> Literal["feed", "page", "other"]:
-    """A quick guess, without parsing."""
+    """Guesses what kind of document this is from its first bytes, without parsing it."""
     if opening[:1024].lstrip(_BEFORE_START).startswith(b"{"):
         return "feed" if b"jsonfeed" in opening else "other"
     if _FEED.search(opening):
@@ -34,7 +34,7 @@ def kind_of(opening: bytes) -> Literal["feed", "page", "other"]:
 
 
 def parse_feed(content: bytes, url: str, content_type: str = "") -> Document:
-    """Raises FeedError."""
+    """Parses an RSS, RDF, Atom or JSON feed, dropping empty entries. Raises FeedError."""
     text = decode(content, content_type).lstrip("\ufeff \t\r\n")
     if not text:
         raise FeedError("It is empty.")

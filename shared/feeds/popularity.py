@@ -12,7 +12,7 @@ from shared.core.times import DAY, MINUTE
 _MIN_ENTRIES = 5
 # A site's audience changes over the years, so an entry is compared with those nearest in age.
 _PEERS = 60
-# Counts grow from the first minutes, and hardly at all after the second day.
+# Ages are clamped to this range when adjusting for growth: counts barely grow after two days.
 _YOUNGEST, _SETTLED = 10 * MINUTE, 2 * DAY
 
 # Points that hnrss, Lemmy and Discourse write into the text: a cheap substring test, and a pattern.
@@ -37,7 +37,7 @@ class Rating(NamedTuple):
 
 
 def take_points(content: str) -> tuple[int | None, str]:
-    """The points, and the content without them, so they count as no edit and leak to no model."""
+    """Splits the points from the content, where they would look like edits and leak to models."""
     for sign, pattern in _POINTS_IN_TEXT:
         if sign in content and (found := pattern.search(content)):
             rest = content[: found.start()] + content[found.end() :]
@@ -51,7 +51,7 @@ def read_count(written: str) -> int | None:
 
 
 def rate(entries: Sequence[Counted]) -> dict[int, Rating]:
-    """Percentiles by index in `entries`. An entry whose peers all have its count gets none.
+    """Percentiles by index in `entries`. An entry that ties with all its peers is left out.
 
     A rating is final once the entry is a day old, or in the older half of a feed that moves faster.
     """

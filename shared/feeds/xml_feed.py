@@ -16,7 +16,7 @@ from shared.net.links import article_link, host_name
 # An element's children, by their customary prefix and their name in lower case.
 Fields = dict[str, list[Element]]
 
-# Words by which a namespace is known, since its address is often mistyped.
+# Maps a substring of a namespace URI to its prefix, since the full URI is often mistyped.
 _PREFIXES = {
     "modules/content": "content:",
     "purl.org/dc/": "dc:",
@@ -58,7 +58,7 @@ def read_xml_feed(root: Element, base: str) -> Document:
     check_length(len(items))
     title, home = _title(fields), _link(fields, base)
     if home and channel is not root and host_name(home) != host_name(base):
-        base = home  # a feed hosted elsewhere means its links relative to its site
+        base = home  # in a feed hosted elsewhere, links are relative to the home page
     entries = [_entry(item, base) for item in items]
     language = _text(fields, "language", "dc:language") or root.get(_XML_LANG, "")
     words = title + "".join(entry.title for entry in entries[:5])
@@ -66,7 +66,7 @@ def read_xml_feed(root: Element, base: str) -> Document:
 
 
 def _country(language: str, home: str, words: str) -> str:
-    """Publishers leave "en-us" as their software set it, so the script and the domain go first."""
+    """Guesses the country. Chinese text and the domain override "en-us", often just a default."""
     language, _, region = language.lower().replace("_", "-").partition("-")
     if language == "zh" or _CHINESE.search(words):
         return "cn"
@@ -156,7 +156,7 @@ def _prose(fields: Fields, names: tuple[str, ...]) -> str:
 
 
 def _inner_markup(element: Element) -> str:
-    """Its text or, where markup was written straight into it, that markup."""
+    """The element's text or, if it has child elements, its content serialised as HTML."""
     if not len(element):
         return element.text or ""
     children = (etree.tostring(child, encoding="unicode") for child in element)
@@ -173,7 +173,7 @@ def _link(fields: Fields, base: str) -> str | None:
 
 
 def _links(fields: Fields) -> Iterator[tuple[Element, str | None]]:
-    """Whatever could serve as the link, the best first."""
+    """Candidate links, best first, each with the element that it came from."""
     for element in fields.get("feedburner:origlink", ()):
         yield element, element.text
     links = fields.get("link", []) + fields.get("atom:link", [])
@@ -193,5 +193,5 @@ def _links(fields: Fields) -> Iterator[tuple[Element, str | None]]:
 
 
 def _link_in_tail(element: Element) -> str | None:
-    """An HTML tool that a feed has been through turns <link>A</link> into <link/>A."""
+    """The URL after an empty <link/>: HTML tools rewrite <link>URL</link> as <link/>URL."""
     return element.tail if (element.tail or "").strip().startswith("http") else None

@@ -50,7 +50,7 @@ def permitted_addresses(host: str, port: int, *, trusted: bool, resolve: Resolve
 
 
 def _destination(numeric: str) -> IPv4Address | IPv6Address:
-    """An IPv6 address that only wraps an IPv4 one is judged as that one."""
+    """Parses an IP address, unwrapping IPv4 that is embedded in IPv6 (NAT64, mapped or 6to4)."""
     address = ip_address(numeric)
     if isinstance(address, IPv4Address):
         return address

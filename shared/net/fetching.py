@@ -64,7 +64,7 @@ class Response:
     last_modified: str | None
     download: Download | None  # None if the server says that nothing has changed
     lasting_url: str  # the address for the next poll, after any permanent redirects
-    is_discovered: bool = False  # by way of a web page
+    is_discovered: bool = False  # the address gave a web page, and the feed was found from it
 
 
 def fetch(
@@ -79,7 +79,7 @@ def fetch(
     check: Callable[[str], None] = lambda url: None,
     resolve: Resolver = system_resolver,
 ) -> Response:
-    """Raises FeedError. `check` sees each address before it is requested, and may raise one too.
+    """GETs `address`. Raises FeedError, as may `check`, which is called before each request.
 
     `given` is the address that an administrator gave, whose host and port alone may be private.
     It is `address` itself unless stated; an empty one trusts nothing.
@@ -125,7 +125,7 @@ def _endpoint(url: Url) -> tuple[str, int]:
 
 
 def _credentials(given: Url, url: Url) -> dict[str, str]:
-    """A password goes only to the server that it was given for, or to that server's https."""
+    """The basic auth header, only if `url` is on the server of `given` or is its https upgrade."""
     if not given.auth:
         return {}
     same = (url.scheme, _endpoint(url)) == (given.scheme, _endpoint(given))
@@ -137,7 +137,7 @@ def _credentials(given: Url, url: Url) -> dict[str, str]:
 
 
 def _redirected(url: Url, location: str) -> Url:
-    # Headers are read as Latin-1, whatever their bytes meant.
+    # http.client decodes headers as Latin-1, so encoding as Latin-1 restores the original bytes.
     escaped = quote(location, safe=string.punctuation, encoding="latin-1")
     target = parse_url(urljoin(url.url, escaped))
     if target.scheme not in DEFAULT_PORTS or not target.host:
@@ -182,7 +182,7 @@ def _shut_down_at(connected: socket.socket, deadline: float) -> Iterator[None]:
         with suppress(OSError):
             handle.shutdown(socket.SHUT_RDWR)
 
-    with connected.dup() as handle:  # TLS takes the original over
+    with connected.dup() as handle:  # a duplicate, as wrap_socket() detaches the original
         timer = threading.Timer(deadline - time.monotonic(), cut)
         timer.daemon = True
         timer.start()
@@ -231,7 +231,7 @@ def _validator(reply: HTTPResponse, header: str) -> str | None:
 
 @contextmanager
 def _as_feed_errors(deadline: float, seconds: float) -> Iterator[None]:
-    """Libraries' own messages may quote the address, so none is passed on."""
+    """Turns network errors into FeedErrors, dropping messages that could quote a secret URL."""
     try:
         yield
     except (OSError, HTTPException, exceptions.HTTPError, ValueError) as error:

@@ -17,7 +17,7 @@ _WEB_LINK = re.compile(
     re.IGNORECASE,
 )
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
-# Parameters that advertising and newsletter services add, and that never choose the page.
+# Parameters that advertising and newsletter services add, and that never affect the content.
 _TRACKER = re.compile(
     r"(?:(?:utm|mtm|pk|hsa|itm)_[\w-]*|at_(?:medium|campaign|custom\d|format|link_\w+|ptr_name)"
     r"|ns_(?:campaign|mchannel|source|linkname|fee)|srsltid|gad_source|sc_cid|__s|__hs(?:tc|sc|fp)"
@@ -33,7 +33,7 @@ _HAS_SCHEME = re.compile(r"[a-z][a-z\d+-]*:(?!\d)", re.IGNORECASE)
 
 
 def feed_address(typed: str) -> str:
-    """One spelling for each address, however it was typed. No scheme means https."""
+    """Validates and normalises a feed's address. A missing scheme defaults to https."""
     address = _FEED_SCHEME.sub("", typed.strip())
     # A bare word is probably a typo. A one-word host can still be given with its scheme.
     if not _HAS_SCHEME.match(address) and not address.isalnum():
@@ -55,7 +55,7 @@ def normalised(url: Url) -> str:
 
 
 def article_link(written: str, base: str) -> str | None:
-    """Absolute, with no password or trackers. None unless it is a usable http(s) link."""
+    """The link made absolute, less password and trackers. None if it is no usable http(s) URL."""
     link = _CONTROLS.sub("", written).strip().replace(" ", "%20")
     if not link:
         return None
@@ -90,7 +90,7 @@ def page_key(link: str) -> str:
 
 
 def host_name(link: str) -> str:
-    """Safe to show to anyone, even for a feed's address."""
+    """The host without "www.". Unlike a feed's full address, it is safe to show to anyone."""
     parts = _WEB_LINK.fullmatch(link)
     return parts["host"].lower().removeprefix("www.") if parts else ""
 

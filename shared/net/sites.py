@@ -19,7 +19,7 @@ class _Task(NamedTuple):
 
 
 class RequestPool:
-    """Requests run on threads. Their callbacks run on the caller's, and may add more requests."""
+    """Runs requests on worker threads. Callbacks run on the calling thread and may add requests."""
 
     def __init__(self) -> None:
         self._waiting: defaultdict[str, deque[_Task]] = defaultdict(deque)

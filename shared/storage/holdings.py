@@ -24,7 +24,7 @@ class Backup(Enum):
     WITH_READER = auto()  # read together with the reader's account
     WITH_HEADS = auto()  # copied, and restored together with the jobs' heads
     LAST = auto()  # copied, and restored when everything else is in place
-    CHECKPOINT = auto()  # not scanned: saved as the final checkpoint has it or names it
+    CHECKPOINT = auto()  # not scanned: taken from the backup's final checkpoint
 
 
 class LeftOut(NamedTuple):
@@ -38,7 +38,7 @@ class Holding(NamedTuple):
     kind: str
     origin: Origin
     backup: Backup | LeftOut
-    live: bool = False  # it lets people in or gives jobs work, so a restore deletes it first
+    live: bool = False  # it grants access or gives jobs work, so a restore deletes it first
     export: Callable[[str], Sections] | LeftOut | None = None  # takes a reader's id
     erase: Callable[[str, int], None] | None = None  # takes a reader's id and the time
     erased_last: bool = False  # only after the account, as a retry of the erasure needs it
@@ -47,7 +47,7 @@ class Holding(NamedTuple):
 
 
 def reader_holding(part: str, **handling: Any) -> Holding:
-    """Something that a reader supplied, kept in their own partition."""
+    """Declares a kind of item that a reader supplied, stored in that reader's partition."""
     return Holding(f"reader/{part}", Origin.PRECIOUS, Backup.WITH_READER, **handling)
 
 

@@ -15,14 +15,14 @@ else:
 
 T = TypeVar("T")
 
-# Anything shorter costs one write unit either way.
+# A shorter record costs one write unit whether or not it is compressed.
 _COMPRESS_FROM_BYTES = 900
-# Shared, as creating one costs a quarter of compressing an article. It has its own lock.
+# Reused, as creating a compressor takes a quarter as long as compressing an article. Thread-safe.
 _COMPRESSOR = zstd.ZstdCompressor(1)
 
 
 class Codec(Generic[T]):
-    """Raise the version when a change cannot be a new field with a default."""
+    """Serialises one type. Increase `version` for any change but a new field with a default."""
 
     def __init__(self, kind: type[T], *, version: int) -> None:
         self._name = kind.__name__

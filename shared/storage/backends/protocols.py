@@ -47,7 +47,7 @@ Write = Put | Update | Delete
 
 
 class Table(Protocol):
-    """Items hold their own attributes only; "pk" and "sk" are not theirs to use."""
+    """A key-value table modelled on DynamoDB. The attribute names "pk" and "sk" are reserved."""
 
     usage: Usage
     # For this long after a transaction is sent, a query may see only some of its writes.
@@ -58,7 +58,7 @@ class Table(Protocol):
     def get(self, key: Key) -> Item | None: ...
 
     def get_many(self, keys: Iterable[Key]) -> dict[Key, Item]:
-        """Any number of keys, repeated or not. Absent items are left out."""
+        """Reads any number of keys, which may repeat. Absent items are left out."""
         return self._get_many(keys, consistent=True)
 
     def get_fixed(self, keys: Iterable[Key]) -> dict[Key, Item]:
@@ -107,7 +107,7 @@ class Table(Protocol):
 
 
 class Blobs(Protocol):
-    """Names are paths of ASCII letters, digits, dashes, dots and slashes."""
+    """An object store. Names are paths of ASCII letters, digits, dashes, dots and slashes."""
 
     usage: Usage
 

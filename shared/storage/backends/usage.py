@@ -25,7 +25,7 @@ class Usage:
             self.requests[operation] += requests
 
     def count_reads(self, sizes: Iterable[int], *, consistent: bool = True) -> None:
-        """One size for each item asked for, present or not, or for each page of a query."""
+        """Adds read units. `sizes` has the bytes of each requested item, or of each query page."""
         units = read_units(sizes, consistent=consistent)
         with self._lock:
             self.read_units += units

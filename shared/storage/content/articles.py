@@ -24,7 +24,7 @@ _ARRIVAL = Codec(Arrival, version=1)
 _HIDDEN = "hidden"
 # Attributes that retention sets on a card's item.
 WITHDRAWN = "withdrawn"  # the article is off every list, and may yet come back
-DELETED = "deleted"  # the time of deletion, which is then all that the item holds
+DELETED = "deleted"  # the time of deletion; a deleted card's item holds nothing else
 _ABSENT = {"data": None, DELETED: None}
 # DynamoDB's limit of 400 KB an item, less room for the key.
 _MAX_BODY_BYTES = 390 * 1024
@@ -35,7 +35,7 @@ def article_key(article_id: str, part: str) -> Key:
 
 
 def timeline_keys(article: Article) -> tuple[Key, Key]:
-    """Its keys on the timeline of all articles and on that of its category."""
+    """The article's keys on the site-wide timeline and on its category's timeline."""
     position = f"{sortable(article.listed_at)}#{article.id}"
     return Key(timeline(None), position), Key(timeline(article.category), position)
 
@@ -62,11 +62,11 @@ class Articles(Repository):
         return article_parts(self._table, ids, "card", CARD)
 
     def bodies(self, ids: Iterable[str]) -> dict[str, Body]:
-        """Articles that are only a title have none."""
+        """Bodies by article id. Title-only articles are left out."""
         return article_parts(self._table, ids, "body", _BODY)
 
     def arrivals(self, ids: Iterable[str]) -> dict[str, Arrival]:
-        """Articles that wait for score have none."""
+        """Arrival records by article id. Articles not yet scored are left out."""
         return article_parts(self._table, ids, "arrival", _ARRIVAL)
 
     def listings(self, ids: Sequence[str]) -> dict[str, Listing]:
@@ -140,7 +140,7 @@ class Articles(Repository):
     def _change(
         self, article_id: str, fields: Mapping[str, object], now: int, *also: Write
     ) -> Article:
-        """Conditional, so that a feed's edit and an administrator's cannot undo each other."""
+        """Updates a card's fields. Conditional, so concurrent edits cannot undo each other."""
         key = article_key(article_id, "card")
         while is_stable_id(article_id) and "data" in (stored := self._table.get(key) or {}):
             changed = replace(CARD.from_item(stored), **fields)
@@ -155,7 +155,7 @@ class Articles(Repository):
         raise NotFoundError("There is no article with this id.")
 
     def _unknown(self, batch: Sequence[tuple[Article, Body]]) -> list[tuple[Article, Body]]:
-        """Those not yet stored. A deleted one counts as stored, so no feed can bring it back."""
+        """The articles not yet stored. Deleted ones count as stored, so no feed re-adds them."""
         known = self._table.get_many(article_key(article.id, "card") for article, _ in batch)
         unknown: dict[str, tuple[Article, Body]] = {}
         for article, body in batch:

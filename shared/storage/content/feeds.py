@@ -54,7 +54,7 @@ class Feed(NamedTuple):
     id: str
     subscription: Subscription
     state: PollState
-    edition: int = 1  # raised by each change and each poll's claim, so that older polls fail
+    edition: int = 1  # optimistic lock: each change or claim increments it, so stale polls fail
 
     @property
     def title(self) -> str:
@@ -96,7 +96,7 @@ class Feeds:
         ]
 
     def get(self, feed_id: str) -> Feed:
-        with suppress(ValueError):  # not even an id
+        with suppress(ValueError):  # the id is not hexadecimal
             for feed in self.get_many([feed_id[:64]]):
                 return feed
         raise NotFoundError(_NO_SUCH_FEED)
@@ -112,7 +112,7 @@ class Feeds:
     def add(
         self, offered: Iterable[Subscription], *, location: str | None = None
     ) -> list[Subscription]:
-        """Returns those that are new. A category keeps the spelling that it first had."""
+        """Stores and returns the new subscriptions. A category keeps its first spelling."""
         existing = self.all()
         spellings = _spellings(existing)
         known = {url for feed in existing for url in (feed.subscription.url, feed.address)}
@@ -146,13 +146,13 @@ class Feeds:
         return self._change(feed, replace(feed.subscription, paused=False), state)
 
     def retry(self, feed_id: str) -> Feed:
-        """Makes it due now, even if it has retired or was asked to wait."""
+        """Makes the feed due now, even if it is retired or its server asked us to wait."""
         feed = self.get(feed_id)
         state = replace(feed.state, due=0, not_before=0, retired=False)
         return self._change(feed, feed.subscription, state)
 
     def move(self, feed_id: str, *, category: str | None = None, url: str | None = None) -> Feed:
-        """Changes the category of its future articles, or its URL. Its seen entries stay."""
+        """Changes the feed's URL, or the category of its future articles. Keeps seen entries."""
         feed = self.get(feed_id)
         subscription, state = feed.subscription, feed.state
         if category is not None:
@@ -167,7 +167,7 @@ class Feeds:
         return self._change(feed, subscription, state)
 
     def remove(self, feed_id: str) -> Feed:
-        """Its articles stay."""
+        """Deletes the feed and its seen entries, but not its articles."""
         feed = self.get(feed_id)
         self._table.write(Delete(_key(feed.id)))
         self.seen_entries.forget(feed.id)
@@ -193,7 +193,6 @@ class Feeds:
             self._table.write(Update(_key(feed.id), set=changed, expect={"edition": feed.edition}))
 
     def back_offs(self) -> dict[str, HostBackOffs]:
-        """By host."""
         return {key.sort: _BACK_OFF.from_item(item) for key, item in self._table.query(_BACK_OFFS)}
 
     def save_back_offs(self, site: str, back_offs: HostBackOffs | None) -> None:

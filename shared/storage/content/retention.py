@@ -75,7 +75,7 @@ class Withdrawals(Repository):
         return _WALK.from_item(item) if item else Walk()
 
     def oldest(self, after: str, before: int, now: int) -> dict[str, str]:
-        """The ids and positions of the next batch of the timeline."""
+        """Timeline positions by article id for the next batch, skipping spared articles."""
         places = self._table.query(timeline(None), first=f"{after}!", last=sortable(before))
         due = (key.sort for key, item in places if int(item.get(_SPARED_UNTIL, 0)) <= now)
         return {position.partition("#")[2]: position for position in islice(due, BATCH)}

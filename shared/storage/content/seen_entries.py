@@ -55,7 +55,7 @@ class SeenEntries(Repository):
             assert isinstance(stored, bytes)
             assert isinstance(written, int)
             slots[slot] = written
-            if written > revision:  # otherwise it is left from before the snapshot
+            if written > revision:  # skip stale changes that predate the snapshot
                 units = len(stored) // _WRITE_UNIT_BYTES + 1
                 credit += -units if slot else units
                 change = _CHANGE.decode(stored)
@@ -66,7 +66,7 @@ class SeenEntries(Repository):
         return SeenState(revision, fingerprints, next_slot if credit > 1 else 0, slots)
 
     def remember(self, feed_id: str, before: SeenState, fingerprints: Sequence[Fingerprint]) -> int:
-        """Returns the revision. Raises ConflictError if another poll has written since."""
+        """Saves fingerprints, returning the revision. Raises ConflictError on a stale `before`."""
         known = {entry.id: entry for entry in before.fingerprints}
         seen = [entry for entry in fingerprints if known.pop(entry.id, None) != entry]
         if not seen and not known:

@@ -64,7 +64,7 @@ class Votes(Repository):
             self.cast(reader_id, article, 0, now)
 
     def tallies(self, ids: Iterable[str]) -> dict[str, Tally]:
-        """Articles that never had a vote are left out."""
+        """Tallies by article id. Articles that never had a vote are left out."""
         keys = {article_key(article, "tally"): article for article in ids}
         return {keys[key]: _tally(item) for key, item in self._table.get_many(keys).items()}
 

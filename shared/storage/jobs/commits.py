@@ -24,19 +24,19 @@ def commit(
     write_parts: Callable[[], object],
     garbage_after_conflict: Callable[[], Put],
 ) -> None:
-    """`garbage` lists the new parts. Raises ConflictError if another run or a sweep came first."""
+    """Writes the parts listed in `garbage`, then swaps. Raises ConflictError if it loses a race."""
     table.write(garbage)
     write_parts()
     try:
         table.transact([*swap, Delete(garbage.key, expect={**garbage.item, "claimed": None})])
     except ConflictError:
-        # A sweep may have removed the first entry before the parts were written.
+        # List the parts again: a sweep may have removed `garbage` before they were written.
         table.write(garbage_after_conflict())
         raise
 
 
 def sweep(table: Table, due: Mapping[Key, Item], delete_parts: Callable[[set[Key]], None]) -> None:
-    """Claims these garbage entries, has the parts of the claimed ones deleted, and removes them."""
+    """Claims the due garbage entries, then deletes each claimed entry's parts and the entry."""
     if not due:
         return
     # A run may have stalled between writing its parts and its swap. The claim makes that swap fail.

@@ -34,7 +34,7 @@ class Head(Record, frozen=True):
     generation: int = 0
     committed_at: int = 0
     blobs: Mapping[str, str] = {}  # from the job's own name for a part to the blob that holds it
-    notes: Mapping[str, str | int] = {}  # the job's own small facts
+    notes: Mapping[str, str | int] = {}  # small job-specific metadata
     # The journal, until its writes have been applied: in a blob or, if it is short, here.
     journal: str | None = None
     short_journal: bytes = b""
@@ -139,7 +139,7 @@ class Heads:
 
 
 def could_hold(blob: str, job: str, part: str) -> bool:
-    """Whether a name from outside, as in a cursor, is one that commit() gives to this part."""
+    """Whether an untrusted blob name, as from a cursor, has the form commit() gives this part."""
     return bool(re.fullmatch(rf"{job}/[0-9]{{1,12}}-[0-9a-f]{{8}}-{stable_id(part)}", blob))
 
 

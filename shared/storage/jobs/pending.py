@@ -34,7 +34,7 @@ class Entry(Record, frozen=True):
     due: int
     ids: Sequence[str]
     # An entry is never rewritten, so removing one cannot remove work that was added meanwhile.
-    # Nonces rise, which keeps entries that are due together in the order they were made.
+    # Nonces increase with time, so entries with the same due time sort in creation order.
     nonce: str
 
     @classmethod
@@ -64,7 +64,7 @@ class Pending(Repository):
         return [Holding("pending", Origin.DERIVED, Backup.CHECKPOINT, live=True)]
 
     def entries(self, work: Work, *, until: int | None = None) -> Iterator[Entry]:
-        """In the order in which they fell due."""
+        """The entries due by `until`, or all of them, earliest first."""
         last = None if until is None else f"{sortable(until)}#~"
         for _, item in self._table.query(_partition(work), last=last):
             yield _ENTRY.from_item(item)
@@ -85,7 +85,7 @@ class Pending(Repository):
         return taken
 
     def apply(self, writes: Sequence[Put | Delete]) -> None:
-        """Performs writes. Deletes of LEARN entries are paced: a day's are in one partition."""
+        """Performs the writes, throttling deletes of LEARN entries, which share one partition."""
         learned = _partition(Work.LEARN)
         is_paced = [type(write) is Delete and write.key.partition == learned for write in writes]
         paced = list(compress(writes, is_paced))

@@ -13,7 +13,7 @@ class Progress(NamedTuple):
     frames: int  # how many have been written; -1 until the store has been cleared
 
     def put(self, before: "Progress | None" = None) -> Put:
-        """Conditional, so that of two restores at once only one goes on."""
+        """The write that saves progress. Conditional, so only one concurrent restore continues."""
         return Put(RESTORE_KEY, self._asdict(), expect=before._asdict() if before else {})
 
     def delete(self) -> Delete:

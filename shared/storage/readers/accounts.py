@@ -19,7 +19,7 @@ def new_reader(name: str, now: int, *, admin: bool = False, on_probation: bool =
 
 
 def id_of(name: str) -> str:
-    """Names that differ only in case or width are one reader's."""
+    """The reader id for a name, ignoring case and Unicode variants such as full-width letters."""
     return stable_id("reader", unicodedata.normalize("NFKC", clean_name(name, "reader")).casefold())
 
 
@@ -28,14 +28,14 @@ class Readers(Repository):
         return [Holding(ACCOUNTS, Origin.PRECIOUS, Backup.WITH_READER, live=True)]
 
     def add(self, name: str, now: int, *, admin: bool = False) -> tuple[Reader, str]:
-        """Returns a trusted reader and their first token."""
+        """Creates a reader who is not on probation. Returns them and their first API token."""
         reader = new_reader(name, now, admin=admin)
         token, issued = Credentials.new_secret(reader.id, Kind.API, now)
         self.insert(reader, issued)
         return reader, token
 
     def insert(self, reader: Reader, *also: Write) -> None:
-        """Raises AlreadyExistsError for a taken name, and ConflictError if `also` fails."""
+        """Stores a reader. Raises AlreadyExistsError if taken, ConflictError if `also` fails."""
         account = Put(account_key(reader.id), ACCOUNT.to_item(reader), expect={"data": None})
         try:
             self._table.transact([account, *also])
@@ -54,12 +54,12 @@ class Readers(Repository):
         return reader
 
     def all(self, *, start: str | None = None, limit: int | None = None) -> Iterator[Reader]:
-        """In the order of their ids."""
+        """Readers in id order, from the id `start` on."""
         for _, item in self._table.query(ACCOUNTS, first=start, limit=limit):
             yield ACCOUNT.from_item(item)
 
     def change(self, reader_id: str, **fields: object) -> Reader:
-        """Conditional, so that it cannot undo another change, such as a ban or an erasure."""
+        """Updates account fields. Conditional, so it cannot undo a concurrent ban or erasure."""
         key = account_key(reader_id)
         while stored := self._table.get(key):
             changed = replace(ACCOUNT.from_item(stored), **fields)
@@ -74,5 +74,5 @@ class Readers(Repository):
         self._table.write_many([Delete(key) for key in keys if not keep(key)])
 
     def remove(self, reader_id: str, *, also: Put) -> None:
-        """Deletes the account, which ends its tokens, and makes one more write with it."""
+        """Deletes the account, invalidating its tokens, in one transaction with `also`."""
         self._table.transact([Delete(account_key(reader_id)), also])

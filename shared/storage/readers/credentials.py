@@ -25,7 +25,7 @@ class Kind(StrEnum):
 
 LIFETIMES = {Kind.SESSION: 30 * DAY, Kind.RESET: 2 * DAY}
 
-# Allowed between the clocks of the machines that create an account and issue its secrets.
+# Tolerated clock difference between the machines that create an account and issue its secrets.
 _CLOCK_SKEW = 5 * MINUTE
 
 # A secret contains its reader's id, so one round trip fetches the account and the credential.
@@ -43,7 +43,7 @@ _CREDENTIAL = Codec(Credential, version=1)
 
 
 def digest(secret: str) -> str:
-    """A secret is 192 random bits, so a fast hash is as safe as a slow one."""
+    """Hashes a secret. It has 192 random bits, so a fast hash is as safe as a slow one."""
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
@@ -62,7 +62,7 @@ class Credentials(Repository):
 
     @staticmethod
     def spend_write(reader_id: str, credential_id: str) -> Delete:
-        """Conditional, so that of two uses at once only one succeeds."""
+        """The write that consumes a credential. Conditional, so it succeeds only once."""
         return Delete(_key(reader_id, credential_id), expect={"valid": 1})
 
     def issue(self, reader_id: str, kind: Kind, now: int, label: str = "") -> str:
@@ -71,7 +71,7 @@ class Credentials(Repository):
         return secret
 
     def holder(self, secret: str, kind: Kind, now: int) -> Reader | None:
-        """None if the secret is unknown, expired or of another kind, or its reader is banned."""
+        """The secret's reader. None if banned, or if it is unknown, expired or of another kind."""
         match = _SECRET.fullmatch(secret)
         if not match or match[1] != kind:
             return None
@@ -91,7 +91,7 @@ class Credentials(Repository):
                 yield credential
 
     def revoke(self, reader_id: str, credential_id: str) -> bool:
-        """Whether there was such a credential."""
+        """Deletes a credential, and returns whether it existed."""
         return not self._table.write_many([self.spend_write(reader_id, credential_id)])
 
     def revoke_all(self, reader_id: str, *kinds: Kind) -> None:

@@ -1,6 +1,6 @@
 """Each reader's append-only event log, a snapshot of their state, and their bookmarks.
 
-The snapshot saves replaying the whole log: the current state is it plus the later batches.
+The snapshot saves replaying the whole log: the current state is the snapshot plus later batches.
 """
 
 import secrets
@@ -62,7 +62,7 @@ class EventLogs(Repository):
         return StoredState(reader, _STATE.from_item(item), int(item["through"]), str(item["stamp"]))
 
     def state_write(self, stored: StoredState, state: ReaderState, through: int) -> Put:
-        """Conditional, so that a late write can neither undo a newer one nor outlive an erasure."""
+        """The write that saves a snapshot. Conditional, so it undoes no newer write or erasure."""
         item = {**_STATE.to_item(state), "through": through, "stamp": secrets.token_hex(4)}
         return Put(self.key(stored.reader), item, expect={"stamp": stored.stamp})
 
@@ -83,7 +83,7 @@ class EventLogs(Repository):
     def append(
         self, stored: StoredState, number: int, batch: Batch, *, shared: bool = True
     ) -> None:
-        """Queues a shared batch for score too. Raises ConflictError if the number is taken."""
+        """Logs a batch, queued for score if `shared`. Raises ConflictError if `number` is used."""
         writes: list[Write] = [
             Put(_log_key(stored.reader, number), _BATCH.to_item(batch), expect={"data": None}),
         ]
@@ -134,7 +134,7 @@ class Bookmarks(Repository):
         )
 
     def change(self, reader: str, times: Mapping[str, int | None]) -> None:
-        """Bookmarks each article as of its time, unless it is already. None removes one."""
+        """Adds bookmarks at the given times, keeping existing ones. A time of None deletes one."""
         keys = {reader_key(reader, f"bookmark#{article}"): time for article, time in times.items()}
         self._table.write_many(
             [
@@ -144,7 +144,7 @@ class Bookmarks(Repository):
         )
 
     def of(self, reader: str) -> list[tuple[int, str]]:
-        """The time and article of each, the latest first."""
+        """The reader's bookmarks as (time, article id), latest first."""
         items = reader_items(self._table, reader, "bookmark#")
         return sorted(((int(item["time"]), article) for article, item in items), reverse=True)
 

@@ -49,7 +49,7 @@ class Findings:
             self._table.write(Put(_key(reader, query_id), empty, expect={"data": None}))
 
     def replace(self, reader: str, query_id: str, before: Collected, after: Collected) -> None:
-        """Does nothing if the query has been collected, or deleted, meanwhile."""
+        """Stores `after`, unless the results no longer equal `before` or have been deleted."""
         key = _key(reader, query_id)
         if (item := self._table.get(key)) and _COLLECTED.from_item(item) == before:
             with suppress(ConflictError):

@@ -17,7 +17,7 @@ class Invitation(Record, frozen=True):
     expires: int
     admin: bool = False
     note: str = ""
-    founding: bool = False  # the link that a site with no administrator prints
+    founding: bool = False  # for the first administrator; printed while the site has none
 
 
 _INVITATION = Codec(Invitation, version=1)
@@ -49,7 +49,7 @@ class Invitations(Repository):
 
     @staticmethod
     def spend_write(invitation: Invitation) -> Delete:
-        """Conditional, so that of two uses at once only one succeeds."""
+        """The write that consumes an invitation. Conditional, so it succeeds only once."""
         return Delete(_key(invitation.id), expect={"expires": invitation.expires})
 
     def revoke(self, invitation: Invitation) -> None:

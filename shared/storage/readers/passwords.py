@@ -50,7 +50,7 @@ class Passwords(Repository):
 
 
 def _scrypt(password: str, salt: bytes, cost: tuple[int, int, int]) -> bytes:
-    # Keyboards differ in how they compose the same letters.
+    # Normalise, as keyboards can produce different code points for the same letter.
     typed = unicodedata.normalize("NFKC", password).encode()
     n, r, p = cost
     return hashlib.scrypt(typed, salt=salt, n=n, r=r, p=p, maxmem=_MAX_MEMORY, dklen=32)

@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 
 class Preference(Generic[T]):
-    """A reader who has never changed it gets the record's defaults."""
+    """Stores one record per reader. A reader who has never changed it gets the defaults."""
 
     def __init__(
         self, table: Table, name: str, kind: type[T], export: Callable[[T], Sections]
@@ -39,7 +39,7 @@ class Preference(Generic[T]):
         return {reader: self.from_item(items.get(self.key(reader))) for reader in readers}
 
     def change(self, reader: str, changed: Callable[[T], T]) -> T:
-        """Calls `changed` again if another request got there first."""
+        """Applies `changed` to the reader's record and stores it, retrying on a conflict."""
         while True:
             item = self._table.get(self.key(reader))
             record = changed(self.from_item(item))

@@ -105,7 +105,7 @@ class Profiles:
         return ModelVersion(name, head, self._blobs)
 
     def versions(self, head: Head) -> list[KeptVersion]:
-        """The latest first."""
+        """The versions kept for rollback, latest first."""
         names = {match.groups() for part in head.blobs if (match := _VERSION.match(part))}
         versions = (
             KeptVersion(int(number), int(replaced_at), self.model_version(name, head))
@@ -137,7 +137,7 @@ class Profiles:
 
     @staticmethod
     def learned_write(article_id: str, learned: Learned, before: Learned | None) -> Put:
-        """Conditional, so that a journal applied late cannot overwrite a newer outcome."""
+        """The write that saves an outcome. Conditional, so a late journal undoes no newer one."""
         item = {
             **_OUTCOME.to_item(learned.outcome),
             "lineage": learned.lineage,

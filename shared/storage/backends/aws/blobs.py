@@ -23,7 +23,7 @@ class S3Blobs:
 
     @cached_property
     def client(self) -> "S3Client":
-        """Made on first use, which spares the cold starts that need no blob."""
+        """Created lazily, to speed up cold starts that use no blob."""
         return cast("S3Client", make_client("s3"))
 
     def get(self, name: str) -> bytes:

@@ -79,7 +79,7 @@ def attempts(subject: str, *, parts: int = 1) -> Iterator[int]:
 
 
 def in_parallel(request: Callable[[T], R], arguments: Sequence[T]) -> list[R]:
-    """Leaves no request running, even after a failure, as Lambda would freeze it half done."""
+    """Runs requests on threads. Leaves none running, even on failure: Lambda would freeze them."""
     if len(arguments) <= 1:
         return [request(argument) for argument in arguments]
     with ThreadPoolExecutor(_PARALLEL_REQUESTS) as threads:

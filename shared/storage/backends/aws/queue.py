@@ -14,7 +14,7 @@ from shared.storage.backends.usage import Usage
 if TYPE_CHECKING:
     from mypy_boto3_sqs import SQSClient
 
-# Without a wait, SQS asks only some of its servers, and may call a short queue empty.
+# Long polling: with no wait, SQS samples only some of its servers and may miss messages.
 _WAIT_SECONDS = 1
 
 
@@ -26,7 +26,7 @@ class SqsQueue:
 
     @cached_property
     def client(self) -> "SQSClient":
-        """Made on first use, which spares the cold starts that send nothing."""
+        """Created lazily, to speed up cold starts that do not use the queue."""
         return cast("SQSClient", make_client("sqs"))
 
     def send(self, bodies: Sequence[str]) -> None:
@@ -54,7 +54,7 @@ class SqsQueue:
     def _in_batches(
         self, operation: str, request: Callable[..., Any], entries: Sequence[dict[str, str]]
     ) -> None:
-        """A batch succeeds as a request even when some of its entries fail."""
+        """Sends entries in batches, retrying those that fail within a successful request."""
 
         def complete(batch: list[dict[str, str]]) -> None:
             left = [entry | {"Id": str(number)} for number, entry in enumerate(batch)]

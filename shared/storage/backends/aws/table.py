@@ -107,7 +107,7 @@ class DynamoTable(Table):
                         raise
 
     def expire(self, now: int) -> None:
-        """DynamoDB does it by itself, free of charge."""
+        """Does nothing: DynamoDB's TTL deletes expired items, free of charge."""
 
     def scan(self) -> Iterator[tuple[Key, Item]]:
         return self._paged("Scan", {}, None)
@@ -192,7 +192,7 @@ class DynamoTable(Table):
         return wire.decode_item(answer["Attributes"])[1] if isinstance(write, Update) else None
 
     def _condition_error(self, key: Key, error: ClientError) -> StorageError:
-        # ConflictError means that nothing changed, but a retry can fail on its own first write.
+        # ConflictError promises that nothing was written, but an earlier attempt may have landed.
         if error.response.get("ResponseMetadata", {}).get("RetryAttempts"):
             return StorageError(f"{self._subject}: cannot tell whether {key} was written.")
         return ConflictError(f"{key} has changed.")

@@ -57,7 +57,7 @@ def encode_range(partition: str, first: str | None, last: str | None) -> Wire:
 
 
 class _Placeholders:
-    """Expressions name nothing directly, as hundreds of words such as "data" are reserved."""
+    """Placeholders for an expression's names and values. DynamoDB reserves names like "data"."""
 
     def __init__(self) -> None:
         self._names: Wire = {}

@@ -25,7 +25,7 @@ _SCHEMA = (
 
 
 class Database:
-    """Lends connections to any thread. Other processes may use the file at the same time."""
+    """A thread-safe connection pool. Other processes may use the file at the same time."""
 
     def __init__(self, path: Path) -> None:
         self._path = path

@@ -9,7 +9,7 @@ from shared.storage.backends.limits import MAX_BATCH_MESSAGES, check_messages
 from shared.storage.backends.protocols import Message
 from shared.storage.backends.usage import Usage
 
-# As in the template's redrive policy. A message that failed so often stays, as a dead letter.
+# Matches the SQS redrive policy. After this many deliveries a message is kept as a dead letter.
 MAX_DELIVERIES = 3
 
 _RECEIVE = f"""

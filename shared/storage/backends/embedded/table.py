@@ -1,4 +1,4 @@
-"""Table on SQLite, with DynamoDB's limits and its way of counting."""
+"""Table on SQLite, with DynamoDB's limits and capacity accounting."""
 
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -17,7 +17,7 @@ from shared.storage.backends.usage import Usage
 
 # Other writers wait while a batch holds the lock, so a long one commits in parts.
 _WRITES_PER_COMMIT = 1000
-# Four times as fast as one key per SELECT. Each size is its own statement; sqlite3 caches 128.
+# Four times as fast as one key per SELECT. Each batch size is a statement; sqlite3 caches 128.
 _KEYS_PER_SELECT = 50
 
 _SELECT = "SELECT (SELECT item FROM items WHERE pk = column1 AND sk = column2) FROM (VALUES {})"
@@ -107,7 +107,7 @@ class SqliteTable(Table):
             _apply(connection, self._billed(connection, writes, transactional=True))
 
     def expire(self, now: int) -> None:
-        with self._database.reading() as connection:  # most ticks then take no lock
+        with self._database.reading() as connection:  # check first, to avoid the write lock
             any_expired = connection.execute(f"SELECT 1 {_EXPIRED} LIMIT 1", [now]).fetchall()
         if any_expired:
             with self._database.writing() as connection:
@@ -123,7 +123,7 @@ class SqliteTable(Table):
     def _billed(
         self, connection: sqlite3.Connection, writes: Sequence[Write], transactional: bool = False
     ) -> list[_Change]:
-        """DynamoDB bills the larger of the item before and after, even if it refuses the write."""
+        """Computes the changes. Bills the larger of old and new item, even if refused, like AWS."""
         stored = _select(connection, [write.key for write in writes])
         changes = [_change(write, stored.get(write.key, {})) for write in writes]
         sizes = {key: limits.item_size(key, after or {}) for key, _, after in changes}

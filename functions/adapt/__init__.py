@@ -1,1 +1,1 @@
-"""Learns day-old votes into the profiles."""
+"""Trains the profiles on the votes of day-old articles."""

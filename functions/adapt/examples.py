@@ -15,7 +15,7 @@ class DueArticle(NamedTuple):
     id: str
     example: TrainingExample
     prediction: JudgedPrediction
-    before: Learned | None  # what any model version last learned of it
+    before: Learned | None  # the outcome last learned for it, by any model version
 
 
 def due_articles(
@@ -33,7 +33,7 @@ def due_articles(
         outcome = Outcome(tally, article.history, seen, outside.get(article.id))
         learned = before.outcome if before and before.lineage == model.name else None
         if outcome != learned:
-            # New views alone do not cause a correction, but any example gets the latest count.
+            # New views alone never cause relearning, so the view count is refreshed only here.
             views = None if article.history else audience.of(article.id, article.arrived_at)
             if views is not None:
                 outcome = outcome._replace(seen=views)

@@ -28,13 +28,13 @@ def adapt(run: Run) -> Counts:
 
 
 def rebuild(run: Run) -> Counts:
-    """Learns everything afresh, from the stored features and today's votes."""
+    """Retrains the profiles from scratch, on the stored features and the current vote counts."""
     run.in_batches(lambda: start_rebuild(run, run.store.heads.resume(JOB)))
     return adapt(run)
 
 
 def is_due(run: Run) -> bool:
-    """Whether a midnight has passed without a run, or without one that finished its work."""
+    """Whether the job has not succeeded since midnight, or has work or a rebuild outstanding."""
     store, midnight = run.store, last_midnight(run.clock())
     last, head = store.runs.last_successes().get(JOB), store.heads.read(JOB)
     serving = store.profiles.serving(run.settings.ranker, head)

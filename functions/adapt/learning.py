@@ -35,11 +35,11 @@ def learn_batch(run: Run, until: int) -> Counts | None:
     if (queued := continue_rebuild(run, head)) is not None:
         return queued
 
-    # A history is learned in time order, so learning must not overtake its scoring.
+    # Imported articles must be learned in time order, so stop before the first unscored day.
     if (unscored := unscored_history_from(store)) is not None:
         until = min(until, last_midnight(unscored))
     if days := _days_due(store, until):
-        # Finish score's last commit, which may have queued articles whose features are unwritten.
+        # Finish the score job's last commit: it may have queued articles but not their features.
         store.heads.resume(SCORE_JOB)
         return _learn_days(run, head, days, learning, serving)
     if serving.name != learning.name:
@@ -50,7 +50,7 @@ def learn_batch(run: Run, until: int) -> Counts | None:
 
 
 def unscored_history_from(store: Store) -> int | None:
-    """When the next article to be scored arrived, if it is part of an imported history."""
+    """The arrival time of the next article to score if it is from imported history, else None."""
     for entry in store.pending.batch(Work.SCORE, ids=1):
         if any(article.history for article in store.articles.get_many(entry.ids[:1]).values()):
             return entry.due

@@ -1,4 +1,4 @@
-"""The daily round of the readers: folds new events into each one's state, and trains the blend."""
+"""The daily pass over all readers: applies new events to their states, and trains the blend."""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -24,16 +24,16 @@ logger = logging.getLogger(__name__)
 
 # Readers per commit. Their states are held in memory until then: 30 MB at most.
 _BATCH = 500
-# After this many failures in one batch, the search engine is taken to be down.
+# After this many saved searches fail in one batch, the search engine is assumed to be down.
 _MAX_FAILURES = 3
 
-# The head's notes: when the latest round began, and its next reader if it is unfinished.
+# Keys in the head's notes: when the latest pass began, and the reader to resume it from, if any.
 _BEGAN = "began"
 _NEXT = "next"
 
 
 def review_readers(run: Run) -> Counts:
-    """A round is due once a day, or when forced. If time runs out, the next run resumes it."""
+    """Updates every reader once a day, or when forced. If time runs out, the next run resumes."""
     before = run.store.heads.read(REVIEWING).generation
 
     def batch() -> Counts | None:

@@ -7,10 +7,10 @@ from shared.storage.jobs.heads import Head
 from shared.storage.jobs.pending import to_learn
 
 _BATCH = 20_000
-# The head's note of the archive position that queueing has reached; empty once it is done.
+# Key in the head's notes: the archive position to resume queueing from; empty when done.
 _QUEUE_FROM = "queue from"
 _NEWEST = "~"  # sorts after every position in the archive
-_ANSWERED = "answered"  # the head's note of the last request that started a rebuild
+_ANSWERED = "answered"  # key in the head's notes: the last rebuild request that was acted on
 
 
 def needs_rebuild(run: Run, head: Head) -> bool:
@@ -54,6 +54,6 @@ def continue_rebuild(run: Run, head: Head) -> Counts | None:
 
 
 def _is_fair_sample(run: Run, article: Article) -> bool:
-    """False past retention: only voted articles survive it, and would teach that all are liked."""
+    """False past the retention period: mostly voted articles remain, which would bias training."""
     days = run.settings.retention_days
     return days is None or bool(article.history) or article.first_seen > run.clock() - days * DAY

@@ -1,7 +1,7 @@
 """Deletes the old articles that nobody voted on or saved, if the operator has asked for that.
 
-An article is first withdrawn, so that no request can find it. It is deleted only if it is still
-unwanted when the last request that did find it must have ended. Otherwise it is listed again.
+An article is first withdrawn, so that no new request can find it. After a grace period for
+requests in flight, it is deleted if still unvoted and unsaved, and otherwise listed again.
 """
 
 from collections.abc import Sequence
@@ -17,19 +17,19 @@ from shared.storage.holdings import Holdings
 from shared.storage.jobs.pending import Work
 from shared.storage.snapshots.profiles import JOB
 
-# Time for score to take a withdrawn batch off the board: several of its ticks.
+# Time allowed for the score job, which runs every minute, to take withdrawn articles off the board.
 _UNLISTING = 10 * MINUTE
-# Time for requests that found an article to end: far longer than any lasts.
+# Wait before deleting, so that requests in flight can finish. Far longer than any request takes.
 _GRACE = HOUR
-# How long a kept article is skipped. Reading it every night would cost more than storing it.
+# Time until a kept article is checked again. A nightly read would cost more than its storage.
 _SPARED_FOR = 30 * DAY
 
 
 def retain(run: Run) -> Counts:
-    # Until a restore is over, an article's votes and bookmarks may be yet to come.
+    # During a restore, an article may look unwanted only because its votes are not loaded yet.
     if run.store.restores.unfinished():
         return Counts()
-    # Repositories may cache what keeps an article, so only batches due by now are reviewed.
+    # `holdings` may cache which articles to keep, so review only batches due before it was made.
     started, holdings = run.clock(), run.store.holdings()
     withdrawals = run.store.withdrawals
 
@@ -90,7 +90,7 @@ def _partition(
 ) -> tuple[list[StoredCard], list[StoredCard]]:
     """The articles to delete, and those to keep. The rest are too young, or not yet learned."""
     store, cutoff = run.store, _cutoff(run)
-    # A feed's backlog is on the timeline by publication date, but its age counts from arrival.
+    # The timeline sorts a feed's backlog by publication date, but retention counts from arrival.
     old = {card.article.id: card for card in cards if card.article.first_seen < cutoff}
     unwanted = dict(old)
     for holding in holdings.values():

@@ -5,12 +5,12 @@ from shared.runtime.jobs import Run
 from shared.storage.jobs.heads import Head
 from shared.storage.snapshots.profiles import JOB, KeptVersion, ModelVersion
 
-# A week of daily runs.
+# Versions kept: a week of daily runs.
 _KEPT = 7
 
 
 def kept_version_parts(run: Run, head: Head, serving: ModelVersion) -> dict[str, str | None]:
-    """The changes to the head that keep the serving profiles as a version, and drop the oldest."""
+    """Head changes that save the serving profiles for rollback, and drop the oldest version."""
     profiles = run.store.profiles
     kept_as = KeptVersion.name(serving.ranker, head.generation, run.clock())
     kept = profiles.model_version(kept_as, head)

@@ -63,7 +63,7 @@ def _observe(
     try:
         return context, context.observe(list(drafts.values()))
     except Exception:
-        # Whatever is wrong with one article, it must not hold up those behind it for ever.
+        # Retry the articles singly, so that one bad article cannot block the queue.
         logger.exception("A batch could not be analysed, so its articles are taken one by one.")
         context = saved_context()
         return context, [_observe_alone(context, *entry) for entry in drafts.items()]

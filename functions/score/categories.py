@@ -1,6 +1,6 @@
 """Chooses categories for the articles of general feeds, and keeps the classifier up to date.
 
-Nothing is counted, learned or stored until the first such article arrives.
+A general feed is one in AUTO_CATEGORY. Nothing is stored until such a feed has an article.
 """
 
 from collections import Counter
@@ -26,7 +26,7 @@ RETRAIN_AFTER = DAY
 
 
 class _CategoryCounts(Record, frozen=True):
-    """Articles per category: those that have arrived, and those there were at the last training."""
+    """The number of articles in each category, now and when the classifier was last trained."""
 
     arrived: Mapping[str, int]
     at_training: Mapping[str, int] = {}
@@ -64,7 +64,7 @@ def sort_into_categories(
     parts = {}
     now = max(article.first_seen for article in articles)
     if counts.needs_training(now):
-        # On a first run, the categorised articles may still be waiting, behind this batch.
+        # Train on queued articles too: on a first run, they may be the only ones with a category.
         waiting = waiting_articles(store)
         counts = replace(counts, at_training=_add_counts(before.arrived, waiting), trained_at=now)
         model = MODELS[DEFAULT_MODEL].train(gather_examples(store, counts.at_training, waiting))
@@ -86,7 +86,7 @@ def _load_counts(store: Store, head: Head) -> _CategoryCounts:
 
 
 def _add_counts(earlier: Mapping[str, int], articles: Iterable[Article]) -> dict[str, int]:
-    """Keeps only the largest categories, each under its first spelling."""
+    """Adds the articles to the counts. Keeps the largest categories, each as first spelled."""
     counts = Counter(earlier)
     spellings = {category_key(name): name for name in earlier}
     for article in articles:

@@ -13,8 +13,8 @@ from shared.storage.store import Store
 
 logger = logging.getLogger(__name__)
 
-# Both limits are split evenly among the categories. A term counts once per article, so this is
-# about 3,000 full texts or 20,000 teasers.
+# Limits on the training set, each split evenly among the categories. A term counts once per
+# article, so the term limit allows about 3,000 full texts or 20,000 teasers.
 MAX_TERMS_LEARNED = 600_000
 MAX_ARTICLES_READ = 30_000
 
@@ -54,7 +54,7 @@ def terms_of(article: Article, body: Body) -> TermCounts:
 
 
 def _categories_to_learn(categories: Collection[str]) -> Collection[str]:
-    """The default category has no subject, so it is learned only when there is just one other."""
+    """Omits the catch-all default category if two others exist. Empty with under two in all."""
     specific = [name for name in categories if category_key(name) != DEFAULT_CATEGORY]
     if len(specific) > 1:
         return specific

@@ -33,7 +33,7 @@ def _count_batch(run: Run, until: int) -> Counts | None:
             counts["actions counted"] += len(batch.actions)
             counts["views counted"] += len(batch.seen)
 
-    # Most minutes bring only views. Not rewriting the log then lets API processes keep their copy.
+    # Views do not change the log. Writing it only when changed keeps the API's cached copy valid.
     parts = store.interactions.audience_part(audience)
     if log_changed:
         parts |= store.interactions.log_part(log)

@@ -18,9 +18,9 @@ from shared.storage.snapshots.boards import JOB
 from shared.storage.snapshots.profiles import ModelVersion
 from shared.storage.store import Store
 
-# Some 20 MB of full texts, and a few seconds' work.
+# Articles per commit: about 20 MB of full text, and a few seconds of work.
 _BATCH = 2000
-# DynamoDB may show a pending entry before the articles written with it, but never for this long.
+# Upper bound on how long DynamoDB may return a queue entry but not the articles written with it.
 _SHOWN_WITHIN = 10 * MINUTE
 
 
@@ -38,7 +38,7 @@ def _score_batch(run: Run, until: int) -> Counts | None:
     changed = store.pending.batch(Work.RELIST, until=until, ids=_BATCH)
     profiles = store.profiles.serving(run.settings.ranker)
     new_ids, changed_ids = distinct_ids(arrived), distinct_ids(changed)
-    # While a backlog lasts the board turns over anyway, so rescoring waits for its end.
+    # Put off rescoring until a backlog is cleared, as its articles replace those on the board.
     outdated = head.notes.get("profiles", profiles.version) != profiles.version
     rescore = outdated and len(new_ids) < _BATCH
     # A story's breaking mark can expire without any new work.
@@ -87,7 +87,7 @@ def _score_batch(run: Run, until: int) -> Counts | None:
 
 
 def _relisted(store: Store, ids: list[str], on_board: dict[str, Listing]) -> Iterable[Listing]:
-    """The articles as they now are, with current votes, and the board's prediction if any."""
+    """Reloads the listings with current votes, keeping the board's prediction if it has one."""
     tallies = store.votes.tallies(ids)
     for article_id, listing in store.articles.listings(ids).items():
         predicted = on_board.get(article_id, listing).predicted

@@ -15,7 +15,7 @@ Arrays = Mapping[str, NDArray[Any]]
 
 
 def pack(arrays: Arrays, *, version: int) -> bytes:
-    """The same arrays always give the same bytes."""
+    """Serialises the arrays with a format version. Equal arrays always give equal bytes."""
     archive = BytesIO()
     contents: dict[str, Any] = {"version": np.array(version), **arrays}
     np.savez(archive, **contents)

@@ -51,8 +51,8 @@ class InvertedIndex(NamedTuple):
     ) -> tuple[Indexes, NDArray[Any], NDArray[Any]]:
         """Reads the last `limit` postings of each query term, whose range is `starts` to `ends`.
 
-        Returns how many each term matched, then each match's row and product of weights. For
-        unit vectors, the products of one query and one row add up to their cosine.
+        Returns each term's posting count, each posting's row, and its weight times the query's.
+        For unit vectors, the products of one query and one row add up to their cosine.
         """
         counts = np.minimum(ends - starts, limit)
         postings = np.repeat(ends - np.cumsum(counts), counts)
@@ -63,7 +63,7 @@ class InvertedIndex(NamedTuple):
 
 
 def indexes_of(names: Iterable[str], index_of: Mapping[str, int]) -> Indexes:
-    """An unknown name gets -1, so an array with a spare last element takes it without a check."""
+    """Each name's index, or -1 if unknown, which selects a default placed last in an array."""
     return np.fromiter(map(index_of.get, names, repeat(-1)), np.intp)
 
 
@@ -77,7 +77,7 @@ def unit_length(rows: Indexes, values: Floats) -> Floats:
 
 
 def top_k(values: Floats, k: int) -> Flags:
-    """Flags the k highest. Ties go to the first; argpartition's would vary with the processor."""
+    """A mask of the k highest values. Earlier ones win ties; argpartition's ties vary by CPU."""
     lowest_kept = np.partition(values, -k)[-k]
     flags: Flags = values > lowest_kept
     flags[np.flatnonzero(values == lowest_kept)[: k - flags.sum()]] = True

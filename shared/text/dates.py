@@ -12,10 +12,9 @@ from shared.core.times import DAY, HOUR, MINUTE
 
 # A publisher's clock may run a little ahead of ours.
 _CLOCK_SKEW = 10 * MINUTE
-# Processor time per feed. dateparser takes up to 50 ms on a bad date, and a feed may have
-# thousands.
+# CPU budget per feed, which may have thousands of bad dates that each cost dateparser up to 50 ms.
 _SECONDS_FOR_A_FEED = 5
-# The longest real spellings, such as JavaScript's with its zone's name, have about 70 characters.
+# The longest real date strings, such as JavaScript's with a zone name, have about 70 characters.
 _MAX_LENGTH = 120
 
 _ISO_8601 = re.compile(r"\d{4}-?\d\d-?\d\d(?:[T ]|$)")
@@ -25,7 +24,7 @@ _RFC_822 = re.compile(
     r" (?:([+-]\d\d:?[0-5]\d)|(?![AP]M)([A-Z]{1,4}))"
 )
 _YEAR_FIRST = re.compile(r"\d{4}\D")
-# dateparser would swap the month and the day to make this a valid date.
+# A year-first date with a month over 12. dateparser would accept it by swapping month and day.
 _NO_SUCH_MONTH = re.compile(r"\d{4}[-/.](?:1[3-9]|[2-9]\d)")
 _DOTTED = re.compile(r"\d\d?\. ?\d\d?\. ?\d{4}")
 # A weekday adds nothing, is often wrong, and in Spanish or French ("mar") looks like a month.
@@ -87,7 +86,7 @@ _NAMES_BY_OFFSET = {
     13: "NZDT",
 }
 _OFFSETS = {name: hours for hours, names in _NAMES_BY_OFFSET.items() for name in names.split()}
-# What a name means in a feed that is known to come from a country.
+# Hours from UTC for ambiguous zone abbreviations, by the feed's country.
 _LOCAL_OFFSETS = {
     **{(country, "CST"): 8.0 for country in ("cn", "tw", "hk", "mo")},
     ("in", "IST"): 5.5,
@@ -110,7 +109,7 @@ _LANGUAGES = "en es de fr pt it nl ru pl tr el sv da nb fi cs ro hu uk id vi zh 
 
 
 def parse_date(text: str, now: int, country: str = "", *, quickly: bool = False) -> int | None:
-    """None if unreadable, ambiguous, in the future or a placeholder. No zone means UTC."""
+    """Unix time; None if unreadable, ambiguous, future or a placeholder. No zone means UTC."""
     seconds = read_date(text, country, quickly=quickly)
     # Programs write the epoch, or the year 1, for a date that they do not have.
     return seconds if seconds is not None and DAY < seconds <= now + _CLOCK_SKEW else None

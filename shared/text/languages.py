@@ -12,9 +12,9 @@ from shared.text.words import words
 DEFAULT_LANGUAGE = "english"
 LANGUAGES = tuple(STOP_WORDS)
 
-# In characters: some 70 words, of which a third are stop words.
+# Characters sampled to detect a language: about 70 words, of which a third are stop words.
 SAMPLE_LENGTH = 400
-# One foreign word ("Le Pen", "Beyoncé") is common in English titles.
+# Foreign stop words or letters needed to rule out English, where one is common ("Le Pen").
 _MIN_FOREIGN_SIGNS = 2
 
 # Latin letters beyond ASCII, and the other alphabets that Snowball has a language for.

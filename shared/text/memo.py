@@ -8,7 +8,7 @@ V = TypeVar("V")
 
 # Entries in all memos together, about 60 MB. On reaching it, all are cleared.
 MAX_ENTRIES = 300_000
-# Longer keys are mostly sentences without spaces, which seldom come twice.
+# Longer keys are not cached: most are sentences without spaces, which seldom recur.
 MAX_KEY_BYTES = 48
 
 _entries = count(1)
@@ -16,7 +16,7 @@ _clear_each: list[Callable[[], None]] = []
 
 
 class Memo(dict[bytes, V]):
-    """Create at import only: memos are never freed. Racing threads just compute a value twice."""
+    """A dict that computes missing values, without locking. Never freed, so create at import."""
 
     def __init__(self, compute: Callable[[bytes], V]) -> None:
         self._compute = compute

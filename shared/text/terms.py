@@ -16,7 +16,7 @@ from shared.text.words import chunks, spans, words_of_chunk
 
 
 class _Stemmers(threading.local):
-    """A stemmer holds the word it is working on, so each thread has its own."""
+    """Per-thread stemmers by language, since a Stemmer is not thread-safe."""
 
     def __init__(self) -> None:
         self.of = cache(partial(Stemmer, maxCacheSize=0))
@@ -47,7 +47,7 @@ def stem(word: str, language: str) -> str:
 
 
 def stems(word: str, languages: Iterable[str]) -> set[str]:
-    """A query word's stem in each language, since a query is too short to show its own."""
+    """A query word's stem in each language, as a query is too short to detect its language."""
     return {stem(word, language) for language in languages}
 
 

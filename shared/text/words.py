@@ -1,4 +1,4 @@
-"""Text to words: what was written, less its case, accents and punctuation."""
+"""Splits text into words, and normalises away case, accents and punctuation."""
 
 import re
 import string
@@ -19,7 +19,7 @@ _UNSPACED = (
 _OPTIONAL = "\u00ad\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u0640\u064b-\u065f\u200c\u200d"
 # Indic and Thai vowel signs are parts of words, though \w does not match them.
 _VOWEL_SIGNS = "\u0900-\u0963\u0970-\u0dff\u0e31-\u0e3a\u0e47-\u0e4e"
-# Ignoring case in ranges so large would add 20 ms to the start of every command.
+# (?-i:) turns off IGNORECASE, which takes 20 ms longer to compile over ranges this large.
 _LETTER = rf"(?-i:[^\W\d_{_UNSPACED}])"
 _LETTER_OR_DIGIT = rf"(?-i:[^\W_{_UNSPACED}])"
 _RUN = rf"{_LETTER_OR_DIGIT}+(?:[{_OPTIONAL}{_VOWEL_SIGNS}]+{_LETTER_OR_DIGIT}*)*"
@@ -35,10 +35,10 @@ _WORD = rf"""
 | {_RUN}(?:['’](?={_LETTER}){_RUN})*                            # don't, O'Brien
 """
 _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
-# UTF-8 bytes that start no unspaced character. Testing these is ten times as fast as the pattern.
+# Bytes that never start a kana or Han character in UTF-8: a check ten times as fast as the regex.
 _NEVER_STARTS_UNSPACED = bytes(range(0xE3))
 _POSSESSIVE = re.compile(r"['’]s$")
-# The breve of Cyrillic й makes another letter, which the stemmers need.
+# Marks removed by `fold`. The breve of Cyrillic й stays, as stemmers tell that letter from и.
 _IGNORED = re.compile(rf"(?!(?<=и)\u0306)[{_OPTIONAL}'’. ]")
 _WITHOUT_STROKES = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 
@@ -68,7 +68,7 @@ def words(text: str) -> list[str]:
 
 
 def spans(text: str) -> Iterator[Span]:
-    """The same words, each with its place in the text. Slower, and lazy."""
+    """Like `words`, but with each word's offsets in the text. Slower, and lazy."""
     for match in _word_pattern().finditer(text):
         start, end = match.span()
         if match["unspaced"]:
@@ -83,7 +83,7 @@ def spans(text: str) -> Iterator[Span]:
 
 @cache
 def _word_pattern() -> re.Pattern[str]:
-    """Compiling takes 10 ms, which a cold start that reads no text is spared."""
+    """Compiled on first use, which saves 10 ms on cold starts that process no text."""
     return re.compile(_WORD, re.VERBOSE | re.IGNORECASE)
 
 
@@ -98,7 +98,7 @@ def fold(word: str) -> str:
 
 def chunks(text: str) -> list[bytes]:
     """Splits text at C speed into pieces that no word crosses, and that repeat enough to cache."""
-    # Left on a word, these marks would make a chunk that is rarer and slower to read.
+    # Strip curly quotes and dashes: attached to a word, they cause cache misses and a slow parse.
     text = text.replace("“", " ").replace("”", " ").replace("—", " ")
     spaced = blanked(text.encode(errors="replace"))
     return spaced.replace(b", ", b"  ").replace(b". ", b"  ").split()

@@ -14,7 +14,7 @@ from shared.models.archive import from_array, pack, to_array, unpack
 from shared.models.sparse import Floats, SparseMatrix
 
 VERSION = 1
-# Terms times categories: 8 MB. Beyond it, the terms in the fewest texts are dropped.
+# Cap on terms times categories (8 MB of weights). The rarest terms are dropped to fit.
 MAX_WEIGHTS = 2_000_000
 
 TermCounts = Mapping[str, float]

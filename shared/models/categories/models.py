@@ -1,4 +1,4 @@
-"""The classifiers by name, and the terms of an article that they are given."""
+"""The classifiers by name, and the term counts that they take as input."""
 
 import re
 from collections import Counter
@@ -15,9 +15,9 @@ from shared.text.terms import content_terms
 DEFAULT_MODEL = "margins"
 MODELS: dict[str, type[Classifier]] = {DEFAULT_MODEL: LinearSvm, "naive-bayes": NaiveBayes}
 
-# Training takes a pass over the examples for each category.
+# Bounds training time: each category needs its own pass over the examples.
 MAX_CATEGORIES = 100
-# In characters. In cross-validation, reading further raised accuracy by less than .001.
+# Characters of text to classify by. More raised cross-validated accuracy by less than .001.
 OPENING_LENGTH = 3000
 _TITLE_WEIGHT = 2
 _DIGIT = re.compile(r"\d")
@@ -36,7 +36,7 @@ def count_terms(title: str, text: str) -> TermCounts:
 
 
 def choose_categories(model: Classifier, texts: Sequence[TermCounts]) -> list[str]:
-    """A text with no term that the model knows goes to the default category."""
+    """Each text's predicted category, or the default if the model knows none of its terms."""
     chosen = zip(texts, model.classify(texts), strict=True)
     return [category if model.knows(text) else DEFAULT_CATEGORY for text, category in chosen]
 
@@ -46,6 +46,6 @@ def is_character_pair(term: str) -> bool:
 
 
 def _characters_and_pairs(title: str) -> list[str]:
-    """Keeps the title's ends, its punctuation and the shape of numbers, which hint at a genre."""
+    """Character 1- and 2-grams, with punctuation and with digits as 0: these hint at a genre."""
     written = _DIGIT.sub("0", f" {title.casefold()} ")
     return [*written.replace(" ", ""), *map(add, written, written[1:])]

@@ -21,16 +21,16 @@ from shared.text.terms import content_terms
 
 VERSION = 1
 
-# Terms are counted by hash to fix the size. A collision only lowers a rare term's idf a little.
+# Terms are counted in hash buckets to bound memory. A collision lowers a rare term's idf a little.
 BUCKETS = 2**17
 # After this many articles all counts are halved, so old news fades and a count fits in 16 bits.
 MAX_ARTICLES = 50_000
 # A title says what the article is about, so its terms count several times.
 TITLE_WEIGHT = 3
-# An article's most important terms: how many find its neighbours, and how many measure bursts.
+# How many of an article's top terms are used to find similar articles, and to measure bursts.
 LEADING_TERMS = 14
 _BURST_TERMS = 8
-# In characters: enough to tell links apart, and to hold their words.
+# Characters kept of an article's URL: enough to tell URLs apart, and to include the path's words.
 _ADDRESS_LENGTH = 160
 
 _BEFORE_HOST = re.compile(r"^\w+://(?:www\.)?")
@@ -59,7 +59,7 @@ class Context:
         return pack({**arrays, **self._recency.to_arrays()}, version=VERSION)
 
     def observe(self, drafts: Sequence[Draft]) -> list[bytes]:
-        """Adds the articles in order. Each one's features depend only on those before it."""
+        """Adds the articles in order. Returns their features, each based on earlier articles."""
         return [self._describe(draft, remember=True) for draft in drafts]
 
     def peek(self, draft: Draft) -> bytes:
@@ -117,7 +117,7 @@ class Context:
         ).to_bytes()
 
     def _idf(self, frequencies: NDArray[np.float64]) -> NDArray[np.uint8]:
-        """Smoothed idf as a share of the highest possible, so that its scale stays the same."""
+        """Smoothed idf, scaled to 0..BYTE_MAX so that its range does not grow with the corpus."""
         highest = math.log(self._articles + 2)
         scaled: NDArray[np.float64] = (highest - np.log(frequencies)) * (BYTE_MAX / highest)
         return np.rint(scaled).astype(np.uint8)
@@ -131,7 +131,7 @@ class Context:
 
 
 def _by_importance(tf_idf: NDArray[np.float64], title_terms: int) -> NDArray[np.intp]:
-    """The terms' indexes by falling tf-idf, except that the title's all come first."""
+    """Term indexes by descending tf-idf, with all title terms ahead of the rest."""
     tf_idf[:title_terms] += BYTE_MAX**2
     return (-tf_idf).argsort(kind="stable")
 

@@ -16,7 +16,7 @@ VERSION = 1
 
 # Terms kept per article. Nootropia's links grow with the square of this number.
 MAX_TERMS = 50
-# In characters, some 400 words. The rest of a news article doubles the cost and adds little.
+# Characters of text analysed, about 400 words. Reading the rest doubles the cost and adds little.
 _OPENING = 2500
 # Two terms co-occur when they fit in a window of this many terms (Spiliopoulos).
 WINDOW = 20
@@ -34,13 +34,13 @@ class Features(Struct, frozen=True, array_like=True, gc=False):
     category: str  # as category_key gives it
     time: int
     length: int  # of the title and the opening, in terms, repeats included
-    terms: list[str]  # the title's, and the others of highest tf-idf, in order of first use
+    terms: list[str]  # title terms, then the text's top terms by tf-idf, in order of first use
     counts: bytes  # of each term
     rarities: bytes  # each term's idf, from 0 (in every article) to BYTE_MAX (never seen)
     nearby: bytes  # a bit for each of pairs(len(terms)): whether the two share a window
     title: str = ""
     language: str = DEFAULT_LANGUAGE
-    title_terms: int = 0  # how many of the terms, from the first, are the title's
+    title_terms: int = 0  # the first this many of `terms` come from the title
     leading: bytes = b""  # the indexes of the most important terms, in order
     source: str = ""
     address: str = ""  # the link in lower case, from its host on

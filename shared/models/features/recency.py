@@ -62,7 +62,7 @@ class RecencyTracker:
         *,
         remember: bool,
     ) -> RecencyFeatures:
-        """`names` is the title, link and source; `shares` each term hash's share of articles."""
+        """`names` is (title, link, source); `shares` is the fraction of articles with each term."""
         keys = [crc32(name.encode(errors="replace"), salt) for salt, name in enumerate(names, 1)]
         ages, rates = self._look_up([*keys, 0, *terms], time, remember)
         title, link, source, any_article, *term_ages = ages
@@ -102,7 +102,7 @@ class RecencyTracker:
             rate = rates[slot] * math.exp(-age / DAY)
             found_ages.append(age)
             found_rates.append(rate)
-            # An article from a backlog must not overwrite a slot that is over a day newer.
+            # A backdated article must not overwrite its key's entry if that is over a day newer.
             if remember and not (known and time < times[slot] - DAY):
                 tags[slot], times[slot], rates[slot] = tag, time, rate + 1
         return found_ages, found_rates

@@ -22,7 +22,7 @@ _BUDGET = 20_000
 class Board(Record, frozen=True):
     listings: list[Listing]
     written_at: int
-    learned: bool = False  # whether the predictions rest on any votes
+    learned: bool = False  # whether the ranker had learned anything when it predicted
 
 
 def is_open(listing: Listing, now: int) -> bool:

@@ -9,7 +9,7 @@ from shared.core.batches import grouped
 from shared.core.records import Article, Coverage, Listing
 from shared.core.times import DAY, HOUR
 
-# A story breaks when enough sources carry it within _BREAKS_WITHIN, and lasts _BREAKING_FOR.
+# A story is marked breaking for _BREAKING_FOR once enough sources carry it within _BREAKS_WITHIN.
 _BREAKS_WITHIN = 3 * HOUR
 _BREAKING_FOR = 12 * HOUR
 _FEWEST_SOURCES = 3
@@ -49,7 +49,7 @@ def with_breaking(newest_first: Sequence[Listing], now: int) -> tuple[list[Listi
         for listing in newest_first
         if listing.article.listed_at > now - DAY or listing.article.marked_breaking
     ]
-    # Among hundreds of sources any wire story is carried by three, so the threshold grows.
+    # The threshold grows with the source count: among hundreds, even routine news reaches three.
     sources = {listing.article.source for listing in recent}
     needed = max(_FEWEST_SOURCES, round(math.sqrt(len(sources)) / 2))
     ends = {

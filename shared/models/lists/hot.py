@@ -15,13 +15,13 @@ from shared.core.times import DAY, HOUR
 from shared.models.lists.board import Board
 from shared.models.lists.coverage import folded
 
-# The head start of the best prediction: someone who comes once a day still finds it on top.
+# The head start for a prediction of 100: long enough for a daily visitor to find it on top.
 _BEST_PREDICTION = DAY
 # The limits that the head start approaches as upvotes, or downvotes, pile up.
 _LOVED = 2 * DAY
 _REJECTED = -2 * DAY
 
-# A source gets at most 3 slots in each run of 10, unless all other articles are far colder.
+# A source gets at most 3 of every 10 slots, unless all others trail it by _FAR_COLDER in heat.
 _RUN = 10
 _SLOTS_PER_SOURCE = 3
 _FAR_COLDER = 4 * DAY
@@ -41,7 +41,7 @@ def hot(board: Board) -> list[Listing]:
 
 
 def _heat(listing: Listing, usual_votes: float) -> float:
-    """At this community's usual number of votes, they and the prediction weigh the same."""
+    """Listing time plus a head start, in which `usual_votes` weigh as much as the prediction."""
     votes = listing.weighted_votes
     vote_share = abs(votes) / (abs(votes) + usual_votes)
     predicted = _BEST_PREDICTION * listing.predicted / 100
@@ -86,7 +86,7 @@ def _with_exploration(order: list[Listing], now: int) -> list[Listing]:
     ]
     hour = str(now // HOUR)
     buried.sort(key=lambda listing: stable_id(listing.article.id, hour))
-    # At most one per source, or exploration would let a flood back in.
+    # Draw at most one article per source, so that a prolific source cannot take every slot.
     drawn: dict[str, Listing] = {}
     for listing in buried:
         if len(drawn) < len(_EXPLORING_SLOTS):

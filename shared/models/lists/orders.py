@@ -8,7 +8,7 @@ from shared.models.lists.sorts import Sort
 
 
 def ordered(board: Board, sort: Sort) -> list[Listing]:
-    """Ties keep their order, so with nothing learned and no votes every list is by recency."""
+    """The board's listings in the given order. Ties stay newest first."""
     match sort:
         case Sort.HOT:
             return hot(board)

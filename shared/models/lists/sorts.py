@@ -1,4 +1,4 @@
-"""The names of the lists. The command's --help imports this, so it imports nothing heavy."""
+"""The names of the sort orders. Keep imports light: `newsvane --help` loads this module."""
 
 from enum import StrEnum
 

@@ -1,4 +1,4 @@
-"""A model's terms and weights as readers are shown them: a few, and in readable words."""
+"""Picks a model's strongest terms for display, and turns their stems back into words."""
 
 from collections.abc import Iterable, Mapping
 
@@ -10,7 +10,7 @@ from shared.text.terms import readable_words
 
 MAX_REASONS = 8
 MAX_INTERESTS = 20
-# In percentile points. Less would be shown as 0.0.
+# In percentile points. A smaller effect would be displayed as 0.0.
 _SMALLEST_EFFECT = 0.05
 
 

@@ -17,7 +17,7 @@ def feedback_named(name: str) -> Feedback:
 
 
 def imported_votes(history: History | None, feedback: Feedback) -> int:
-    """Where a history lacks the count that is asked for, the day's stands in."""
+    """The imported vote count for this kind of feedback, or the one-day count if it is missing."""
     if history is None:
         return 0
     if feedback == "gain":
@@ -28,6 +28,6 @@ def imported_votes(history: History | None, feedback: Feedback) -> int:
 
 
 def votes_of(outcome: Outcome, feedback: Feedback) -> float:
-    """Own plus imported votes. Own votes start at 0 and count after a day, whatever the kind."""
+    """Local plus imported votes. Local votes use the one-day count, doubled for `gain`."""
     own = outcome.tally.weighted * (2 if feedback == "gain" else 1)
     return own + imported_votes(outcome.history, feedback)

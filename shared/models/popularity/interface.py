@@ -1,4 +1,4 @@
-"""What every ranker is given and must do."""
+"""The Ranker protocol, and its input and output types."""
 
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple, Protocol
@@ -7,7 +7,7 @@ from shared.core.records import History, Tally
 
 
 class Draft(NamedTuple):
-    """An article as it arrives, or as someone might write it."""
+    """A ranker's raw input: a newly arrived article, or an unpublished draft."""
 
     title: str
     category: str
@@ -23,13 +23,13 @@ class Outcome(NamedTuple):
     tally: Tally
     history: History | None = None
     seen: int | None = None  # how many readers saw it; None where no client reports that
-    outside: float | None = None  # its rank by its publisher's counts within its feed, 0 to 1
+    outside: float | None = None  # rank in its feed by the publisher's popularity counts, 0 to 1
 
 
 class TrainingExample(NamedTuple):
-    features: bytes  # as the context gave them when the article arrived
+    features: bytes  # encoded Features, computed when the article arrived
     outcome: Outcome
-    learned: Outcome | None = None  # what was learned of it before, if this is a correction
+    learned: Outcome | None = None  # the outcome learned earlier, if this example corrects it
 
 
 class Reason(NamedTuple):
@@ -50,7 +50,7 @@ class Interests(NamedTuple):
     disliked: list[Interest]
     rising: list[Interest]
     falling: list[Interest]
-    links: list[tuple[str, str, float]]  # of the term network; one of each pair is in `liked`
+    links: list[tuple[str, str, float]]  # (word, word, strength), with a word from `liked`
 
 
 class Ranker(Protocol):
@@ -66,7 +66,7 @@ class Ranker(Protocol):
         """The largest few effects on one prediction. The draft gives the terms their spelling."""
 
     def interests(self, category: str | None) -> Interests:
-        """Of one category, or of all. Changes nothing."""
+        """What one category's profile has learned, or the shared one if None. Read-only."""
 
     def has_learned(self) -> bool:
         """Whether it has learned anything, so that its predictions can differ."""

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike, NDArray
 
 
 def ranks(values: ArrayLike) -> NDArray[np.float64]:
-    """From 1 for the lowest. Equal values share the mean of their ranks."""
+    """Each value's rank, from 1 for the lowest. Equal values share the mean of their ranks."""
     _, groups, sizes = np.unique(values, return_inverse=True, return_counts=True)
     return (np.cumsum(sizes) - (sizes - 1) / 2).take(groups)
 

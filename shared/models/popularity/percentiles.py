@@ -16,7 +16,7 @@ _DECAY = 0.5 ** (1 / _HALF_LIFE_ARTICLES)
 
 
 class WinRate(NamedTuple):
-    """How often articles got more votes than a random one from any category, and how often fewer.
+    """How often a category's articles got more votes (wins) or fewer than a random article.
 
     Ties are left out: where few articles get a vote, they would make all categories look alike.
     """
@@ -44,7 +44,7 @@ def win_rates(votes: Floats, among: Floats) -> list[WinRate]:
 def to_percentiles(scores: Floats, usual_scores: Floats, win_rate: WinRate, unit: float) -> Floats:
     """Maps scores of 0 or more to percentiles from 0 to 100, keeping their order strictly.
 
-    `unit` is the size of a modest score. It sets the scale when no usual score is above zero.
+    `usual_scores` is the reference sample. If none of it is above zero, `unit` sets the scale.
     """
     knots = np.union1d(usual_scores, [0])
     below, above = _below_and_above(knots, usual_scores)

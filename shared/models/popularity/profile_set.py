@@ -46,7 +46,7 @@ class ProfileSet(Generic[S, C]):
         return self.shared
 
     def own_to_train(self, category: str) -> C | None:
-        """Creates it if need be, and marks it changed. None if there is no room for another."""
+        """The category's profile, created if missing and marked changed. None past the cap."""
         name = profile_name(category)
         if name not in self._names and len(self._names) < MAX_CATEGORY_PROFILES:
             self._loaded[name] = self._own_kind()

@@ -17,7 +17,7 @@ RANKERS: Mapping[str, Callable[[Mapping[str, bytes], Feedback], Ranker]] = {
 
 
 def open_ranker(name: str, profiles: Mapping[str, bytes], feedback: Feedback = "day") -> Ranker:
-    """`profiles` holds what this ranker's `changed_profiles` gave before."""
+    """Builds the named ranker from the profiles saved from its `changed_profiles`."""
     if name not in RANKERS:
         raise InvalidInputError(f"There is no ranker {name!r}. Choose from {', '.join(RANKERS)}.")
     return RANKERS[name](profiles, feedback)

@@ -1,4 +1,4 @@
-"""How well the predictions that articles arrived with matched the votes that they then got."""
+"""How well the predictions made on arrival matched the votes that the articles later got."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
@@ -31,8 +31,8 @@ class Week(Record, frozen=True):
 
 
 class TrackRecord(Record, frozen=True):
-    last_week: Mapping[int, Sequence[JudgedPrediction]] = {}  # by the midnight that judged them
-    weeks: Mapping[str, Sequence[Week]] = {}  # by category; a week ends on every day
+    last_week: Mapping[int, Sequence[JudgedPrediction]] = {}  # keyed by the midnight of evaluation
+    weeks: Mapping[str, Sequence[Week]] = {}  # by category; a rolling week for each day
 
     def extended(self, midnight: int, predictions: Iterable[JudgedPrediction]) -> "TrackRecord":
         days = {**self.last_week, midnight: [*self.last_week.get(midnight, ()), *predictions]}

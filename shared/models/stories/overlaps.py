@@ -28,7 +28,7 @@ def overlaps(sketches: NDArray[np.uint32], first: int) -> Iterator[Overlap]:
     cells, start = sketches.ravel(), first * SKETCH_TERMS
     new = start + np.flatnonzero(cells[start:])
 
-    # Index only the cells whose hash starts like a new one's, which is far quicker than all.
+    # For speed, index only the cells that share a hash prefix with a cell of a new sketch.
     wanted = np.zeros(2**_PREFIX_BITS, np.bool_)
     wanted[cells[new] >> _PREFIX_BITS] = True
     places = np.flatnonzero(wanted.take(cells >> _PREFIX_BITS))
@@ -37,7 +37,7 @@ def overlaps(sketches: NDArray[np.uint32], first: int) -> Iterator[Overlap]:
     # With 32-bit rows, twice as many postings fit in the processor's cache.
     index = InvertedIndex((places // SKETCH_TERMS).astype(np.uint32), cells[places] & UNIT)
 
-    # A new cell's earlier postings run from its term's first posting up to its own.
+    # Postings are in arrival order, so a new cell's matches run from its term's first to its own.
     own = np.flatnonzero((places >= start) & (index.weights > 0))
     starts, order = keys.searchsorted(keys[own] - places[own]), np.argsort(places[own])
     counts, rows, products = index.match(starts[order], own[order], cells[new] & UNIT, _MAX_MATCHES)

@@ -11,7 +11,7 @@ from shared.models.features.features import BYTE_MAX, MAX_TERMS, Features
 from shared.text.terms import terms
 from shared.text.words import words
 
-# 16 terms told events apart measurably worse, and 32 hardly better.
+# Terms per sketch. 16 separated events measurably worse, and 32 hardly better.
 SKETCH_TERMS = 24
 # A sketch's 32-bit cell holds a term's hash, with its weight in these low bits. 0 is empty.
 WEIGHT_BITS = 8
@@ -22,7 +22,7 @@ UNIT = 2**WEIGHT_BITS - 1
 _LONG_TEXT = 100  # terms
 _POSITION_BOOST = 1 + 10 * np.exp(-np.arange(MAX_TERMS) / 8)
 
-# Idf is capped at that of a term in this many articles, as they may all be this same story.
+# For idf, a term counts as seen in at least this many articles: so few may all be one story.
 _FEW_ARTICLES = 4
 _MIN_IDF_CAP = 0.1
 
@@ -47,7 +47,7 @@ _DATE_HASHES = np.sort(_hashes(terms(_DATES, "english")))
 
 
 def sketches(articles: Sequence[Features], earlier: int) -> NDArray[np.uint32]:
-    """A row for each article. They are in order of arrival, after `earlier` other articles."""
+    """One sketch per article, in arrival order. `earlier` is how many articles came before."""
     sizes = np.array([len(article.terms) for article in articles])
     filled = np.arange(MAX_TERMS) < sizes[:, None]
     hashes = np.zeros(filled.shape, np.uint32)
@@ -76,6 +76,6 @@ def are_long(articles: Sequence[Features]) -> NDArray[np.bool_]:
 
 
 def headline_hash(title: str, source: str) -> int:
-    """Ignores date words, so that each day's issue of a source's column has the same hash."""
+    """Hashes source and title without date words, so that a daily column always hashes alike."""
     undated = filterfalse(_DATE_WORDS.__contains__, words(title))
     return crc32(" ".join([source, *undated]).encode(errors="replace"))

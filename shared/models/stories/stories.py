@@ -1,7 +1,7 @@
 """Groups articles about one event, from different sources, as they arrive.
 
 An article joins the story whose first article it most resembles, or starts a new one. It is
-compared only with those leaders, so a story cannot drift from one event to the next.
+compared only with first articles (leaders), so a story cannot drift from one event to the next.
 """
 
 from collections.abc import Iterable, Sequence
@@ -21,25 +21,26 @@ from shared.models.stories.sketches import UNIT, are_long, headline_hash, sketch
 
 VERSION = 1
 
-# Before or after a story's first article. Over a day, since some dates have no time of day.
+# Longest time gap from a story's first article. Over a day, since some dates have no time of day.
 WINDOW = 36 * HOUR
 # The cosine needed when none, one or both of the texts are long: long texts share more terms by
 # chance. Chosen on a model-labelled sample.
 MIN_SIMILARITY = (0.39, 0.41, 0.50)
 # Taken off the cosine, since a later article on a subject is more often about a new event.
 PENALTY_PER_DAY = 0.06
-# Fewer may be just a name. Chinese and Japanese character pairs overlap, so more are needed.
+# Fewer shared terms may be just a name. Chinese and Japanese need more, as their bigrams overlap.
 MIN_SHARED_TERMS = 4
 MIN_SHARED_PAIRS = 7
 MIN_SHARED_RATIO = 1 / 4  # of the smaller sketch
 # A headline that its source repeats this much later is a regular column; sooner, a correction.
 RECURS_AFTER = 12 * HOUR
 
-# Enough for WINDOW at 5,000 articles a day. The last arrivals stay too, to group old backlogs.
+# Articles remembered: the newest by date, enough for WINDOW at 5,000 a day, and the latest to
+# arrive, so that a backlog of old articles can be grouped too.
 KEEP_NEWEST = 8_000
 KEEP_NEWEST_FOR = 7 * DAY
 KEEP_LAST_ARRIVED = 2_000
-# In arrivals, not batches, so that the result is the same however articles are batched.
+# Articles between prunings. Counting articles, not batches, keeps results independent of batching.
 FORGET_EVERY = 500
 
 

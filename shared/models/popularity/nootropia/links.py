@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from shared.models.archive import Arrays
 from shared.models.sparse import top_k
 
-# 4 MB, and room for the links of 400 full articles that share no term.
+# Takes 4 MB, and holds the links of 400 full-length articles with no term in common.
 MAX_LINKS = 500_000
 
 # A link's key holds its two terms' slots, the lower one first.
@@ -24,7 +24,7 @@ def _keys(first: Slots, second: Slots) -> NDArray[np.uint32]:
 
 
 class Links:
-    """Sorted keys and their counts. Additions wait until `compact`, which merges them at once."""
+    """Co-occurrence counts, sorted by term pair. Additions are buffered until `compact`."""
 
     def __init__(self) -> None:
         self._keys = np.zeros(0, np.uint32)

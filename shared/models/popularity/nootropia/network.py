@@ -18,9 +18,9 @@ MAX_NETWORK_TERMS = 20_000
 # Changes between compactions. MAX_NETWORK_TERMS plus the terms they add must fit a 16-bit slot.
 MAX_CHANGES = 500
 
-# The weight of a purged term, which keeps its slot until compaction. No tax can bring it to 0.
+# Marks a purged term's slot until compaction. Infinite, so that `_tax` cannot purge it again.
 _PURGED = np.inf
-# A weight this small is zero, but for rounding.
+# A weight this small counts as zero, to allow for rounding error.
 _SPENT = 1e-9
 _UNKNOWN = -1
 # Articles scored at once, whose link matrices take 5 MB at most.
@@ -28,7 +28,7 @@ _SCORING_BATCH = 256
 
 
 class WeightedTerms(NamedTuple):
-    """What one version of Nootropia takes from an article."""
+    """An article's terms, weights and co-occurrences, as extracted for the network."""
 
     terms: list[str]
     weights: Floats
@@ -36,7 +36,7 @@ class WeightedTerms(NamedTuple):
 
 
 class Change(NamedTuple):
-    """An article's feedback, and what the network had learned of it before."""
+    """An article, its current feedback, and the feedback already learned for it."""
 
     article: WeightedTerms
     feedback: float
@@ -146,7 +146,7 @@ class Network:
                 self._link(article)
 
     def _reinforce(self, article: WeightedTerms, feedback: float) -> None:
-        """Moves weight to the article's known terms from all terms, or back if it is negative."""
+        """Moves weight from all terms to the article's known terms; negative feedback reverses."""
         slots = self._find(article.terms)
         known = slots != _UNKNOWN
         slots = slots[known]
@@ -154,17 +154,17 @@ class Network:
             return
         gains = np.maximum(feedback * article.weights[known], -self._weights[slots])
         self._weights[slots] += gains
-        # Terms that negative feedback used up leave first, or the refund would revive them.
+        # Purge zero-weight terms first, or a negative tax would give them weight again.
         self._tax(gains.sum() + self._purge(slots[self._weights[slots] <= _SPENT]))
 
     def _tax(self, total: float) -> None:
-        """Takes the total evenly from all terms. Any that run out leave, causing a further tax."""
+        """Subtracts `total` evenly from all weights. Terms at zero are purged, and it repeats."""
         while total and self._slots:
             self._weights -= total / len(self._slots)
             total = self._purge(np.flatnonzero(self._weights <= _SPENT))
 
     def _purge(self, slots: Slots) -> float:
-        """Removes the terms, and returns their initial weight, which the others must pay."""
+        """Removes the terms, and returns their total initial weight, to subtract from the rest."""
         if not len(slots):
             return 0
         for slot in slots.tolist():

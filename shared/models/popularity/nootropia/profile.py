@@ -21,7 +21,7 @@ UNINFORMED_PERCENTILE = 50.0
 # Recent articles that set the percentile scale: enough to place a median within two points.
 RECENT_ARTICLES = 500
 
-# Trends are measured against a running mean of the terms' shares, of about a week.
+# A term's trend is its share of the total weight, minus a moving average over this many days.
 _TREND_DAYS = 7
 _TREND_TERMS = 500
 
@@ -131,7 +131,7 @@ class Profile:
     def _rescore_recent(self, weight_before: float) -> None:
         """Updates the recent scores that form the percentile scale, after the network has changed.
 
-        A liked article now matches itself too well, so its old score is scaled with the network.
+        Liked articles were trained on and would score too high, so their old scores are rescaled.
         """
         scores = self._recent["score"]
         scores *= self.network.total_weight() / weight_before if weight_before else np.nan

@@ -18,10 +18,10 @@ from shared.models.popularity.nootropia.profile import JudgedArticle, Profile
 from shared.models.popularity.percentiles import WinRate, win_rates
 from shared.models.popularity.profile_set import ProfileSet
 
-# In liked articles. A category with fewer mixes in the shared profile's prediction, in proportion.
+# Until a category has this many liked articles, its prediction is mixed with the shared profile's.
 SELF_RELIANT_FROM = 20
 
-# In votes: what the most popular article of a feed is worth, until it gets a vote of our own.
+# Votes credited to a feed's most popular article at its publisher, until it gets a vote here.
 _BEST_OUTSIDE = 0.25
 
 # Drops a term used once that occurs in half of 1,000 articles, or a third of 50,000.
@@ -45,7 +45,7 @@ def extract_improved(article: Features) -> WeightedTerms:
 
 
 class _Batch(NamedTuple):
-    """What one profile has to learn from one day."""
+    """One day's training data for one profile."""
 
     changes: list[Change]
     judged: list[JudgedArticle]

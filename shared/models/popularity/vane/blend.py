@@ -7,7 +7,7 @@ from shared.models.sparse import Floats
 
 # An article's weight halves after this many newer articles.
 _HALF_LIFE = 6000
-# In articles: how much of the past still counts after `reset_confidence`.
+# `reset_confidence` shrinks the total weight of past examples to that of this many articles.
 _WEIGHT_AFTER_RESET = 50
 
 
@@ -31,7 +31,7 @@ class Blend:
         return np.linalg.solve(products + ridge, with_target + ridge @ prior).astype(np.float64)
 
     def learn(self, signals: Floats, targets: Floats, weights: Floats) -> None:
-        """The signals must date from before these articles were learned."""
+        """Adds examples. Compute their signals before training on them, or the labels leak."""
         self._decay(0.5 ** (weights.sum() / _HALF_LIFE))
         self._moments += (signals.T * weights) @ np.column_stack([signals, targets])
         self._total_weight += weights.sum()

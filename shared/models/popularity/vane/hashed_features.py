@@ -20,9 +20,9 @@ from shared.text.words import words
 
 Mask = NDArray[np.bool_]
 
-# Pairs of this many leading terms are features: Nootropia's links, but with learned weights.
+# Each pair among this many top terms is a feature, like a Nootropia link with a learned weight.
 _LINKED_TERMS = 5
-# Most words taken from a title and from a link's path. A longer title still gives its terms.
+# Caps on word features from a title and from a URL's path. They do not limit term features.
 _TITLE_WORDS = 40
 _PATH_WORDS = 12
 _FRAGMENT_LENGTH = 4
@@ -87,7 +87,7 @@ class HashedFeatures(NamedTuple):
 
 
 def hash_features(articles: Sequence[Features]) -> HashedFeatures:
-    """Each kind has unit length in each article, so a long text cannot drown its title."""
+    """Hashes the features, normalising each Kind apart so that text cannot outweigh the title."""
     groups = list(chain.from_iterable(map(name_features, articles)))
     cells = np.repeat(np.arange(len(groups)), np.fromiter(map(len, groups), np.intp))
     rows, kinds = np.divmod(cells, len(Kind))

@@ -1,4 +1,4 @@
-"""The words and phrases of recent titles, with what a profile has learned of each."""
+"""Lists the liked, disliked and trending words and phrases of a profile's recent titles."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -27,7 +27,7 @@ _Title = tuple[str, str]  # a title and its language
 
 
 def find_interests(shared: SharedProfile, own: Profile | None) -> Interests:
-    """Weights are percentile points: how far above average, or lately above what was expected."""
+    """Weights are in percentile points: above average for likes, above predicted for trends."""
     titles = (own or shared).titles
     terms_of = {title: dict.fromkeys(content_terms(*title)) for title in titles}
     phrases = _phrases(titles)
@@ -68,7 +68,7 @@ def find_interests(shared: SharedProfile, own: Profile | None) -> Interests:
 def _links(
     liked: Sequence[Interest], liking: Mapping[str, float], titles: Sequence[set[str]]
 ) -> list[tuple[str, str, float]]:
-    """From each liked word to the well-received ones that share most titles with it."""
+    """Links each liked word to the positively weighted words that share most titles with it."""
     mentions = Counter(word for title in titles for word in title)
     links: dict[frozenset[str], tuple[str, str, float]] = {}
     for word, _ in liked:
@@ -76,7 +76,7 @@ def _links(
         others = [other for other in shared if liking[other] > 0 and not _overlap(word, other)]
         others.sort(key=lambda other: (-shared[other], -liking[other], other))
         for other in others[:_LINKS_EACH]:
-            # Nootropia's link strength.
+            # As in Nootropia: co-occurrences squared, over the product of the frequencies.
             weight = shared[other] ** 2 / (mentions[word] * mentions[other])
             links.setdefault(frozenset((word, other)), (word, other, weight))
     return list(links.values())

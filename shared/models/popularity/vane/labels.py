@@ -18,16 +18,16 @@ SPREAD = 3**0.5
 _RECENT_VOTED = 200
 # Most unvoted articles were never read, so at most this many count against each voted one.
 _UNVOTED_PER_VOTED = 3.0
-# Where votes are rare each is deliberate, and counts as up to this many articles.
+# Cap on a voted article's sample weight, which rises as votes get rarer and so more telling.
 _RAREST_VOTE_WEIGHT = 4.0
 # Prior, in unvoted articles, so that the very first upvote ranks above average.
 _PRIOR_UNVOTED = 2.0
 # Smoothing prior, in views without a vote, so that one view decides little.
 _PRIOR_VIEWS = 2
-# The sample weight of popularity at the publisher, which halves after 50 voted articles here.
+# Sample weight of labels from the publisher's popularity counts. Halved at 50 voted articles here.
 _OUTSIDE_WEIGHT = 0.5
 _OUTSIDE_HALVED_AT = 50
-# After this much weight of imported or outside labels, the next own vote starts a new epoch.
+# Once imported and outside labels total this weight, the next local vote starts a new epoch.
 _BORROWED_PER_EPOCH = 300
 
 # Each kind of count is ranked on its own scale. Outside popularity is a rank already.
@@ -52,7 +52,7 @@ class Labels(NamedTuple):
 
 
 class _Scale:
-    """Ranks vote counts. Each row is a recent nonzero count and its day's unvoted per voted."""
+    """Ranks vote counts among recent rows of (nonzero count, that day's unvoted/voted ratio)."""
 
     def __init__(self, recent: Floats) -> None:
         self.recent = recent
@@ -103,7 +103,7 @@ class Labeller:
         """Labels one day's examples and updates the scales. If all weights are 0, none changed."""
         counts, confidence = _counts_of([example.outcome for example in examples], feedback)
         old_counts, old_confidence = _counts_of([example.learned for example in examples], feedback)
-        # An article last seen unvoted counts as new: that label was too weak to need taking back.
+        # An article last learned as unvoted counts as new: that label is too weak to need undoing.
         is_new = ~(old_counts.any(axis=0) | (old_confidence[_OUTSIDE] > 0))
         is_first = np.array([example.learned is None for example in examples], np.bool_)
         has_changed = is_first | (old_confidence != confidence).any(axis=0)

@@ -13,11 +13,11 @@ from shared.models.popularity.vane.hashed_features import HashedFeatures, Kind
 from shared.models.popularity.vane.labels import Labels
 from shared.models.sparse import Floats, Indexes, InvertedIndex, group_sums, unit_length
 
-# The index then takes about 1 MB.
+# Past articles kept in the index: about 1 MB.
 MAX_ARTICLES = 10_000
 # Only a term's latest articles are compared, which bounds the cost of a common term.
 _MAX_MATCHES = 120
-# A neighbour's weight is its cosine to the power. The prior is added to the total weight, so
+# A neighbour's weight is cosine ** power. The prior is added to the total weight, so
 # that a few weak neighbours give a signal near zero.
 _POWERS_AND_PRIORS = ((2.5, 0.5), (4, 0.2))
 _OUTCOMES = ("target", "error")

@@ -1,4 +1,4 @@
-"""What vane has learned of all categories, and of how each one differs."""
+"""Vane's learned state: a profile shared by all categories, and a correction for each."""
 
 from collections.abc import Sequence
 from typing import ClassVar, Self
@@ -16,7 +16,7 @@ from shared.models.popularity.vane.table import Table
 
 VERSION = 1
 
-# Titles kept of notable articles, and as many of the rest, to put names to hashed features.
+# Recent titles kept per group (notable articles, the rest), to map hashed features back to words.
 _TITLES = 400
 
 
@@ -64,7 +64,7 @@ class Profile:
             self.blend.reset_confidence()
 
     def keep_titles(self, articles: Sequence[Features], labels: Labels) -> None:
-        """Titles of notable articles are kept apart, or a day of unvoted ones would flush them."""
+        """Stores the titles, liked or high-weight ones apart so that the rest cannot evict them."""
         is_notable = (labels.targets > 0) & (labels.weights >= 1) | (labels.weights > 1)
         for article, notable in zip(articles, is_notable.tolist(), strict=True):
             self._titles[notable].append((article.title, article.language))

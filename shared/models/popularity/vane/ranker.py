@@ -41,7 +41,7 @@ class Vane:
         return percentiles
 
     def explain(self, features: bytes, draft: Draft) -> list[Reason]:
-        """The score is a sum, so all effects together make up the distance from 50."""
+        """The largest effects on the prediction. All effects sum to its distance from 50."""
         article = read_features(features)
         own = self._profiles.own(article.category)
         hashed, _, [values] = self._analyse([article])
@@ -121,7 +121,7 @@ class Vane:
         return effects
 
     def _coefficients(self, own: Profile | None) -> Floats:
-        """A category's coefficients have the shared ones as their prior."""
+        """A category's blend coefficients, with the shared ones (`own` is None) as their prior."""
         if own not in self._solved:
             prior = self._coefficients(None) if own else signals.PRIOR
             blend = (own or self._profiles.shared).blend

@@ -52,7 +52,7 @@ def find_reasons(
 
 
 def _with_room_for_words(reasons: list[Reason]) -> list[Reason]:
-    """Reserves half the places for words, which context would crowd out: it sums many features."""
+    """The largest reasons, with half the slots kept for words, which context would crowd out."""
     words = display.largest_reasons(reason for reason in reasons if reason.kind == "term")
     others = display.largest_reasons(reason for reason in reasons if reason.kind != "term")
     room = max(display.MAX_REASONS // 2, display.MAX_REASONS - len(words))

@@ -16,7 +16,7 @@ WEIGHTS, MEANS, TRENDS, OWN, NEIGHBOURS, RECENCY, CONSTANT = np.split(
     np.arange(COUNT), np.cumsum(_SIZES)[:-1]
 )
 
-# A signal with a larger scale is freer to depart from its prior.
+# Input scaling for the ridge regression: a larger scale regularises that coefficient less.
 SCALES = np.ones(COUNT)
 SCALES[WEIGHTS], SCALES[OWN], SCALES[MEANS], SCALES[NEIGHBOURS] = 4, 4, 2, 2
 

@@ -15,7 +15,7 @@ from shared.models.sparse import Floats, Indexes, group_sums
 _NOISE = 0.8
 # Each day a weight regains this share of the variance it has lost, so that it can keep moving.
 _DRIFT = 1 / 2000
-# In articles: the smoothing prior of a feature's mean, and the most that the mean rests on.
+# In articles: the smoothing prior of a feature's mean target, and the cap on its sample count.
 _MEAN_PRIOR = 5
 _MEAN_MEMORY = 500
 # A trend is the mean error of about the last 8 articles, and decays by 1/e in 20 learning days.
@@ -39,7 +39,7 @@ class Effects(NamedTuple):
 
 
 class Table:
-    """A hash table of fixed size. `today` counts the days on which it has learned."""
+    """Per-feature statistics in a fixed-size hash table. `today` counts its training days."""
 
     def __init__(self, bits: int, variances: Mapping[Kind, float]) -> None:
         self._shift = 32 - bits

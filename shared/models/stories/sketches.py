@@ -22,7 +22,7 @@ UNIT = 2**WEIGHT_BITS - 1
 _LONG_TEXT = 100  # terms
 _POSITION_BOOST = 1 + 10 * np.exp(-np.arange(MAX_TERMS) / 8)
 
-# For idf, a term counts as seen in at least this many articles: so few may all be one story.
+# Floor on document frequency for idf: a term in fewer articles may come from a single story.
 _FEW_ARTICLES = 4
 _MIN_IDF_CAP = 0.1
 

@@ -4,11 +4,13 @@ import pytest
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
+from functions.score.job import score
 from shared.core.settings import Settings
 from shared.runtime.jobs import Run
 from shared.storage.store import open_embedded
 from tests.support.clock import FakeClock
 from tests.support.feed_server import FeedServer
+from tests.support.samples import about, publish
 
 pytest_plugins = ["tests.support.emulator"]
 
@@ -60,3 +62,16 @@ def server():
 @pytest.fixture
 def quick_hashing(monkeypatch):
     monkeypatch.setattr("shared.storage.readers.passwords._COST", (16, 1, 1))
+
+
+@pytest.fixture
+def voted_day(run):
+    """Ten articles on each subject, scored, with three upvotes on each about space."""
+    now = run.clock()
+    space = publish(run.store, (about("space", n, now, category="sky") for n in range(10)))
+    baking = publish(run.store, (about("baking", n, now) for n in range(10)))
+    score(run)
+    for card in space:
+        for reader in ("a", "b", "c"):
+            run.store.votes.cast(reader, card, 1, now)
+    return space, baking

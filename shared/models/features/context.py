@@ -13,11 +13,10 @@ from numpy.typing import NDArray
 
 from shared.core.records import MAX_NAME_LENGTH, MAX_TITLE_LENGTH, category_key
 from shared.models.archive import pack, unpack
-from shared.models.features.features import BYTE_MAX, MAX_TERMS, Features, find_nearby, opening
+from shared.models.features.analysis import SCHEMA, analyse
+from shared.models.features.features import BYTE_MAX, MAX_TERMS, Features, find_nearby
 from shared.models.features.recency import RecencyFeatures, RecencyTracker
-from shared.models.popularity.display import language_of
 from shared.models.popularity.interface import Draft
-from shared.text.terms import content_terms
 
 VERSION = 1
 
@@ -67,9 +66,8 @@ class Context:
         return self._describe(draft, remember=False)
 
     def _describe(self, draft: Draft, *, remember: bool) -> bytes:
-        language = language_of(draft)
-        title = content_terms(draft.title, language)
-        running_text = title + content_terms(opening(draft.text), language)
+        language, title, text, embedding = analyse(draft.title, draft.text)
+        running_text = title + text
         counted = Counter(title * (TITLE_WEIGHT - 1) + running_text)
 
         terms, title_terms = list(counted), len(set(title))
@@ -114,6 +112,8 @@ class Context:
             source=source,
             address=address,
             moment=_RECENCY.pack(*recency),
+            embedding=embedding,
+            schema=SCHEMA,
         ).to_bytes()
 
     def _idf(self, frequencies: NDArray[np.float64]) -> NDArray[np.uint8]:

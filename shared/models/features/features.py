@@ -1,6 +1,5 @@
-"""An article's features: computed once on arrival, stored, and read by every ranker."""
+"""An article's features: computed once on arrival, stored, and read by every model."""
 
-import string
 from collections.abc import Sequence
 from functools import cache
 from itertools import repeat
@@ -16,8 +15,6 @@ VERSION = 1
 
 # Terms kept per article. Nootropia's links grow with the square of this number.
 MAX_TERMS = 50
-# Characters of text analysed, about 400 words. Reading the rest doubles the cost and adds little.
-_OPENING = 2500
 # Two terms co-occur when they fit in a window of this many terms (Spiliopoulos).
 WINDOW = 20
 # A term's count and its idf are stored in one byte each.
@@ -45,6 +42,8 @@ class Features(Struct, frozen=True, array_like=True, gc=False):
     source: str = ""
     address: str = ""  # the link in lower case, from its host on
     moment: bytes = b""  # the RecencyFeatures, as half-precision floats
+    embedding: bytes = b""  # for `unpack_embeddings`; empty unless the article is in English
+    schema: int = 1  # the analysis.SCHEMA that it was computed under
 
     def tf_idf(self) -> NDArray[np.float64]:
         idfs = np.frombuffer(self.rarities, np.uint8) / BYTE_MAX
@@ -67,11 +66,6 @@ def read_features(stored: bytes) -> Features:
         return _DECODER.decode(stored[1:])
     except (IndexError, DecodeError) as error:
         raise StorageError(f"An article's stored features are damaged: {error}") from error
-
-
-def opening(text: str) -> str:
-    """The part of a text that features come from, less any last word that the cut broke."""
-    return text if len(text) <= _OPENING else text[:_OPENING].rstrip(string.ascii_letters)
 
 
 @cache

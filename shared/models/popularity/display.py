@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Mapping
 
 from shared.core.batches import grouped
-from shared.models.features.features import opening
+from shared.models.features.analysis import language_of, opening
 from shared.models.popularity.interface import Draft, Interest, Reason
-from shared.text.languages import SAMPLE_LENGTH, detect_language
 from shared.text.terms import readable_words
 
 MAX_REASONS = 8
@@ -14,13 +13,9 @@ MAX_INTERESTS = 20
 _SMALLEST_EFFECT = 0.05
 
 
-def language_of(draft: Draft) -> str:
-    return detect_language(f"{draft.title} {draft.text[:SAMPLE_LENGTH]}")
-
-
 def spellings_in(draft: Draft) -> dict[str, str]:
     """Each term's spelling: from the text if it is there, since a title may be in Title Case."""
-    language = language_of(draft)
+    language = language_of(draft.title, draft.text)
     return readable_words(draft.title, language) | readable_words(opening(draft.text), language)
 
 

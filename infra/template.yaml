@@ -42,6 +42,7 @@ Parameters:
   Registration: { Type: String, Default: "" }
   RetentionDays: { Type: String, Default: "" }
   SearchUrl: { Type: String, Default: "", NoEcho: true } # it may hold a key
+  TrustedProxies: { Type: String, Default: "" }
 
 Conditions:
   HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
@@ -74,6 +75,7 @@ Globals:
         NEWSVANE_REGISTRATION: !Ref Registration
         NEWSVANE_RETENTION_DAYS: !Ref RetentionDays
         NEWSVANE_SEARCH_URL: !Ref SearchUrl
+        NEWSVANE_TRUSTED_PROXIES: !Ref TrustedProxies
         # At this size a function has under one core, so more threads would only contend.
         OPENBLAS_NUM_THREADS: "1"
 

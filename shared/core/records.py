@@ -110,6 +110,7 @@ class Coverage(Record, frozen=True):
     title: str
     source: str | None
     url: str | None
+    summary: str = ""  # not shown, but muted words are looked for in it
 
 
 class Listing(Record, frozen=True):
@@ -146,10 +147,16 @@ class Reader(Record, frozen=True):
     banned: bool = False
     active_days: int = 0  # counted during probation
     active_on: int = 0  # the midnight that began the last active day
+    demotions: int = 0
 
     @property
     def is_active_admin(self) -> bool:
         return self.admin and not self.banned
+
+    @property
+    def appointment(self) -> str:
+        """Names this spell as an administrator. Links issued during it last only as long."""
+        return f"{self.id}/{self.created}/{self.demotions}"
 
 
 def stable_id(*parts: str) -> str:

@@ -2,10 +2,19 @@
 
 import os
 from collections.abc import Mapping
+from ipaddress import ip_network
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, HttpUrl, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    HttpUrl,
+    IPvAnyNetwork,
+    ValidationError,
+)
 from pydantic_core import ErrorDetails
 
 from shared.core.errors import SettingsError
@@ -14,6 +23,7 @@ PREFIX = "NEWSVANE_"
 
 _SECRET = {"search_url"}  # settings whose values are left out of error messages
 _ANY_CASE = BeforeValidator(str.lower)
+_THIS_MACHINE = ip_network("127.0.0.1"), ip_network("::1")
 _Origin = Annotated[str, Field(pattern=r"^(\*|https?://[^/]+)$")]
 
 
@@ -25,8 +35,12 @@ def _without_last_slash(url: str) -> str:
     return str(HttpUrl(url)).rstrip("/")
 
 
+def _split(listed: str) -> list[str]:
+    return listed.replace(",", " ").split()
+
+
 def _split_origins(origins: str) -> list[str]:
-    return [origin.rstrip("/") for origin in origins.lower().replace(",", " ").split()]
+    return [origin.rstrip("/") for origin in _split(origins.lower())]
 
 
 class Settings(BaseModel, frozen=True):
@@ -40,6 +54,7 @@ class Settings(BaseModel, frozen=True):
     base_url: Annotated[str, AfterValidator(_without_last_slash)] | None = None
     registration: Annotated[Literal["invite", "open"], _ANY_CASE] = "invite"
     cors_origins: Annotated[tuple[_Origin, ...], BeforeValidator(_split_origins)] = ()
+    trusted_proxies: Annotated[tuple[IPvAnyNetwork, ...], BeforeValidator(_split)] = _THIS_MACHINE
     # Under 30 days would delete articles that lists still show and readers still vote on.
     retention_days: Annotated[int, Field(ge=30)] | None = None
     full_text: bool = True

@@ -34,11 +34,14 @@ class Mutes(Record, frozen=True):
         """The listing, with the muted articles taken out of its story's other coverage."""
         if not (self and listing.also):
             return listing
-        lead = replace(listing.article, summary="")
         others = (
             other
             for other in listing.also
-            if not self.matches(replace(lead, title=other.title, source=other.source))
+            if not self.matches(
+                replace(
+                    listing.article, title=other.title, source=other.source, summary=other.summary
+                )
+            )
         )
         return replace(listing, also=tuple(others))
 

@@ -13,6 +13,7 @@ from newsvane.commands import (
     demo,
     deploy,
     destroy,
+    eval_first_week,
     eval_popularity,
     eval_readers,
     eval_search,
@@ -49,6 +50,7 @@ app.add_typer(profiles.app, name="profiles")
 app.add_typer(readers.app, name="readers")
 
 evaluations = typer.Typer(no_args_is_help=True, help="Measure the models on your own data.")
+evaluations.command("first-week")(eval_first_week.first_week)
 evaluations.command("popularity")(eval_popularity.popularity)
 evaluations.command("readers")(eval_readers.readers)
 evaluations.command("search")(eval_search.search)

@@ -5,9 +5,9 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from newsvane.demo.feed_server import serving_feeds
 from newsvane.demo.samples import Samples, load_samples
 from newsvane.demo.simulation import DISLIKED, LIKED, READERS, Outcome, simulate
+from newsvane.feed_server import serving_feeds
 from newsvane.server import serve
 from newsvane.terminal import print_table, tell
 from shared.core.settings import Settings
@@ -25,7 +25,7 @@ def show(port: int) -> None:
     samples = load_samples()
     with (
         TemporaryDirectory(prefix="newsvane-demo-", ignore_cleanup_errors=True) as folder,
-        serving_feeds(samples.outlets) as feed_server,
+        serving_feeds() as feed_server,
     ):
         tell(
             f"{READERS} simulated readers follow {len(samples.outlets)} fictional outlets.\n"

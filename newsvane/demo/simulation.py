@@ -7,8 +7,8 @@ from functions.adapt.job import adapt
 from functions.aggregate.job import aggregate
 from functions.score.job import score
 from functions.search.job import index
-from newsvane.demo.feed_server import FeedServer
 from newsvane.demo.samples import Sample, Samples
+from newsvane.feed_server import FeedServer, Item
 from shared.core.records import Listing, Reader
 from shared.core.times import DAY, HOUR, MINUTE
 from shared.runtime.jobs import Run, perform
@@ -44,9 +44,11 @@ def simulate(samples: Samples, feed_server: FeedServer, community: Run, control:
     days = max(sample.day for sample in samples.articles)
     start = now - days * DAY
     readers = [community.store.readers.add(f"reader-{n + 1}", start)[0] for n in range(READERS)]
+    channels = {outlet.host: feed_server.add(outlet.name) for outlet in samples.outlets}
     for run in community, control:
         run.store.feeds.add(
-            Subscription(url, outlet.category) for url, outlet in feed_server.addresses().items()
+            Subscription(channels[outlet.host].address, outlet.category)
+            for outlet in samples.outlets
         )
 
     votes = 0
@@ -54,7 +56,9 @@ def simulate(samples: Samples, feed_server: FeedServer, community: Run, control:
         time = now - day * DAY
         todays = {sample.url: sample for sample in samples.articles if sample.day == day}
         for age, sample in enumerate(todays.values(), start=1):
-            feed_server.publish(sample, time - age * _BETWEEN_ARTICLES)
+            published = time - age * _BETWEEN_ARTICLES
+            item = Item(sample.title, sample.url, published, sample.paragraphs)
+            channels[sample.host].items.append(item)
         _run_jobs(_at(community, time))
         if day:
             votes += _vote(_at(community, time + HOUR), readers, todays, random)

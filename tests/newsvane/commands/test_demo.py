@@ -4,17 +4,17 @@ import subprocess
 from statistics import mean
 from urllib.request import ProxyHandler, Request, build_opener
 
-from newsvane.demo.feed_server import serving_feeds
 from newsvane.demo.samples import load_samples
 from newsvane.demo.show import throwaway_run
 from newsvane.demo.simulation import DISLIKED, LIKED, simulate
+from newsvane.feed_server import serving_feeds
 from tests.functions.api.pages.visitor import Visitor
 from tests.support.command import EXECUTABLE, Command
 
 
 def test_learning_lifts_the_liked_subjects(tmp_path):
     samples = load_samples()
-    with serving_feeds(samples.outlets) as feed_server:
+    with serving_feeds() as feed_server:
         runs = throwaway_run(tmp_path / "community"), throwaway_run(tmp_path / "control")
         outcome = simulate(samples, feed_server, *runs)
     subjects = {sample.url: sample.subject for sample in samples.articles}

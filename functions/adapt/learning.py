@@ -7,6 +7,7 @@ from functions.adapt.examples import due_articles
 from functions.adapt.rebuild import continue_rebuild, needs_rebuild, start_rebuild
 from functions.adapt.versions import kept_version_parts
 from shared.core.times import last_midnight, next_midnight
+from shared.models.popularity.profile_set import DamagedProfileError
 from shared.runtime.jobs import Counts, Run
 from shared.storage.backends.protocols import Delete, Put
 from shared.storage.jobs.heads import Head
@@ -41,7 +42,12 @@ def learn_batch(run: Run, until: int) -> Counts | None:
     if days := _days_due(store, until):
         # Finish the score job's last commit: it may have queued articles but not their features.
         store.heads.resume(SCORE_JOB)
-        return _learn_days(run, head, days, learning, serving)
+        try:
+            return _learn_days(run, head, days, learning, serving)
+        except DamagedProfileError as error:
+            learning.mark_damaged(error)
+            start_rebuild(run, store.heads.resume(JOB))
+            return Counts(rebuilds=1)
     if serving.name != learning.name:
         retired = dict.fromkeys(map(serving.part, serving)) | kept_version_parts(run, head, serving)
         store.heads.commit(head, run.clock(), parts=retired, notes={"serving": learning.name})

@@ -107,8 +107,8 @@ def _load_trainer(store: Store, head: Head) -> "BlendTrainer":
     return BlendTrainer(
         Candidates(store.boards.load(store.boards.name()).listings),
         InteractionArrays(store.interactions.load(store.heads.read(COUNTING).blobs.get(LOG))),
-        Blend.from_bytes(store.blobs.get(blend)) if blend else Blend(),
-        ReplayBuffer.from_bytes(store.blobs.get(buffer)) if buffer else ReplayBuffer(),
+        store.heads.load(blend, Blend.from_bytes, otherwise=Blend),
+        store.heads.load(buffer, ReplayBuffer.from_bytes, otherwise=ReplayBuffer),
     )
 
 

@@ -16,7 +16,8 @@ _ANSWERED = "answered"  # key in the head's notes: the last rebuild request that
 def needs_rebuild(run: Run, head: Head) -> bool:
     ranker, profiles = run.settings.ranker, run.store.profiles
     is_asked_for = profiles.rebuild_request() != head.notes.get(_ANSWERED, "")
-    return is_asked_for or profiles.learning(ranker, head).ranker != ranker
+    learning = profiles.learning(ranker, head)
+    return is_asked_for or learning.is_damaged or learning.ranker != ranker
 
 
 def start_rebuild(run: Run, head: Head) -> None:

@@ -2,18 +2,19 @@
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from functions.score.categories import sort_into_categories
+from functions.score.rebuild import recent_articles
 from shared.core.records import Arrival, Article, Body, Listing
 from shared.models.features.context import Context
 from shared.models.features.features import read_features
-from shared.models.popularity.interface import Draft, Ranker
+from shared.models.popularity.interface import Draft
 from shared.models.stories.stories import Stories
-from shared.services.predictions import draft_of, load_context
+from shared.services.predictions import ServingRanker, draft_of
 from shared.storage.backends.protocols import Put
 from shared.storage.jobs.heads import Head
 from shared.storage.jobs.pending import to_learn
@@ -31,16 +32,23 @@ class Received(NamedTuple):
     writes: list[Put]
 
 
-def receive(store: Store, head: Head, ids: Sequence[str], ranker: Ranker) -> Received:
+def receive(store: Store, head: Head, ids: Sequence[str], ranker: ServingRanker) -> Received:
     articles = sorted(store.articles.get_many(ids).values(), key=lambda item: item.arrival_order)
     bodies = store.articles.bodies(ids)
 
     chosen, parts = sort_into_categories(store, head, articles, bodies)
     articles = [replace(item, category=chosen.get(item.id, item.category)) for item in articles]
-    saved_context = partial(load_context, store.blobs, head.blobs.get(CONTEXT))
+    replayed = cache(partial(_replay, store))
+    saved_context = partial(
+        store.heads.load,
+        head.blobs.get(CONTEXT),
+        Context.from_bytes,
+        otherwise=lambda: Context.from_bytes(replayed()[0]),
+    )
     context, features = _observe(saved_context, articles, bodies)
-    stories_blob = head.blobs.get(_STORIES)
-    stories = Stories.from_bytes(store.blobs.get(stories_blob)) if stories_blob else Stories()
+    stories = store.heads.load(
+        head.blobs.get(_STORIES), Stories.from_bytes, otherwise=lambda: replayed()[1]
+    )
     story_ids = stories.group(articles, [read_features(encoded) for encoded in features])
 
     listings, writes = [], [entry.put() for entry in to_learn(articles)]
@@ -52,6 +60,16 @@ def receive(store: Store, head: Head, ids: Sequence[str], ranker: Ranker) -> Rec
         writes += store.articles.arrival_writes(article, arrival)
     parts |= {CONTEXT: context.to_bytes(), _STORIES: stories.to_bytes()}
     return Received(listings, parts, writes)
+
+
+def _replay(store: Store) -> tuple[bytes, Stories]:
+    """The context, encoded, and the stories, as they are after the recent articles alone."""
+    articles = recent_articles(store)
+    bodies = store.articles.bodies(article.id for article in articles)
+    context, features = _observe(Context, articles, bodies)
+    stories = Stories()
+    stories.group(articles, [read_features(encoded) for encoded in features])
+    return context.to_bytes(), stories
 
 
 def _observe(

@@ -63,14 +63,14 @@ def sort_into_categories(
 
     parts = {}
     now = max(article.first_seen for article in articles)
-    if counts.needs_training(now):
+    saved = None if counts.needs_training(now) else head.blobs.get(_MODEL_PART)
+    model = store.heads.load(saved, MODELS[DEFAULT_MODEL].from_bytes, otherwise=lambda: None)
+    if model is None:
         # Train on queued articles too: on a first run, they may be the only ones with a category.
         waiting = waiting_articles(store)
         counts = replace(counts, at_training=_add_counts(before.arrived, waiting), trained_at=now)
         model = MODELS[DEFAULT_MODEL].train(gather_examples(store, counts.at_training, waiting))
         parts[_MODEL_PART] = model.to_bytes()
-    else:
-        model = MODELS[DEFAULT_MODEL].from_bytes(store.blobs.get(head.blobs[_MODEL_PART]))
     parts[_COUNTS_PART] = _CODEC.encode(counts)
 
     texts = [terms_of(article, bodies.get(article.id, Body())) for article in unsorted]
@@ -79,10 +79,11 @@ def sort_into_categories(
 
 
 def _load_counts(store: Store, head: Head) -> _CategoryCounts:
-    if saved := head.blobs.get(_COUNTS_PART):
-        return _CODEC.decode(store.blobs.get(saved))
-    board = store.boards.load(store.boards.name(head))
-    return _CategoryCounts(_add_counts({}, (listing.article for listing in board.listings)))
+    def from_board() -> _CategoryCounts:
+        board = store.boards.load(store.boards.name(head))
+        return _CategoryCounts(_add_counts({}, (listing.article for listing in board.listings)))
+
+    return store.heads.load(head.blobs.get(_COUNTS_PART), _CODEC.decode, otherwise=from_board)
 
 
 def _add_counts(earlier: Mapping[str, int], articles: Iterable[Article]) -> dict[str, int]:

@@ -1,5 +1,8 @@
 """Adds readers' new events to the interaction log and the view counts. It needs no numpy."""
 
+from functools import cache, partial
+
+from functions.score.rebuild import recounted_events
 from shared.runtime.jobs import Counts, Run
 from shared.storage.jobs.pending import Work
 from shared.storage.snapshots.interactions import COUNTING, LOG
@@ -16,12 +19,14 @@ def count_events(run: Run) -> Counts:
 def _count_batch(run: Run, until: int) -> Counts | None:
     store, now = run.store, run.clock()
     head = store.heads.resume(COUNTING)
-    if not (entries := store.pending.batch(Work.EVENTS, until=until, ids=_BATCH)):
+    entries = store.pending.batch(Work.EVENTS, until=until, ids=_BATCH)
+    if not (entries or head.damaged):
         return None
 
-    log = store.interactions.load(head.blobs.get(LOG))
-    audience = store.interactions.audience(head)
-    counts, log_changed = Counts(), False
+    recounted = cache(partial(recounted_events, store))
+    log = store.interactions.load(head.blobs.get(LOG), otherwise=lambda: recounted()[0])
+    audience = store.interactions.audience(head, otherwise=lambda: recounted()[1])
+    counts, log_changed = Counts(), bool(recounted.cache_info().currsize)
     for reader, batch in store.event_logs.to_count(entries):
         log_changed |= batch is None or bool(batch.actions)
         if batch is None:

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from functions.score.interactions import count_events
+from functions.score.rebuild import rebuilt_board
 from shared.core.errors import StorageError
-from shared.core.records import Listing, Tally
+from shared.core.records import Listing
 from shared.core.times import MINUTE
 from shared.models.lists.board import Board, worth_keeping
 from shared.models.lists.coverage import with_breaking
@@ -43,10 +44,12 @@ def _score_batch(run: Run, until: int) -> Counts | None:
     rescore = outdated and len(new_ids) < _BATCH
     # A story's breaking mark can expire without any new work.
     expired = 0 < int(head.notes.get("expires", 0)) <= now
-    if not (arrived or changed or rescore or expired):
+    if not (arrived or changed or rescore or expired or head.damaged):
         return None
 
-    board = store.boards.load(store.boards.name(head))
+    if (board := store.boards.intact(store.boards.name(head))) is None:
+        board = rebuilt_board(store, now)
+        rescore = bool(board.listings)  # they have their first scores
     listings = {listing.article.id: listing for listing in board.listings}
     previous = {key: listings.pop(key) for key in changed_ids if key in listings}
     listings |= _by_id(_relisted(store, changed_ids, previous))
@@ -57,7 +60,7 @@ def _score_batch(run: Run, until: int) -> Counts | None:
 
     parts: dict[str, bytes] = {}
     writes: list[Put | Delete] = [entry.delete() for entry in (*arrived, *changed)]
-    if new_ids:
+    if new_ids or head.damaged:
         # Imported here: a tick that only counts votes needs no numpy.
         from functions.score.arrivals import receive
 
@@ -88,10 +91,8 @@ def _score_batch(run: Run, until: int) -> Counts | None:
 
 def _relisted(store: Store, ids: list[str], on_board: dict[str, Listing]) -> Iterable[Listing]:
     """Reloads the listings with current votes, keeping the board's prediction if it has one."""
-    tallies = store.votes.tallies(ids)
-    for article_id, listing in store.articles.listings(ids).items():
-        predicted = on_board.get(article_id, listing).predicted
-        yield replace(listing, predicted=predicted, tally=tallies.get(article_id, Tally()))
+    for listing in store.boards.listings(ids):
+        yield replace(listing, predicted=on_board.get(listing.article.id, listing).predicted)
 
 
 def _rescored(

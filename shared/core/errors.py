@@ -51,8 +51,19 @@ class NewerFormatError(StorageError):
     """The data was written by a later Newsvane."""
 
 
-class MissingBlobError(StorageError):
+class DamagedError(StorageError):
+    """Stored data cannot be used as it is. If it is derived, the job that owns it rebuilds it."""
+
+
+class MissingBlobError(DamagedError):
     pass
+
+
+class OutdatedError(DamagedError):
+    """The data has an earlier schema, which this Newsvane no longer reads."""
+
+    def __init__(self, kind: str) -> None:
+        super().__init__(f"A stored {kind} is from an earlier Newsvane, and has to be rebuilt.")
 
 
 class ConflictError(StorageError):
@@ -83,7 +94,9 @@ class DeployError(NewsvaneError):
     """The package could not be built, or CloudFormation refused the stack."""
 
 
-def check_version(found: int, kind: str, known: int) -> None:
+def check_version(found: int, kind: str, known: int, oldest: int = 1) -> None:
+    if found < oldest:
+        raise OutdatedError(kind)
     if found > known:
         raise NewerFormatError(
             f"A stored {kind} has format {found}, from a later Newsvane. Upgrade to open it."

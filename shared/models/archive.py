@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import msgpack
 from numpy.typing import NDArray
 
-from shared.core.errors import StorageError, check_version
+from shared.core.errors import DamagedError, check_version
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -22,13 +22,14 @@ def pack(arrays: Arrays, *, version: int) -> bytes:
     return archive.getvalue()
 
 
-def unpack(stored: bytes, kind: str, *, version: int) -> Arrays:
+def unpack(stored: bytes, kind: str, *, version: int, oldest: int | None = None) -> Arrays:
+    """Raises OutdatedError for a version before `oldest`, which by default is the current one."""
     try:
         with np.load(BytesIO(stored), allow_pickle=False) as archive:
-            check_version(int(archive["version"]), kind, version)
+            check_version(int(archive["version"]), kind, version, oldest or version)
             return dict(archive)
     except (BadZipFile, EOFError, KeyError, ValueError) as error:
-        raise StorageError(f"A stored {kind} is damaged: {error}") from error
+        raise DamagedError(f"A stored {kind} is damaged: {error}") from error
 
 
 def to_array(items: Iterable[object]) -> NDArray[np.uint8]:

@@ -3,13 +3,14 @@
 The models are imported lazily, so that idle jobs and non-personal lists do not load numpy.
 """
 
+from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from shared.core.records import Article, Body
 from shared.core.settings import Settings
 from shared.models.popularity.interface import Draft, Interests, Ranker, Reason
-from shared.storage.backends.protocols import Blobs
+from shared.models.popularity.profile_set import DamagedProfileError
 from shared.storage.snapshots.boards import CONTEXT, JOB
 from shared.storage.snapshots.profiles import ModelVersion
 from shared.storage.store import Store
@@ -17,16 +18,44 @@ from shared.storage.store import Store
 if TYPE_CHECKING:
     from shared.models.features.context import Context
 
+T = TypeVar("T")
+
 # Interests take tens of milliseconds to find, and change only once a day.
 _CACHED_INTERESTS = 64
 
 
-@lru_cache(maxsize=1)
-def serving_ranker(profiles: ModelVersion) -> Ranker:
-    """The ranker for this model version. It is cached and shared, so callers must not train it."""
-    from shared.models.popularity.rankers import open_ranker
+class ServingRanker:
+    """A ranker's read-only side. If a profile cannot be used, an untrained ranker takes over."""
 
-    return open_ranker(profiles.ranker, profiles)
+    def __init__(self, profiles: ModelVersion) -> None:
+        from shared.models.popularity.rankers import open_ranker
+
+        self._profiles = profiles
+        self._open = partial(open_ranker, profiles.ranker)
+        self._ranker = self._open(profiles)
+
+    def predict(self, features: Sequence[bytes]) -> list[float]:
+        return self._ask(lambda ranker: ranker.predict(features))
+
+    def explain(self, features: bytes, draft: Draft) -> list[Reason]:
+        return self._ask(lambda ranker: ranker.explain(features, draft))
+
+    def interests(self, category: str | None) -> Interests:
+        return self._ask(lambda ranker: ranker.interests(category))
+
+    def has_learned(self) -> bool:
+        return self._ask(lambda ranker: ranker.has_learned())
+
+    def _ask(self, question: Callable[[Ranker], T]) -> T:
+        try:
+            return question(self._ranker)
+        except DamagedProfileError as error:
+            self._profiles.mark_damaged(error)
+            self._ranker = self._open({})
+            return question(self._ranker)
+
+
+serving_ranker = lru_cache(maxsize=1)(ServingRanker)
 
 
 @lru_cache(_CACHED_INTERESTS)
@@ -40,10 +69,10 @@ def draft_of(article: Article, body: Body) -> Draft:
     )
 
 
-def load_context(blobs: Blobs, name: str | None) -> "Context":
+def _load_context(store: Store, name: str | None) -> "Context":
     from shared.models.features.context import Context
 
-    return Context.from_bytes(blobs.get(name)) if name else Context()
+    return store.heads.load(name, Context.from_bytes, otherwise=Context)
 
 
 class Predictor:
@@ -52,7 +81,7 @@ class Predictor:
     def __init__(self, store: Store, settings: Settings) -> None:
         self._store = store
         self._profiles = partial(store.profiles.serving, settings.ranker)
-        self._context = lru_cache(maxsize=1)(partial(load_context, store.blobs))
+        self._context = lru_cache(maxsize=1)(partial(_load_context, store))
 
     def predict(self, draft: Draft) -> tuple[float, list[Reason]]:
         name = self._store.heads.read(JOB).blobs.get(CONTEXT)
@@ -66,5 +95,5 @@ class Predictor:
     def interests(self, category: str | None) -> Interests:
         return _interests(self._profiles(), category)
 
-    def _ranker(self) -> Ranker:
+    def _ranker(self) -> ServingRanker:
         return serving_ranker(self._profiles())

@@ -43,8 +43,9 @@ class Store:
         self.outside = OutsidePopularity(table)
         self.heads = Heads(table, blobs)
         self.pending = Pending(table)
-        self.boards = Boards(self.heads, blobs)
-        self.profiles = Profiles(table, self.heads, blobs)
+        self.votes = Votes(table)
+        self.boards = Boards(self.heads, self.articles, self.votes)
+        self.profiles = Profiles(table, self.heads)
         self.readers = Readers(table)
         self.credentials = Credentials(table)
         self.invitations = Invitations(table)
@@ -52,13 +53,12 @@ class Store:
         self.rates = Rates(table)
         self.runs = Runs(table)
         self.restores = Restores(table)
-        self.votes = Votes(table)
         self.bookmarks = Bookmarks(table)
         self.event_logs = EventLogs(table)
         self.choices = Preference(table, "choices", Choices, export_choices)
         self.mutes = Preference(table, "mutes", Mutes, export_mutes)
         self.findings = Findings(table, self.choices)
-        self.interactions = InteractionLogs(blobs)
+        self.interactions = InteractionLogs(self.heads)
 
     def holdings(self, *others: Holding) -> Holdings:
         """What the repositories above declare, and any others' declarations."""

@@ -45,7 +45,8 @@ def test_an_imported_history_is_learned_without_waiting_for_midnight(run, clock)
 
 
 def test_a_failing_job_stops_no_other(run, clock, voted_day, caplog):
-    run.store.blobs.put(run.store.boards.name(), b"damaged")
+    later_format = b"\x63\x00"
+    run.store.heads.commit(run.store.heads.read("score"), clock(), parts={"board": later_format})
     clock.advance(2 * DAY)
 
     tick(run)

@@ -4,9 +4,17 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Generic, Protocol, Self, TypeVar
 
+from shared.core.errors import DamagedError
+
 _SHARED = "all"
 # Further categories use only the shared profile, so that no import can fill a Lambda's memory.
 MAX_CATEGORY_PROFILES = 200
+
+
+class DamagedProfileError(DamagedError):
+    def __init__(self, profile: str, cause: DamagedError) -> None:
+        super().__init__(str(cause))
+        self.profile = profile
 
 
 class Storable(Protocol):
@@ -18,6 +26,7 @@ class Storable(Protocol):
 
 S = TypeVar("S", bound=Storable)
 C = TypeVar("C", bound=Storable)
+P = TypeVar("P", bound=Storable)
 
 
 class ProfileSet(Generic[S, C]):
@@ -32,13 +41,13 @@ class ProfileSet(Generic[S, C]):
 
     @cached_property
     def shared(self) -> S:
-        stored = self._stored.get(_SHARED)
-        return self._shared_kind() if stored is None else self._shared_kind.from_bytes(stored)
+        kind = self._shared_kind
+        return self._read(_SHARED, kind) if _SHARED in self._stored else kind()
 
     def own(self, category: str) -> C | None:
         name = profile_name(category)
         if name not in self._loaded and name in self._names:
-            self._loaded[name] = self._own_kind.from_bytes(self._stored[name])
+            self._loaded[name] = self._read(name, self._own_kind)
         return self._loaded.get(name)
 
     def shared_to_train(self) -> S:
@@ -59,6 +68,12 @@ class ProfileSet(Generic[S, C]):
         changed = {name: self._changed[name].to_bytes() for name in sorted(self._changed)}
         self._changed.clear()
         return changed
+
+    def _read(self, name: str, kind: type[P]) -> P:
+        try:
+            return kind.from_bytes(self._stored[name])
+        except DamagedError as error:
+            raise DamagedProfileError(name, error) from error
 
 
 def profile_name(category: str) -> str:

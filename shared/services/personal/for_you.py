@@ -145,7 +145,7 @@ def _interactions(store: Store, name: str | None) -> InteractionArrays:
 
 @lru_cache(1)
 def _blend(store: Store, name: str | None) -> Blend:
-    return Blend.from_bytes(store.blobs.get(name)) if name else Blend()
+    return store.heads.load(name, Blend.from_bytes, otherwise=Blend)
 
 
 _trends = lru_cache(_CACHED)(Trends)

@@ -5,7 +5,7 @@ from typing import Generic, TypeVar
 
 from msgspec import DecodeError, msgpack
 
-from shared.core.errors import StorageError, check_version
+from shared.core.errors import DamagedError, check_version
 from shared.storage.backends.protocols import Item
 
 if sys.version_info >= (3, 14):
@@ -22,12 +22,15 @@ _COMPRESSOR = zstd.ZstdCompressor(1)
 
 
 class Codec(Generic[T]):
-    """Serialises one type. Increase `version` for any change but a new field with a default."""
+    """Serialises one type. Increase `version` for any change but a new field with a default.
 
-    def __init__(self, kind: type[T], *, version: int) -> None:
+    Versions before `oldest` raise OutdatedError. Only derived data may give up on them.
+    """
+
+    def __init__(self, kind: type[T], *, version: int, oldest: int = 1) -> None:
         self._name = kind.__name__
         self._decoder = msgpack.Decoder(kind)
-        self._version = version
+        self._version, self._oldest = version, oldest
 
     def encode(self, record: T) -> bytes:
         packed = msgpack.encode(record)
@@ -39,10 +42,10 @@ class Codec(Generic[T]):
     def decode(self, stored: bytes) -> T:
         try:
             version, compressed, packed = stored[0], stored[1], memoryview(stored)[2:]
-            check_version(version, self._name, self._version)
+            check_version(version, self._name, self._version, self._oldest)
             return self._decoder.decode(zstd.decompress(packed) if compressed else packed)
         except (IndexError, DecodeError, zstd.ZstdError) as error:
-            raise StorageError(f"A stored {self._name} is damaged: {error}") from error
+            raise DamagedError(f"A stored {self._name} is damaged: {error}") from error
 
     def to_item(self, record: T) -> Item:
         return {"data": self.encode(record)}

@@ -2,24 +2,33 @@
 
 A commit also stores a journal of the table writes that go with the new state. The journal is
 applied after the swap, by this run or the next, so its writes must be harmless if late or repeated.
+
+The blobs are derived, so none is irreplaceable. Whoever cannot use one carries on without it, and
+marks it on the head. The mark is work for the job, whose next commit replaces or drops the blob.
 """
 
+import logging
 import re
 import secrets
-from collections.abc import Iterator, Mapping, Sequence
+import zlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
-from shared.core.errors import ConflictError, MissingBlobError
+from shared.core.errors import ConflictError, DamagedError, StorageError
 from shared.core.records import Record, stable_id
 from shared.core.times import HOUR
 from shared.storage.backends.codec import Codec
-from shared.storage.backends.protocols import Blobs, Delete, Key, Put, Table
+from shared.storage.backends.protocols import Blobs, Delete, Key, Put, Table, Update
 from shared.storage.holdings import Backup, Holding, Origin
 from shared.storage.jobs.commits import commit, swap_write, sweep
 from shared.storage.jobs.pending import Entry, Pending, Work, distinct_ids
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 # How long a replaced blob is kept, for cursors and warm processes that still read it.
 KEEP_REPLACED = HOUR
@@ -27,6 +36,12 @@ KEEP_REPLACED = HOUR
 _SWEEP_BATCH = 500  # blobs
 # A journal up to this size is stored in the head: a blob costs as much as eight write units.
 _SHORT_JOURNAL_BYTES = 2000
+# A mark is an attribute of the head's item, named by this and the blob, so it costs no extra read.
+_DAMAGED = "damaged "
+# A blob is named JOB/GENERATION-NONCE-CHECKSUM-PART. Those of 0.1.0 have no checksum.
+_NAME = re.compile(
+    r"(?P<job>\w+)/[0-9]{1,12}-[0-9a-f]{8}-(?:(?P<checksum>[0-9a-f]{8})-)?(?P<part>\w+)"
+)
 
 
 class Head(Record, frozen=True):
@@ -38,6 +53,7 @@ class Head(Record, frozen=True):
     # The journal, until its writes have been applied: in a blob or, if it is short, here.
     journal: str | None = None
     short_journal: bytes = b""
+    damaged: frozenset[str] = frozenset()  # the blobs that someone has found unusable
 
 
 class _Journal(Record, frozen=True):
@@ -59,16 +75,50 @@ class Heads:
         yield Holding("job/head", Origin.DERIVED, Backup.WITH_HEADS, live=True)
 
     def read(self, job: str) -> Head:
-        item = self._table.get(head_key(job))
-        return _HEAD.from_item(item) if item else Head(job)
+        if not (item := self._table.get(head_key(job))):
+            return Head(job)
+        marks = (name.removeprefix(_DAMAGED) for name in item if name.startswith(_DAMAGED))
+        return replace(_HEAD.from_item(item), damaged=frozenset(marks))
+
+    def content(self, blob: str) -> bytes:
+        """The blob's bytes, checked against its name. Raises DamagedError."""
+        content = self._blobs.get(blob)
+        check_content(blob, content)
+        return content
+
+    def load(
+        self, blob: str | None, decode: Callable[[bytes], T], *, otherwise: Callable[[], T]
+    ) -> T:
+        """The decoded blob, or `otherwise()` if there is none or it cannot be used.
+
+        The job that owns the blob passes a rebuild as `otherwise`. Others pass a stand-in.
+        """
+        if blob:
+            try:
+                return decode(self.content(blob))
+            except DamagedError as error:
+                self.mark_damaged(blob, error)
+        return otherwise()
+
+    def mark_damaged(self, blob: str, error: DamagedError) -> None:
+        """Asks the blob's job to rebuild it, unless it has been replaced already."""
+        # A mark that cannot be written is no reason to fail a request: the next reader tries again.
+        with suppress(StorageError):
+            head = self.read(blob.partition("/")[0])
+            if blob in head.blobs.values() and blob not in head.damaged:
+                logger.warning("Blob %s will be rebuilt. %s", blob, error)
+                unchanged = {"generation": head.generation}
+                mark = Update(head_key(head.job), set={_DAMAGED + blob: 1}, expect=unchanged)
+                self._table.write(mark)
 
     def resume(self, job: str) -> Head:
         """Reads the head, and applies its journal if the last run did not."""
         head = self.read(job)
         if head.journal or head.short_journal:
             # If the journal is gone, another run has applied it since the head was read.
-            with suppress(MissingBlobError):
-                stored = self._blobs.get(head.journal) if head.journal else head.short_journal
+            # If it is damaged, the work that it would have marked as done is done again.
+            with suppress(DamagedError):
+                stored = self.content(head.journal) if head.journal else head.short_journal
                 journal = _JOURNAL.decode(stored)
                 puts = [Put(*fields) for fields in journal.puts]
                 self._apply_journal(head, [*puts, *(Delete(*fields) for fields in journal.deletes)])
@@ -86,13 +136,16 @@ class Heads:
         """Replaces the given parts and notes. Raises ConflictError.
 
         A part is new content, or the name of one of the base's blobs, or None to drop it.
+        Blobs that are marked as damaged are dropped too.
         """
         stem = f"{base.job}/{base.generation + 1}-{secrets.token_hex(4)}"
-        journal = f"{stem}-journal"
         contents = {part: given for part, given in parts.items() if isinstance(given, bytes)}
-        named = {part: f"{stem}-{stable_id(part)}" for part in contents}
-        all_parts = {**base.blobs, **parts}
-        kept = {part: name for part, name in all_parts.items() if isinstance(name, str)}
+        named = {part: _name(stem, stable_id(part), content) for part, content in contents.items()}
+        kept = {
+            part: name
+            for part, name in {**base.blobs, **parts}.items()
+            if isinstance(name, str) and name not in base.damaged
+        }
         new = {named[part]: content for part, content in contents.items()}
         replaced = sorted({*base.blobs.values()} - {*kept.values()})
 
@@ -101,6 +154,7 @@ class Heads:
         if len(short := _encode_journal(to_apply)) <= _SHORT_JOURNAL_BYTES:
             head = replace(head, short_journal=short)
         else:
+            journal = f"{stem}-journal"  # it lists itself as garbage, so it can have no checksum
             to_apply = [*writes, _garbage_write([*replaced, journal], now)]
             head, new[journal] = replace(head, journal=journal), _encode_journal(to_apply)
 
@@ -140,11 +194,25 @@ class Heads:
 
 def could_hold(blob: str, job: str, part: str) -> bool:
     """Whether an untrusted blob name, as from a cursor, has the form commit() gives this part."""
-    return bool(re.fullmatch(rf"{job}/[0-9]{{1,12}}-[0-9a-f]{{8}}-{stable_id(part)}", blob))
+    name = _NAME.fullmatch(blob)
+    return name is not None and name.group("job", "part") == (job, stable_id(part))
+
+
+def check_content(blob: str, content: bytes) -> None:
+    """Raises DamagedError if the blob's name has a checksum, and the content does not match it."""
+    name = _NAME.fullmatch(blob)
+    if name and name["checksum"] and int(name["checksum"], 16) != zlib.crc32(content):
+        raise DamagedError(f"The blob {blob} is damaged: it does not match its checksum.")
+
+
+def _name(stem: str, part: str, content: bytes) -> str:
+    return f"{stem}-{zlib.crc32(content):08x}-{part}"
 
 
 def _head_write(head: Head, *, expected: int) -> Put:
-    return swap_write(head_key(head.job), _HEAD.to_item(head), head.generation, expected=expected)
+    marks = {_DAMAGED + blob: 1 for blob in head.damaged}
+    item = {**_HEAD.to_item(replace(head, damaged=frozenset())), **marks}
+    return swap_write(head_key(head.job), item, head.generation, expected=expected)
 
 
 def _garbage_write(names: list[str], now: int) -> Put:

@@ -6,6 +6,7 @@ The snapshot saves replaying the whole log: the current state is the snapshot pl
 import secrets
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from msgspec import to_builtins
@@ -24,7 +25,7 @@ from shared.storage.holdings import (
     Sections,
     reader_holding,
 )
-from shared.storage.jobs.pending import Entry, Work
+from shared.storage.jobs.pending import Entry, Pending, Work, distinct_ids
 from shared.storage.readers.keys import ACCOUNTS, reader_items, reader_key
 
 _STATE = Codec(ReaderState, version=1)
@@ -108,6 +109,18 @@ class EventLogs(Repository):
                 yield reader, None
             elif item := items.get(_log_key(reader, int(number))):
                 yield reader, _BATCH.from_item(item)
+
+    def counted(self, readers: Iterable[str], each: int) -> list[tuple[str, Batch]]:
+        """Each reader's last batches, in the order received, less those that wait for score."""
+        logged = {
+            f"{reader}:{number}": (reader, batch)
+            for reader in readers
+            for number, batch in reversed([*islice(self.log(reader, descending=True), each)])
+        }
+        # Read second, so that it covers any batch that was logged meanwhile.
+        waiting = set(distinct_ids([*Pending(self._table).entries(Work.EVENTS)]))
+        done = (pair for name, pair in logged.items() if name not in waiting)
+        return sorted(done, key=lambda pair: pair[1].received)
 
     def _export(self, reader: str) -> Sections:
         batches = [batch for _, batch in self.log(reader)]

@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 from shared.core.records import stable_id
 from shared.models.popularity.interface import Outcome
+from shared.models.popularity.profile_set import DamagedProfileError
 from shared.models.popularity.track_record import TrackRecord
 from shared.storage.backends.codec import Codec
-from shared.storage.backends.protocols import Blobs, Key, Put, Table
+from shared.storage.backends.protocols import Key, Put, Table
 from shared.storage.content.articles import article_key
 from shared.storage.holdings import Backup, Holding, Origin
 from shared.storage.jobs.heads import Head, Heads
@@ -30,22 +31,26 @@ _VERSION = re.compile(r"([\w-]+\.version-(\d+)-(\d+))/")
 class ModelVersion(Mapping[str, bytes]):
     """The profiles of one model version, by name. Each blob is read only when asked for."""
 
-    def __init__(self, name: str, head: Head, blobs: Blobs) -> None:
+    def __init__(self, name: str, head: Head, heads: Heads) -> None:
         self.name = name
         self.ranker = name.rpartition(".")[0]
-        self._stored = blobs
+        self._heads = heads
         self.blobs = {
             part.removeprefix(self.part("")): blob
             for part, blob in head.blobs.items()
             if part.startswith(self.part(""))
         }
         self.version = stable_id(name, *sorted(self.blobs.values()))
+        self.is_damaged = not head.damaged.isdisjoint(self.blobs.values())
 
     def part(self, profile: str) -> str:
         return f"{self.name}/{profile}"
 
+    def mark_damaged(self, error: DamagedProfileError) -> None:
+        self._heads.mark_damaged(self.blobs[error.profile], error)
+
     def __getitem__(self, profile: str) -> bytes:
-        return self._stored.get(self.blobs[profile])
+        return self._heads.content(self.blobs[profile])
 
     def __contains__(self, profile: object) -> bool:
         return profile in self.blobs
@@ -82,10 +87,9 @@ class Learned(NamedTuple):
 
 
 class Profiles:
-    def __init__(self, table: Table, heads: Heads, blobs: Blobs) -> None:
+    def __init__(self, table: Table, heads: Heads) -> None:
         self._table = table
         self._heads = heads
-        self._blobs = blobs
 
     def holdings(self) -> Iterator[Holding]:
         yield Holding(f"blobs/{JOB}", Origin.DERIVED, Backup.CHECKPOINT)
@@ -102,7 +106,7 @@ class Profiles:
         return self.model_version(str(head.notes.get("learning", f"{ranker}.0")), head)
 
     def model_version(self, name: str, head: Head) -> ModelVersion:
-        return ModelVersion(name, head, self._blobs)
+        return ModelVersion(name, head, self._heads)
 
     def versions(self, head: Head) -> list[KeptVersion]:
         """The versions kept for rollback, latest first."""
@@ -115,7 +119,7 @@ class Profiles:
 
     def track_record(self, head: Head | None = None) -> TrackRecord:
         name = (head or self._heads.read(JOB)).blobs.get(_TRACK_PART)
-        return _TRACK_RECORD.decode(self._blobs.get(name)) if name else TrackRecord()
+        return self._heads.load(name, _TRACK_RECORD.decode, otherwise=TrackRecord)
 
     @staticmethod
     def track_parts(record: TrackRecord) -> dict[str, bytes]:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from shared.core.errors import OutdatedError
 from shared.models.archive import Arrays
 from shared.models.sparse import Floats
 
@@ -19,6 +20,8 @@ class Blend:
         self._total_weight = 0.0
 
     def restore(self, arrays: Arrays) -> None:
+        if arrays["blend"].shape != self._moments.shape:  # a signal was added or removed
+            raise OutdatedError("profile")
         self._moments, self._total_weight = arrays["blend"], float(arrays["blend_evidence"])
 
     def to_arrays(self) -> Arrays:

@@ -37,13 +37,12 @@ def test_an_oversized_body_is_refused(reader):
 
 def test_a_failing_store_answers_503_without_its_details(reader, store, listed, clock, caplog):
     listed([article("Comet", clock())])
-    board = store.boards.name()
-    store.blobs.put(board, b"\x01\x00damaged")
+    store.heads.commit(store.heads.read("score"), clock(), parts={"board": b"\x63\x00"})
 
     detail = problem(reader.request("GET", "/articles"), 503)
 
-    assert "damaged" not in detail
-    assert "damaged" in caplog.text
+    assert "a later Newsvane" not in detail
+    assert "a later Newsvane" in caplog.text
 
 
 def test_an_etag_saves_the_body_until_the_answer_changes(reader, listed, clock):

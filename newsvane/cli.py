@@ -17,6 +17,7 @@ from newsvane.commands import (
     eval_popularity,
     eval_readers,
     eval_search,
+    eval_stories,
     eval_topics,
     feeds,
     profiles,
@@ -54,6 +55,7 @@ evaluations.command("first-week")(eval_first_week.first_week)
 evaluations.command("popularity")(eval_popularity.popularity)
 evaluations.command("readers")(eval_readers.readers)
 evaluations.command("search")(eval_search.search)
+evaluations.command("stories")(eval_stories.stories)
 evaluations.command("topics")(eval_topics.topics)
 app.add_typer(evaluations, name="eval")
 

@@ -57,6 +57,7 @@ class _Entry(NamedTuple):
     article: Article
     text: _SpilledText
     row_id: RowId
+    story: str
 
 
 class ArticleFile:
@@ -79,13 +80,17 @@ class ArticleFile:
         return len(self._entries)
 
     def __iter__(self) -> Iterator[tuple[Article, Body]]:
-        for article, text, _ in self._entries:
+        for article, text, *_ in self._entries:
             self._spill.seek(text.offset)
             yield article, Body(self._spill.read(text.size).decode())
 
     def row_ids(self) -> dict[str, RowId]:
         """Maps each article's id to its row's id in the file."""
         return {entry.article.id: entry.row_id for entry in self._entries}
+
+    def stories(self) -> dict[str, str]:
+        """Maps each article's id to its story in the file, which only an evaluation reads."""
+        return {entry.article.id: entry.story for entry in self._entries}
 
     def _spill_text(self, row: Row) -> Row:
         text = cells.body_text(row)
@@ -97,7 +102,8 @@ class ArticleFile:
     def _entry(self, row: Row) -> _Entry:
         text = row.cells["text"]
         assert isinstance(text, _SpilledText)
-        entry = _Entry(self._article(row, text), text, cells.row_id(row, f"line {row.line}"))
+        row_id, story = cells.row_id(row, f"line {row.line}"), words(row, "story").casefold()
+        entry = _Entry(self._article(row, text), text, row_id, story)
         row.cells.clear()  # so that a large file is not held twice
         return entry
 
@@ -171,9 +177,9 @@ def _with_distinct_ids(entries: Iterable[_Entry]) -> Iterator[_Entry]:
     """Gives new ids to rows that share an id but differ in any field. Exact copies keep theirs."""
     variants: Counter[str] = Counter()
     numbers: dict[tuple[Article, str], int] = {}
-    for article, text, own_id in entries:
+    for article, text, own_id, story in entries:
         number = numbers.setdefault((article, text.fingerprint), variants[article.id])
         variants[article.id] += number == variants[article.id]
         if number:
             article = replace(article, id=stable_id(article.id, str(number)))
-        yield _Entry(article, text, own_id)
+        yield _Entry(article, text, own_id, story)

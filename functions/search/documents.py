@@ -10,6 +10,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from shared.core.records import Article, category_key
+from shared.text.affixes import bare_forms, takes_particles
 from shared.text.languages import DEFAULT_LANGUAGE, LANGUAGES, SAMPLE_LENGTH, detect_language
 from shared.text.memo import Memo
 from shared.text.terms import stem
@@ -44,6 +45,8 @@ def document(article: Article, text: str) -> Document:
     hashes = _known_hashes[language].__getitem__
     title = b"".join(map(hashes, chunks(article.title)))
     body = b"".join(map(hashes, chunks(text)))[: MAX_TEXT_WORDS * TERM_BYTES]
+    words = (len(title) + len(body)) // TERM_BYTES
+    title += _bare_hashes(article.title, language)
     host, address = host_and_address(article.url or "")
     tags = [url_tag(address)] if address else []
     in_title = unspaced_characters(article.title)
@@ -51,12 +54,12 @@ def document(article: Article, text: str) -> Document:
     tags += map(character_tag, sorted(in_title | unspaced_characters(text)))
     # The category and site tags go between title and text, so that no phrase spans the two.
     separator = _category_and_site_tags(article.category, host, article.source)
-    terms = b"".join([title, separator, body, *map(hashed, tags)])
+    terms = b"".join([title, separator, body, *map(hashed, tags), _bare_hashes(text, language)])
     return Document(
         article.id,
         terms[: _MAX_TERMS * TERM_BYTES],
         len(title) // TERM_BYTES,
-        (len(title) + len(body)) // TERM_BYTES,
+        words,
         article.listed_at,
         language,
     )
@@ -88,7 +91,7 @@ def category_tag(category: str) -> str:
 
 
 def character_tag(character: str, *, in_title: bool = False) -> str:
-    """The tag for one Chinese or Japanese character. Their text is otherwise indexed in pairs."""
+    """The tag for one character of an unspaced script, which is otherwise indexed in pairs."""
     return f"{'title' if in_title else 'character'}:{character}"
 
 
@@ -104,4 +107,25 @@ def _hashes_of_chunk(language: str, chunk: bytes) -> bytes:
     return b"".join([hashed(stem(word, language)) for word in words_of_chunk(chunk)])
 
 
+def _bare_hashes(text: str, language: str) -> bytes:
+    """Extra terms for the text's words without their particles."""
+    if not takes_particles(text):
+        return b""
+    return b"".join(map(_known_bare_hashes[language].__getitem__, chunks(text)))
+
+
+def _bare_hashes_of_chunk(language: str, chunk: bytes) -> bytes:
+    return b"".join(
+        hashed(term)
+        for word in words_of_chunk(chunk)
+        for term in sorted(readings(word, language) - {stem(word, language)})
+    )
+
+
+def readings(word: str, language: str) -> set[str]:
+    """Every term under which a written word is indexed."""
+    return {stem(form, language) for form in (word, *bare_forms(word))}
+
+
+_known_bare_hashes = {name: Memo(partial(_bare_hashes_of_chunk, name)) for name in LANGUAGES}
 _known_hashes = {language: Memo(partial(_hashes_of_chunk, language)) for language in LANGUAGES}

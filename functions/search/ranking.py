@@ -1,7 +1,7 @@
 """Which articles match a query, and in what order."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from enum import StrEnum
 from itertools import pairwise
 from typing import NamedTuple
@@ -45,6 +45,7 @@ class Ranked(NamedTuple):
     rows: list[int]
     scores: list[float]
     total: int
+    muted: int  # matches left out of the total
 
 
 class _Formula(NamedTuple):
@@ -64,26 +65,34 @@ _TF_IDF = _Formula(
 
 
 def rank(
-    view: View, query: Query, found: _ByTerm, ranking: Ranking, order: Order, depth: int
+    view: View,
+    query: Query,
+    found: _ByTerm,
+    ranking: Ranking,
+    order: Order,
+    depth: int,
+    muted: Sequence[Option] = (),
 ) -> Ranked:
     """The top `depth` matches. Their order does not depend on the depth."""
     formula = _BM25 if ranking == Ranking.BM25 else _TF_IDF
     matches = {option: _matches(view, option, found) for option in query.options}
     matching, complete = _matching(view, query, matches)
+    with_muted = int(np.count_nonzero(matching))
+    for option in muted:
+        matching[_matches(view, option, found).rows] = False
     scores = np.zeros(len(matching))
-    scoring = (option for clause in query.clauses if clause.scores for option in clause.options)
-    for option in dict.fromkeys(scoring):
+    for option, repeats in query.weights.items():
         rows, counts, in_title = matches[option][:3]
         weighted = counts + (TITLE_WEIGHT - 1.0) * in_title
         tf = formula.tf(weighted, view.relative_lengths.take(rows))
-        np.add.at(scores, rows, formula.idf(len(rows), view.size) * tf)
+        np.add.at(scores, rows, repeats * formula.idf(len(rows), view.size) * tf)
 
     rows = np.flatnonzero(matching)
     total, scores, leading = len(rows), scores.take(rows), complete.take(rows)
     times = view.catalogue.listed_at
     if order == Order.NEW or not scores.any():
         best = _best(times.take(rows), rows, times, depth)
-        return Ranked(rows[best].tolist(), scores[best].tolist(), total)
+        return Ranked(rows[best].tolist(), scores[best].tolist(), total, with_muted - total)
 
     lift = scores.max()  # puts articles with every plain word above all others
     best = _best(scores + lift * leading, rows, times, max(depth, PROXIMITY_DEPTH))
@@ -93,7 +102,7 @@ def rank(
         scores[by_row] += _proximity(view, query, found, formula, rows[by_row])
     scores += max(lift, scores.max()) * leading
     best = _best(scores, rows, times, depth)
-    return Ranked(rows[best].tolist(), scores[best].tolist(), total)
+    return Ranked(rows[best].tolist(), scores[best].tolist(), total, with_muted - total)
 
 
 def _matching(view: View, query: Query, matches: Mapping[Option, Occurrences]) -> tuple[Mask, Mask]:
@@ -116,8 +125,8 @@ def _matching(view: View, query: Query, matches: Mapping[Option, Occurrences]) -
         allowed &= view.catalogue.listed_at >= query.after
     if query.before is not None:
         allowed &= view.catalogue.listed_at < query.before
-    only_limits = not any(clause.scores for clause in query.clauses)
-    return (allowed if only_limits and query != Query() else allowed & wanted), complete
+    has_limits = query.clauses or (query.after, query.before) != (None, None)
+    return (allowed if has_limits and not query.weights else allowed & wanted), complete
 
 
 def _matches(view: View, option: Option, found: _ByTerm) -> Occurrences:

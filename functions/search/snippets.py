@@ -1,11 +1,15 @@
 """The passage of a text that best shows why it was found, as HTML that holds only <mark>."""
 
+import re
 from bisect import bisect
 from collections.abc import Collection, Iterator
 from html import escape
+from itertools import accumulate, pairwise
 
+from functions.search.documents import readings
+from shared.text.affixes import takes_particles
 from shared.text.terms import stem, terms_of_chunks
-from shared.text.words import blanked, spans, unspaced_characters
+from shared.text.words import blanked, spans, unspaced_characters, words_of_chunk
 
 SNIPPET_LENGTH = 220
 # In bytes: the context before the first match, and the span in which further matches count.
@@ -18,14 +22,23 @@ _BEFORE_WORDS = [mark.encode() for mark in "“‘—"]
 
 
 class Highlighter:
-    """Makes snippets that highlight one query's words, in texts of one language."""
+    """Makes snippets that highlight one query's words and phrases, in texts of one language."""
 
-    def __init__(self, words: Collection[str], language: str) -> None:
+    def __init__(self, sought: Collection[tuple[str, ...]], language: str) -> None:
         self._language = language
-        self._terms_of = terms_of_chunks(language)
-        stems = {word: stem(word, language) for word in words}
+        self._unspaced: list[str] = []
+        self._phrases: list[_PhraseFinder] = []
+        stems: dict[str, str] = {}
+        for words in sought:
+            if any(map(unspaced_characters, words)):
+                self._unspaced += _as_written(words)
+            elif len(words) > 1:
+                self._phrases.append(_PhraseFinder(words, language))
+            else:
+                stems[words[0]] = stem(words[0], language)
         self._terms = frozenset(stems.values())
-        self._unspaced = [word for word in stems if unspaced_characters(word)]
+        has_particles = any(map(takes_particles, stems))
+        self._terms_of = self._readings_of if has_particles else terms_of_chunks(language)
         # Most forms of a word begin with the prefix it shares with its stem, and find() is quick.
         self._prefixes = {_shared_prefix(*pair) for pair in stems.items() if pair[0].isascii()}
         self._all_ascii = all(map(str.isascii, stems))
@@ -33,10 +46,9 @@ class Highlighter:
 
     def snippet(self, text: str) -> str:
         encoded = b" " + text.encode(errors="replace") + b" "
-        plain = blanked(encoded)
-        for mark in _BEFORE_WORDS:
-            plain = plain.replace(mark, b" " * len(mark))
-        match = _best_start(sorted(self._uses(plain)))
+        plain = _plain(encoded)
+        phrases = (start for phrase in self._phrases for start, _ in phrase.find(plain))
+        match = next(phrases, 0) or _best_start(sorted(self._uses(plain)))
         start = _passage_start(encoded, match)
         end = start + 4 * SNIPPET_LENGTH  # a character has four bytes at most
         passage = encoded[start:end].decode(errors="ignore").strip()
@@ -46,6 +58,10 @@ class Highlighter:
             passage = passage[: cut if cut > 0 else SNIPPET_LENGTH]
         return "…" * (start > 1) + self._highlighted(" ".join(passage.split())) + "…" * is_cut
 
+    def _readings_of(self, chunk: bytes) -> tuple[str, ...]:
+        words = words_of_chunk(chunk)
+        return tuple(term for word in words for term in readings(word, self._language))
+
     def _uses(self, plain: bytes) -> list[tuple[int, str]]:
         """The byte offset and term of the first few uses of each query word."""
         uses = [(at, word) for word in self._unspaced for at in _find(plain, word.encode())]
@@ -53,7 +69,7 @@ class Highlighter:
             for at in _find(plain, prefix):
                 chunk = plain[at + 1 : plain.index(b" ", at + 1)]
                 uses += [(at + 1, term) for term in self._terms_of(chunk) if term in self._terms]
-        if not uses or not (self._all_ascii or self._unspaced):
+        if self._terms and not (uses and self._all_ascii):
             # Stem every chunk: the prefix search misses accents, non-ASCII capitals, punctuation.
             for chunk in set(plain.split()):
                 if not self._terms.isdisjoint(terms := self._terms_of(chunk)):
@@ -62,7 +78,23 @@ class Highlighter:
         return uses
 
     def _highlighted(self, passage: str) -> str:
-        encoded = passage.encode()
+        if not self._phrases:
+            return self._with_words_marked(passage.encode())
+        encoded = f" {passage} ".encode()
+        plain, pieces, done = _plain(encoded), [], 0
+        for start, end in sorted(span for phrase in self._phrases for span in phrase.find(plain)):
+            if start >= done:
+                written = encoded[start:end].decode()
+                words = [*spans(written)]
+                first, last = words[0].start, words[-1].end
+                pieces += [
+                    self._with_words_marked(encoded[done:start]) + escape(written[:first]),
+                    f"<mark>{escape(written[first:last])}</mark>{escape(written[last:])}",
+                ]
+                done = end
+        return "".join([*pieces, self._with_words_marked(encoded[done:])]).strip()
+
+    def _with_words_marked(self, encoded: bytes) -> str:
         pieces, done, at = [], 0, 0
         for chunk in blanked(encoded).split(b" "):
             if self._unspaced or not self._terms.isdisjoint(self._terms_of(chunk)):
@@ -76,15 +108,70 @@ class Highlighter:
 
     def _mark(self, chunk: str) -> str:
         pieces, done = [], 0
-        matches = (span for span in spans(chunk) if stem(span.word, self._language) in self._terms)
-        marks = [span[1:] for span in matches]
-        marks += [(at, at + 1) for at, character in enumerate(chunk) if character in self._unspaced]
+        marks = [
+            (start, end)
+            for word, start, end in spans(chunk)
+            if not self._terms.isdisjoint(readings(word, self._language))
+        ]
+        for text in self._unspaced:
+            marks += [found.span() for found in re.finditer(re.escape(text), chunk, re.IGNORECASE)]
         for start, end in sorted(marks):
             if end > done:
                 start = max(start, done)  # pairs of characters overlap
                 pieces += [escape(chunk[done:start]), f"<mark>{escape(chunk[start:end])}</mark>"]
                 done = end
         return "".join([*pieces, escape(chunk[done:])]).replace("</mark><mark>", "")
+
+
+class _PhraseFinder:
+    """Finds a phrase in a text that `_plain` has prepared."""
+
+    def __init__(self, words: tuple[str, ...], language: str) -> None:
+        self._terms = [stem(word, language) for word in words]
+        self._terms_of = terms_of_chunks(language)
+        prefixes = map(re.escape, map(_shared_prefix, words, self._terms))
+        self._likely = re.compile(rb"[^ ]*[ .,']*".join(prefixes) + rb"[^ ]*")
+
+    def find(self, plain: bytes) -> Iterator[tuple[int, int]]:
+        """The byte offsets of the chunks that hold each occurrence."""
+        found = False
+        for likely in self._likely.finditer(plain):
+            for span in self._within(likely[0], likely.start()):
+                found = True
+                yield span
+        if not found:  # the pattern misses accents, non-ASCII capitals and some punctuation
+            yield from self._within(plain, 0)
+
+    def _within(self, plain: bytes, offset: int) -> Iterator[tuple[int, int]]:
+        chunks = plain.split(b" ")
+        starts = accumulate((len(chunk) + 1 for chunk in chunks), initial=offset)
+        uses = [
+            (term, start, start + len(chunk))
+            for chunk, start in zip(chunks, starts, strict=False)
+            for term in self._terms_of(chunk)
+        ]
+        terms, size = [use[0] for use in uses], len(self._terms)
+        for at, term in enumerate(terms):
+            if term == self._terms[0] and terms[at : at + size] == self._terms:
+                yield uses[at][1], uses[at + size - 1][2]
+
+
+def _plain(encoded: bytes) -> bytes:
+    plain = blanked(encoded)
+    for mark in _BEFORE_WORDS:
+        plain = plain.replace(mark, b" " * len(mark))
+    return plain
+
+
+def _as_written(words: tuple[str, ...]) -> list[str]:
+    """Joins overlapping pairs of characters back into the runs that they came from."""
+    runs = [words[0]]
+    for earlier, word in pairwise(words):
+        if unspaced_characters(word) and earlier[1:] == word[0]:
+            runs[-1] += word[1:]
+        else:
+            runs.append(word)
+    return runs
 
 
 def _shared_prefix(word: str, term: str) -> bytes:

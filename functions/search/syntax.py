@@ -2,27 +2,39 @@
 
 import re
 import sys
+import unicodedata
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import Enum, auto
-from itertools import accumulate, compress
+from itertools import accumulate, compress, groupby
 from typing import NamedTuple
 
 from functions.search import documents
 from shared.core.errors import InvalidInputError
+from shared.core.times import DAY
+from shared.models.reader.mutes import Mutes
+from shared.text.affixes import likely_bare_forms
 from shared.text.dates import parse_date
 from shared.text.languages import detect_language
+from shared.text.stop_words import FILLER_WORDS
 from shared.text.terms import is_stop_word
-from shared.text.words import unspaced_characters, words
+from shared.text.words import is_pair_of_letters, unspaced_characters, words
 
 MAX_QUERY_LENGTH = 4096
-# Each word costs a read in every segment. The limit is enough to identify a pasted paragraph.
-MAX_PLAIN_WORDS = 64
+# Each word costs a read in every segment. The limit holds a long paragraph's distinct words.
+MAX_PLAIN_WORDS = 128
 MAX_PHRASE_WORDS = 32
 MAX_QUOTED_WORDS = 64
 MAX_OPERATOR_WORDS = 128
+# From this many plain words, stop words included, a query is a sentence: its filler is dropped.
+_SENTENCE_WORDS = 6
+# From this many it is pasted prose, whose quotation marks are its author's and not operators.
+_PROSE_WORDS = 16
+# Thai and the like are sought in overlapping phrases of this many pairs: a short word's length.
+_PAIRS_IN_A_PIECE = 3
 
 _QUOTES = str.maketrans(dict.fromkeys("“”„«»「」＂", '"'))
 _TOKEN = re.compile(
@@ -37,6 +49,9 @@ _TOKEN = re.compile(
 _URL = re.compile(r"https?://\S|www\.\S|[\w-]+(\.[\w-]+)*\.[a-z]{2,}/", re.IGNORECASE)
 _DOMAIN = re.compile(r"[\w-]{2,}(\.[\w-]+)*\.[a-z]{2,}", re.IGNORECASE)
 _DATE = re.compile(r"([0-9]{4})(?:[-/.]([0-9]{1,2})(?:[-/.]([0-9]{1,2}))?)?")
+_DAYS_AGO = {"today": 0, "yesterday": 1}
+_AGE = re.compile(r"([0-9]{1,4})([dw])")
+_CAPITALISED = re.compile(r"\b(?:[A-Z]{2,}|May)\b")
 
 
 class Role(Enum):
@@ -87,19 +102,26 @@ class Query:
     before: int | None = None
     # The words that were asked for, in order, without the stop words.
     words: list[str] = field(default_factory=list)
+    # How often each option that scores was asked for.
+    weights: Counter[Option] = field(default_factory=Counter)
+    # What was not understood, in words for the reader.
+    notes: list[str] = field(default_factory=list)
 
     @property
     def options(self) -> list[Option]:
         return [option for clause in self.clauses for option in clause.options]
 
     @property
-    def characters(self) -> list[str]:
-        """The Chinese and Japanese characters that were asked for alone."""
-        tags = [option for option in self.options if isinstance(option, str)]
-        return [tag[-1] for tag in tags if tag == documents.character_tag(tag[-1])]
+    def sought(self) -> list[tuple[str, ...]]:
+        """The words, phrases and single characters to show in a snippet."""
+        return [
+            option.words if isinstance(option, Phrase) else (option[-1],)
+            for option in self.weights
+            if isinstance(option, Phrase) or option == documents.character_tag(option[-1])
+        ]
 
 
-def parse(text: str) -> Query:
+def parse(text: str, now: int = 0) -> Query:
     if len(text) > MAX_QUERY_LENGTH:
         raise InvalidInputError(
             f"A query may have {MAX_QUERY_LENGTH:,} characters, and this one has {len(text):,}."
@@ -107,10 +129,15 @@ def parse(text: str) -> Query:
     query = Query()
     groups: list[list[Clause]] = []
     either = False
-    for token in _TOKEN.finditer(text.translate(_QUOTES)):
+    text = unicodedata.normalize("NFC", text)
+    tokens = [*_TOKEN.finditer(text.translate(_QUOTES))]
+    plain_words = sum(not (token["sign"] or token["field"] or token["quoted"]) for token in tokens)
+    for token in tokens:
         if token[0] == "OR" and groups:
             either = True
-        elif not _limit_dates(query, token) and (clauses := list(_clauses(token))):
+        elif _limit_dates(query, token, now, alone=len(tokens) == 1):
+            continue
+        elif clauses := list(_clauses(token, is_prose=plain_words >= _PROSE_WORDS)):
             if either and Role.NOT not in (groups[-1][0].role, clauses[0].role):
                 groups[-1] = [_either(_as_phrase(groups[-1]), _as_phrase(clauses))]
             else:
@@ -118,31 +145,62 @@ def parse(text: str) -> Query:
             either = False
     clauses = _with_filters_joined([clause for group in groups for clause in group])
     language = detect_language(text)
-    clauses = _within_limits(_without_stop_words(clauses, language))
+    # In capitals, IT and WHO are names.
+    names = words(" ".join(_CAPITALISED.findall(text)))
+    filler = FILLER_WORDS.difference(names) if plain_words >= _SENTENCE_WORDS else frozenset()
+    clauses = _within_limits(_without_stop_words(clauses, language, filler))
     asked = [word for clause in clauses if clause.scores for word in clause.words]
     query.clauses = list(dict.fromkeys(clauses))
     query.words = [word for word in asked if not is_stop_word(word, language)] or asked
+    query.weights.update(option for clause in clauses if clause.scores for option in clause.options)
     return query
 
 
-def _clauses(token: re.Match[str]) -> Iterator[Clause]:
+def muted_options(mutes: Mutes) -> list[Option]:
+    """What the index can see of a reader's mutes: all but the words in summaries."""
+    phrases = filter(None, map(words, mutes.words))
+    return [
+        *map(documents.category_tag, mutes.topics),
+        *map(documents.site_tag, mutes.sources),
+        *(_option(phrase, in_title=True) for phrase in phrases),
+    ]
+
+
+def _clauses(token: re.Match[str], *, is_prose: bool) -> Iterator[Clause]:
     name, value = (token["field"] or "").lower(), token["quoted"] or token["bare"] or ""
     role = Role.NOT if token["sign"] == "-" else None
     if name == "site":
-        sites = {value, documents.host_and_address(value.lstrip("*."))[0]}
-        yield Clause(role or Role.FILTER, tuple(map(documents.site_tag, sorted(sites))))
+        yield Clause(role or Role.FILTER, _site_tags(value))
     elif name == "category":
         yield Clause(role or Role.FILTER, (documents.category_tag(" ".join(value.split())),))
     elif not name and _URL.match(value):
         yield from _url_clauses(value, role or (Role.MUST if token["sign"] else Role.PLAIN))
-    elif name == "title" or token["sign"] or token["quoted"]:
+    elif name == "title" or token["sign"] or (token["quoted"] and not is_prose):
         if found := words(value)[:MAX_PHRASE_WORDS]:
             yield Clause(role or Role.MUST, (_option(found, in_title=name == "title"),))
     else:
-        for word in words(token[0]):
-            yield Clause(Role.PLAIN, (_option([word]),))
+        yield from _plain_clauses(words(token[0]))
         if _DOMAIN.fullmatch(value):
             yield Clause(Role.HINT, (documents.site_tag(value),))
+
+
+def _site_tags(name: str) -> tuple[str, ...]:
+    """The tags that `site:` may mean by a name: a source, or a host."""
+    sites = {name, documents.host_and_address(name.lstrip("*."))[0]}
+    return tuple(map(documents.site_tag, sorted(sites)))
+
+
+def _plain_clauses(found: list[str]) -> Iterator[Clause]:
+    for are_pairs, group in groupby(found, is_pair_of_letters):
+        run = list(group)
+        if are_pairs:
+            for first in range(max(len(run) - _PAIRS_IN_A_PIECE, 0) + 1):
+                yield Clause(Role.PLAIN, (_option(run[first : first + _PAIRS_IN_A_PIECE]),))
+        else:
+            for word in run:
+                yield Clause(Role.PLAIN, (_option([word]),))
+                for bare in likely_bare_forms(word):
+                    yield Clause(Role.HINT, (_option([bare]),))
 
 
 def _url_clauses(url: str, role: Role) -> Iterator[Clause]:
@@ -167,7 +225,9 @@ def _option(found: list[str], *, in_title: bool = False) -> Option:
 
 def _as_phrase(clauses: list[Clause]) -> Clause:
     """Joins a token's words into one phrase, so that covid-19 is a single operand of OR."""
-    found = [word for clause in clauses if clause.role is Role.PLAIN for word in clause.words]
+    pieces = [clause.words for clause in clauses if clause.role is Role.PLAIN and clause.words]
+    # Pieces of several words overlap in all but their last.
+    found = [*pieces[0], *(piece[-1] for piece in pieces[1:])] if pieces else []
     if len(found) < 2:
         return clauses[0]
     return Clause(Role.PLAIN, (Phrase(tuple(found[:MAX_PHRASE_WORDS])),))
@@ -189,12 +249,17 @@ def _with_filters_joined(clauses: list[Clause]) -> list[Clause]:
     return others + [Clause(Role.FILTER, options) for options in filters.values()]
 
 
-def _without_stop_words(clauses: list[Clause], language: str) -> list[Clause]:
+def _without_stop_words(
+    clauses: list[Clause], language: str, filler: frozenset[str]
+) -> list[Clause]:
     """Drops stop words, unless the query has nothing else that scores."""
     kept = [
         clause
         for clause in clauses
-        if not (clause.is_free_word and any(is_stop_word(word, language) for word in clause.words))
+        if not (
+            clause.is_free_word
+            and any(word in filler or is_stop_word(word, language) for word in clause.words)
+        )
     ]
     return kept if any(clause.scores for clause in kept) else clauses
 
@@ -213,11 +278,17 @@ def _within_limits(clauses: list[Clause]) -> list[Clause]:
     return [clause for clause in clauses if clause in kept]
 
 
-def _limit_dates(query: Query, token: re.Match[str]) -> bool:
-    """Applies an after: or before: token to the query, and returns whether it was one."""
+def _limit_dates(query: Query, token: re.Match[str], now: int, *, alone: bool) -> bool:
+    """Applies an after: or before: token to the query, and returns whether that uses it up."""
     name, value = (token["field"] or "").lower(), token["quoted"] or token["bare"] or ""
-    if name not in ("after", "before") or (time := _timestamp(value)) is None:
+    if name not in ("after", "before"):
         return False
+    if (time := _timestamp(value.lower(), now)) is None:
+        query.notes.append(
+            f"“{value}” is not a date, so it does not limit the results. "
+            f"Try {name}:2025-06-30, {name}:yesterday or {name}:7d."
+        )
+        return not alone
     if (name == "after") != (token["sign"] == "-"):
         query.after = time if query.after is None else max(time, query.after)
     else:
@@ -225,7 +296,11 @@ def _limit_dates(query: Query, token: re.Match[str]) -> bool:
     return True
 
 
-def _timestamp(text: str) -> int | None:
+def _timestamp(text: str, now: int) -> int | None:
+    if text in _DAYS_AGO:
+        return (now // DAY - _DAYS_AGO[text]) * DAY
+    if age := _AGE.fullmatch(text):
+        return (now // DAY - int(age[1]) * (7 if age[2] == "w" else 1)) * DAY
     if found := _DATE.fullmatch(text):
         year, month, day = (int(part or 1) for part in found.groups())
         with suppress(ValueError):

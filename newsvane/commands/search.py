@@ -55,6 +55,8 @@ def search(
         order=searching.Order(sort),
         ranking=searching.Ranking(ranking),
     )
+    for note in results.notes:
+        tell(inert(note))
     if as_json:
         print_json([{**public_fields(hit.listing), "snippet": hit.snippet} for hit in results.hits])
         return

@@ -99,3 +99,15 @@ _LISTS = {
 }
 
 STOP_WORDS = {language: frozenset(map(fold, text.split())) for language, text in _LISTS.items()}
+
+_FILLER = """able according across actually ago almost along already always another anybody anyone
+    anything anyway anywhere around away became become becomes besides certain come comes describe
+    done else especially etc even ever every everyone everything explain find get gets getting give
+    given gives go goes going got hello hence hi i'd indeed instead it know known let like likely
+    look looking made make makes many may maybe mean means need needs never nevertheless often one
+    ones others otherwise per perhaps please possible quite rather really regarding said say says
+    seem seems several since someone something sometimes somewhat still take tell thank thanks
+    therefore thing things think toward towards try trying unless use used uses using usually
+    various want way ways well whatever whenever whereas wherever who whoever wondering"""
+# English words that say nothing in a sentence, though they may be the point of a short query.
+FILLER_WORDS = frozenset(map(fold, _FILLER.split()))

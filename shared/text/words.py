@@ -10,15 +10,20 @@ from typing import NamedTuple
 
 from shared.text.memo import Memo
 
-# Kana and Han, which are written without spaces.
+# Thai, Lao, Myanmar and Khmer letters, with their vowel signs.
+_UNSPACED_LETTERS = (
+    "\u0e01-\u0e2e\u0e30-\u0e3a\u0e40-\u0e45\u0e47-\u0e4e\u0e81-\u0ece\u0edc-\u0edf"
+    "\u1000-\u103f\u1780-\u17d3"
+)
+# Those, kana and Han are written without spaces. Hangul has none between a word and its particles.
 _UNSPACED = (
-    "\u3005\u3041-\u309a\u30a1-\u30fa\u30fc\u3400-\u9fff\uf900-\ufaff\uff66-\uff9f"
-    "\U00020000-\U000323af"
+    f"{_UNSPACED_LETTERS}\u3005\u3041-\u309a\u30a1-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3"
+    "\uf900-\ufaff\uff66-\uff9f\U00020000-\U000323af"
 )
 # Accents, Hebrew and Arabic vowel points, soft hyphens and joiners: writers may leave them out.
 _OPTIONAL = "\u00ad\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u0640\u064b-\u065f\u200c\u200d"
-# Indic and Thai vowel signs are parts of words, though \w does not match them.
-_VOWEL_SIGNS = "\u0900-\u0963\u0970-\u0dff\u0e31-\u0e3a\u0e47-\u0e4e"
+# Indic vowel signs are parts of words, though \w does not match them.
+_VOWEL_SIGNS = "\u0900-\u0963\u0970-\u0dff"
 # (?-i:) turns off IGNORECASE, which takes 20 ms longer to compile over ranges this large.
 _LETTER = rf"(?-i:[^\W\d_{_UNSPACED}])"
 _LETTER_OR_DIGIT = rf"(?-i:[^\W_{_UNSPACED}])"
@@ -35,8 +40,9 @@ _WORD = rf"""
 | {_RUN}(?:['’](?={_LETTER}){_RUN})*                            # don't, O'Brien
 """
 _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
-# Bytes that never start a kana or Han character in UTF-8: a check ten times as fast as the regex.
-_NEVER_STARTS_UNSPACED = bytes(range(0xE3))
+_UNSPACED_LETTER = re.compile(f"[{_UNSPACED_LETTERS}]")
+# Bytes that never start an unspaced character in UTF-8: a check ten times as fast as the regex.
+_NEVER_STARTS_UNSPACED = bytes([*range(0xE0), 0xE2])
 _POSSESSIVE = re.compile(r"['’]s$")
 # Marks removed by `fold`. The breve of Cyrillic й stays, as stemmers tell that letter from и.
 _IGNORED = re.compile(rf"(?!(?<=и)\u0306)[{_OPTIONAL}'’. ]")
@@ -63,7 +69,7 @@ class Span(NamedTuple):
 
 
 def words(text: str) -> list[str]:
-    """Every word in order, stop words included. Chinese and Japanese give pairs of characters."""
+    """Every word in order, stop words included. Unspaced scripts give pairs of characters."""
     return list(chain.from_iterable(map(_known_chunks.__getitem__, chunks(text))))
 
 
@@ -74,7 +80,7 @@ def spans(text: str) -> Iterator[Span]:
         if match["unspaced"]:
             for first in range(start, max(end - 1, start + 1)):
                 last = min(first + 2, end)
-                yield Span(unicodedata.normalize("NFKC", text[first:last]), first, last)
+                yield Span(_full_width(text[first:last]), first, last)
         elif match["number"]:
             yield Span(match[0].replace(",", "")[:MAX_WORD_LENGTH], start, end)
         elif word := fold(match[0][:_MAX_WRITTEN_LENGTH]):
@@ -110,10 +116,22 @@ def blanked(encoded: bytes) -> bytes:
 
 
 def unspaced_characters(text: str) -> set[str]:
-    """The text's Chinese and Japanese characters, each of which can be a word alone."""
+    """The text's characters from unspaced scripts, each of which may be a word alone."""
     if not text.encode(errors="replace").translate(None, _NEVER_STARTS_UNSPACED):
         return set()
-    return set(unicodedata.normalize("NFKC", "".join(_UNSPACED_RUN.findall(text))))
+    return set(_full_width("".join(_UNSPACED_RUN.findall(text))))
+
+
+def is_pair_of_letters(word: str) -> bool:
+    """Whether the word is from an unspaced alphabet, where two characters alone mean nothing."""
+    return _UNSPACED_LETTER.match(word) is not None
+
+
+def _full_width(characters: str) -> str:
+    # NFKC would also split the Thai and Lao vowel "am", and so make three characters of a pair.
+    if is_pair_of_letters(characters):
+        return characters
+    return unicodedata.normalize("NFKC", characters)
 
 
 def words_of_chunk(chunk: bytes) -> tuple[str, ...]:
@@ -121,7 +139,7 @@ def words_of_chunk(chunk: bytes) -> tuple[str, ...]:
     bare = chunk.strip(b".,'").removesuffix("’s".encode())
     if bare.isalpha() or chunk.isdigit():
         return (bare[:MAX_WORD_LENGTH].decode(),)
-    return tuple(span.word for span in spans(chunk.decode()))
+    return tuple(span.word for span in spans(unicodedata.normalize("NFC", chunk.decode())))
 
 
 _known_chunks = Memo(words_of_chunk)

@@ -8,7 +8,7 @@ from functions.api.http import Access, Call, Routes
 from functions.api.models import PageQuery
 from functions.api.routes.articles import with_own_votes
 from shared.models.reader.mutes import Mutes
-from shared.services.personal.search import reordered, unmuted
+from shared.services.personal.search import reordered
 from shared.services.schemas import ArticleOut
 
 routes = Routes()
@@ -29,7 +29,9 @@ class SearchHit(ArticleOut):
 
 class SearchPage(BaseModel):
     items: list[SearchHit]
-    total: int = Field(description="How many articles match.")
+    total: int = Field(description="How many articles match, less those that you have muted.")
+    muted: int = Field(description="How many more match, but are hidden by your mutes.")
+    notes: list[str] = Field(description="What was not understood in the query, for people.")
     next_cursor: str | None
 
 
@@ -37,23 +39,21 @@ class SearchPage(BaseModel):
 def search_articles(call: Call, query: SearchQuery) -> SearchPage:
     """A page of the articles that match a query."""
     # Imported late, to keep numpy off the path of a plain list.
-    from functions.search.query import Order, Ranking, Results, search
+    from functions.search.query import Order, Ranking, search
 
     store, reader = call.site.store, call.reader
-
-    def page(limit: int, cursor: str | None) -> Results:
-        return search(
-            store,
-            call.site.lists,
-            query.q,
-            limit=limit,
-            cursor=cursor,
-            order=Order(query.sort),
-            ranking=Ranking(query.ranking),
-        )
-
     mutes = store.mutes.get(reader.id) if reader else Mutes()
-    hits, total, cursor = unmuted(page, mutes, query.limit, query.cursor)
+    hits, total, cursor, muted, notes = search(
+        store,
+        call.site.lists,
+        query.q,
+        limit=query.limit,
+        cursor=query.cursor,
+        order=Order(query.sort),
+        ranking=Ranking(query.ranking),
+        mutes=mutes,
+        now=call.now,
+    )
     if query.personal and reader:
         hits = reordered(store, reader.id, hits)
     articles = with_own_votes(call, [mutes.without_muted_coverage(hit.listing) for hit in hits])
@@ -61,4 +61,4 @@ def search_articles(call: Call, query: SearchQuery) -> SearchPage:
         SearchHit(**vars(article), snippet=hit.snippet)
         for article, hit in zip(articles, hits, strict=True)
     ]
-    return SearchPage(items=items, total=total, next_cursor=cursor)
+    return SearchPage(items=items, total=total, muted=muted, notes=notes, next_cursor=cursor)

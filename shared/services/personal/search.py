@@ -1,16 +1,12 @@
-"""Personalises search results: drops muted articles and, on request, reranks by interest."""
+"""Personalises search results: reranks them by the reader's interests, on request."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Protocol, TypeVar
 
 from shared.core.records import Listing
-from shared.models.reader.mutes import Mutes
 from shared.models.recommend.reordering import by_interest
 from shared.services.personal.preferences import reader_profile_of
 from shared.storage.store import Store
-
-# Searches made to fill one page when hits are muted. After that, the page is returned short.
-_MAX_SEARCHES = 10
 
 
 class Hit(Protocol):
@@ -19,21 +15,6 @@ class Hit(Protocol):
 
 
 H = TypeVar("H", bound=Hit)
-# Takes a limit and a cursor; returns the hits, their total and the next cursor.
-Search = Callable[[int, str | None], tuple[Sequence[H], int, str | None]]
-
-
-def unmuted(
-    search: Search[H], mutes: Mutes, limit: int, cursor: str | None
-) -> tuple[list[H], int, str | None]:
-    """A page of unmuted hits, the total (which includes muted hits) and the next cursor."""
-    kept: list[H] = []
-    for _ in range(_MAX_SEARCHES if mutes else 1):
-        hits, total, cursor = search(limit - len(kept), cursor)
-        kept += (hit for hit in hits if not mutes.matches(hit.listing.article))
-        if cursor is None or len(kept) == limit:
-            break
-    return kept, total, cursor
 
 
 def reordered(store: Store, reader: str, hits: Sequence[H]) -> list[H]:

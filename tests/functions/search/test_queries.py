@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 
 from functions.search.query import Order, Ranking
 from shared.core.errors import InvalidInputError
+from shared.core.times import DAY
+from shared.models.reader.mutes import Mutes
 from tests.support.clock import NOON
 from tests.support.samples import article
 
@@ -192,3 +194,58 @@ def test_no_text_fails_and_snippets_hold_only_the_articles_words(find, text):
         bare = re.sub("</?mark>", "", hit.snippet)
         assert "<" not in bare
         assert unescape(bare) == TEXTS[hit.listing.article.title]
+
+
+def test_a_repeated_word_counts_each_time(indexed, titles):
+    indexed(article("Comet", NOON), article("Meteor", NOON))
+    assert titles("comet meteor comet") == ["Comet", "Meteor"]
+    assert titles("meteor comet meteor") == ["Meteor", "Comet"]
+
+
+def test_a_sentence_loses_its_filler_but_not_its_names(indexed, titles):
+    indexed(article("Anyone", NOON, text="WHO"))
+    assert titles("anyone") == ["Anyone"]
+    assert titles("does anyone know who wrote a kernel?") == ["Plain C"]
+    assert titles("what is it that the WHO wrote?") == ["Anyone"]
+
+
+def test_quotation_marks_in_pasted_prose_require_nothing(titles):
+    prose = f'{TEXTS["Vaccines"]} It was "a small miracle" for the doctors, a nurse said.'
+    assert titles(prose)[0] == "Vaccines"
+
+
+def test_dates_may_be_relative_and_a_bad_one_is_noted(find):
+    def total(text, days):
+        return find(text, now=MAY_2024 + days * DAY + 5).total
+
+    assert [total("art after:yesterday", days) for days in (0, 1, 2)] == [2, 1, 0]
+    assert [total("art before:2w", days) for days in (13, 14, 15)] == [0, 1, 2]
+    results = find("kernel after:2027-02-19x")
+    assert results.total == 1
+    assert "“2027-02-19x” is not a date" in results.notes[0]
+    assert find("kernel after:2027-02-30").notes
+    assert not find("kernel after:2020").notes
+
+
+@pytest.mark.parametrize("written", ["in the United States", "In thé “United State"])
+def test_a_snippet_shows_and_marks_the_whole_phrase(indexed, find, written):
+    decoys = "The states united in the end. " * 30
+    indexed(article("Long", NOON, text=f"{decoys}It rained {written}, twice. {decoys}"))
+    snippet = find('"in the United States"').hits[0].snippet
+    assert f"rained <mark>{written}</mark>, twice" in snippet
+    assert snippet.count("<mark>") == 1
+
+
+def test_the_total_leaves_out_what_is_muted(indexed, find):
+    indexed(
+        *(article(f"Comet {n}", NOON, category="space") for n in range(30)),
+        article("Comet sale", NOON),
+        article("Comet shop", NOON, summary="A sale."),
+        article("Comet blog", NOON, url="https://a.spam.example/1"),
+        *(article(f"Comet seen from hill {n}", NOON) for n in range(3)),
+    )
+    mutes = Mutes(sources=["spam.example"], words=["sales"], topics=["space"])
+    first = find("comet", mutes=mutes, limit=2, ranking=Ranking.TF_IDF, order=Order.NEW)
+    assert (len(first.hits), bool(first.next_cursor)) == (2, True)
+    whole = find("comet", mutes=mutes)
+    assert (len(whole.hits), whole.total, whole.muted) == (3, 3, 33)

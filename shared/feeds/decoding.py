@@ -8,6 +8,9 @@ from contextlib import suppress
 _DECLARED = re.compile(rb"""<\?xml[^<>]*encoding\s*=\s*["']([\w-]+)""")
 # Charset labels, and the supersets that the WHATWG Encoding Standard decodes them as.
 _SUPERSETS = {"shift_jis": "cp932", "euc-kr": "cp949", "gbk": "gb18030", "iso-8859-1": "cp1252"}
+_CHARSET = re.compile(r"""charset=["']?([\w-]+)""", re.IGNORECASE)
+# Each takes some 30 µs. A long feed that is encoded twice needs about 10,000.
+_MAX_REPAIRS = 50_000
 _RUN_ENDS = '<>"'
 _REST_OF_RUN = re.compile(f"[^{_RUN_ENDS}]*")
 # How UTF-8 in the common scripts begins when it is misread as Windows-1252 or Latin-1.
@@ -27,6 +30,10 @@ def decode(content: bytes, content_type: str = "") -> str:
     return "".join(_without_mojibake(text, pair)) if is_suspect else text
 
 
+def charset_of(content_type: str) -> str:
+    return found[1] if (found := _CHARSET.search(content_type)) else ""
+
+
 def _as_text(content: bytes, content_type: str) -> tuple[str, str]:
     """The text and its encoding. Charset labels are often wrong, so valid UTF-8 wins over them."""
     if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
@@ -37,7 +44,7 @@ def _as_text(content: bytes, content_type: str) -> tuple[str, str]:
     from feedparser.encodings import convert_to_utf8  # slow to load, and few feeds need it
 
     declared = _DECLARED.search(content, 0, 1024)
-    labels = declared[1].decode() if declared else "", content_type.partition("charset=")[2]
+    labels = declared[1].decode() if declared else "", charset_of(content_type)
     label = next((name for name in map(str.lower, labels) if name not in ("", "utf-8")), "utf-8")
     headers = {"content-type": f"application/xml; charset={_SUPERSETS.get(label, label)}"}
     found: dict[str, str] = {}
@@ -47,7 +54,9 @@ def _as_text(content: bytes, content_type: str) -> tuple[str, str]:
 def _without_mojibake(text: str, pair: re.Pattern[str]) -> Iterator[str]:
     """Repairs each run of text between tags separately, as each may be mis-encoded differently."""
     done = 0
-    while found := pair.search(text, done):
+    for _ in range(_MAX_REPAIRS):
+        if not (found := pair.search(text, done)):
+            break
         from ftfy import fix_encoding  # slow to load, and few feeds need it
 
         start = max(done, *(text.rfind(end, done, found.start()) + 1 for end in _RUN_ENDS))

@@ -30,6 +30,7 @@ def fetch_feed(
     address: str,
     *,
     given: str,
+    may_be_private: bool = True,
     etag: str | None = None,
     last_modified: str | None = None,
     seconds: float = MAX_SECONDS,
@@ -37,7 +38,7 @@ def fetch_feed(
 ) -> Response:
     """Like fetch, but goes on from a web page to the feed that it offers. Raises FeedError."""
     deadline = time.monotonic() + seconds
-    get = partial(fetch, given=given, resolve=resolve)
+    get = partial(fetch, given=given, may_be_private=may_be_private, resolve=resolve)
     response = get(address, etag=etag, last_modified=last_modified, seconds=seconds)
     if (page := response.download) is None or kind_of(_opening(page)) != "page":
         return response

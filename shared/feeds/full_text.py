@@ -6,6 +6,7 @@ import time
 import warnings
 from collections import Counter, defaultdict
 from functools import lru_cache, partial
+from http import HTTPStatus
 from urllib.parse import urljoin
 
 from protego import Protego
@@ -13,6 +14,7 @@ from protego import Protego
 from shared.core.errors import FeedError, StatusError
 from shared.core.records import Body
 from shared.feeds.content import read_body
+from shared.feeds.decoding import charset_of, decode
 from shared.net.addresses import Resolver, system_resolver
 from shared.net.fetching import Download, fetch
 from shared.net.links import site_of
@@ -25,6 +27,10 @@ _MAX_PAGE_TAGS = 50_000
 _ROBOTS_BYTES = 500 * 1024
 _ROBOTS_KEPT = 256
 _AGENT = "Newsvane"
+# Protego matches any prefix of our name, such as "news". RFC 9309 matches the whole name.
+_OTHER_AGENT = re.compile(
+    rf"^([ \t]*+user[- ]?agent[ \t:]++)(?!\*|{_AGENT}(?![\w-]))", re.IGNORECASE | re.MULTILINE
+)
 _NOTHING_ALLOWED = "User-agent: *\nDisallow: /"
 # A slow or rate-limited answer is a strike. A site with _MAX_STRIKES is skipped for the run.
 _SLOW_SECONDS = 5
@@ -58,7 +64,8 @@ def read_page(page: Download) -> Body:
     if content.count(b"<") > _MAX_PAGE_TAGS:
         return Body()
     article = extract(
-        content,
+        # Without a charset in the header, trafilatura looks for one in the page.
+        decode(content, page.content_type) if charset_of(page.content_type) else content,
         fast=True,
         include_comments=False,
         include_formatting=True,
@@ -114,13 +121,14 @@ class PageFetcher:
         try:
             found = fetch(address, given=trusted, seconds=_SLOW_SECONDS, resolve=self._resolve)
         except StatusError as error:
-            is_missing = error.status < 500 and not error.is_rate_limit
+            is_missing = error.status < 500 and error.status != HTTPStatus.TOO_MANY_REQUESTS
             return Protego.parse("" if is_missing else _NOTHING_ALLOWED)
         except FeedError:
             return Protego.parse(_NOTHING_ALLOWED)
         assert found.download is not None
         with found.download.file as file:
-            return Protego.parse(file.read(_ROBOTS_BYTES).decode("utf-8-sig", errors="replace"))
+            rules = file.read(_ROBOTS_BYTES).decode("utf-8-sig", errors="replace")
+        return Protego.parse(_OTHER_AGENT.sub(r"\1other-", "\n".join(rules.splitlines())))
 
 
 def _origin(url: str) -> str:

@@ -1,11 +1,13 @@
 """Which machines Newsvane may connect to."""
 
+import re
 import socket
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+from urllib.parse import urlsplit
 
 from shared.core.errors import FeedError
 
@@ -14,6 +16,9 @@ Resolver = Callable[[str, int], list[str]]
 # AWS's instance metadata and DNS over IPv6, which unlike their IPv4 addresses are not link-local.
 _AWS_LOCAL_SERVICES = ip_network("fd00:ec2::/32")
 _NAT64 = ip_network("64:ff9b::/96")
+# Names that nobody can register: a single word, or one under a suffix kept for private networks.
+_LOCAL_NAME = re.compile(r"[^.]+|.+\.(?:localhost|local|internal|lan|home|corp|home\.arpa)")
+_LOOKUP_SECONDS = 5
 
 
 def system_resolver(host: str, port: int) -> list[str]:
@@ -47,6 +52,27 @@ def permitted_addresses(host: str, port: int, *, trusted: bool, resolve: Resolve
     if trusted:
         raise FeedError(f"{host} has a link-local or reserved address, which is never fetched.")
     raise FeedError(f"It leads to {host}:{port}, which is not a public address.")
+
+
+def is_private_by_name(url: str) -> bool:
+    """Whether the host is private on its face, like 10.0.0.2 or nas.local. Looks nothing up."""
+    host = urlsplit(url).hostname or ""
+    try:
+        return not _is_permitted(_destination(host), trusted=False)
+    except ValueError:
+        return _LOCAL_NAME.fullmatch(host) is not None
+
+
+def is_private_now(url: str) -> bool | None:
+    """Whether the host is private at present. None if its name cannot be looked up."""
+    if is_private_by_name(url):
+        return True
+    resolve = resolved_by(time.monotonic() + _LOOKUP_SECONDS, system_resolver)
+    try:
+        addresses = resolve(urlsplit(url).hostname or "", 0)
+    except (OSError, ValueError):
+        return None
+    return not any(_is_permitted(_destination(address), trusted=False) for address in addresses)
 
 
 def _destination(numeric: str) -> IPv4Address | IPv6Address:

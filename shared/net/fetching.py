@@ -1,6 +1,7 @@
 """One GET, within limits of time, size, redirects and address."""
 
 import hashlib
+import http.client
 import socket
 import ssl
 import string
@@ -67,10 +68,19 @@ class Response:
     is_discovered: bool = False  # the address gave a web page, and the feed was found from it
 
 
+class _FinalResponse(http.client.HTTPResponse):
+    """Skips every interim answer, such as 103 Early Hints. http.client skips only 100 Continue."""
+
+    def _read_status(self) -> tuple[str, int, str]:
+        version, status, reason = super()._read_status()  # type: ignore[misc]
+        return version, http.client.CONTINUE if status < 200 else status, reason
+
+
 def fetch(
     address: str,
     *,
     given: str | None = None,
+    may_be_private: bool = True,
     etag: str | None = None,
     last_modified: str | None = None,
     seconds: float = MAX_SECONDS,
@@ -81,7 +91,7 @@ def fetch(
 ) -> Response:
     """GETs `address`. Raises FeedError, as may `check`, which is called before each request.
 
-    `given` is the address that an administrator gave, whose host and port alone may be private.
+    `given` is the address that an administrator gave, whose host and port alone `may_be_private`.
     It is `address` itself unless stated; an empty one trusts nothing.
     """
     deadline = time.monotonic() + seconds
@@ -91,7 +101,7 @@ def fetch(
         url, home = parse_url(address), parse_url(address if given is None else given)
         lasting, is_permanent = address, True
         for _ in range(MAX_REDIRECTS + 1):
-            trusted = bool(home.host) and _endpoint(url) == _endpoint(home)
+            trusted = may_be_private and bool(home.host) and _endpoint(url) == _endpoint(home)
             addresses = permitted_addresses(
                 *_endpoint(url), trusted=trusted, resolve=resolved_by(deadline, resolve)
             )
@@ -152,6 +162,7 @@ def _get(
     host, port = _endpoint(url)
     with closing(HTTPConnection(host, port, timeout=MAX_SECONDS)) as connection:
         connection.default_port = DEFAULT_PORTS[str(url.scheme)]  # type: ignore[misc]
+        connection.response_class = _FinalResponse
         connection.sock = plain = _connect(addresses, port, deadline)
         with _shut_down_at(plain, deadline):
             if url.scheme == "https":
@@ -198,6 +209,8 @@ def _shut_down_at(connected: socket.socket, deadline: float) -> Iterator[None]:
 def _tls() -> ssl.SSLContext:
     context = ssl.create_default_context()
     context.load_verify_locations(certifi.where())  # some Pythons come with no roots
+    # Python 3.13 sets this flag, which refuses certificates that browsers accept.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
     return context
 
 

@@ -23,7 +23,7 @@ def posts(numbers, **fields):
 class FeedServer:
     """Use it in a `with`. `requests` holds the path and headers of each request so far."""
 
-    def __init__(self):
+    def __init__(self, tls=None):
         self.requests = []
         self._routes = {}
         owner = self
@@ -44,6 +44,8 @@ class FeedServer:
         self._server = Server(("127.0.0.1", 0), Handler)
         host, self.port = self._server.server_address
         assert host == "127.0.0.1"
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()

@@ -169,3 +169,30 @@ def test_a_crash_at_any_write_costs_no_article_its_text(server, subscribe, run, 
             aggregate(run)
     assert fatal > 5
     assert texts() == [TEXT] * 2 * fatal
+
+
+@pytest.mark.parametrize("header", ["text/html; charset=mac-greek", 'text/html; Charset="koi8-r"'])
+def test_a_charset_that_only_the_header_gives(server, subscribe, poll, texts, header):
+    word, charset = ("γλαύκα", "mac-greek") if "greek" in header else ("совы", "koi8-r")
+    page = PAGE.replace("valley", word).encode(charset)
+    link = server.serve("/a", page, headers={"Content-Type": header})
+    subscribe(server.serve("/feed", teasers(link)))
+    poll()
+    assert texts() == [TEXT.replace("valley", word)]
+
+
+@pytest.mark.parametrize(
+    ("robots", "text"),
+    [
+        ({"status": 404, "headers": {"Retry-After": "60"}}, TEXT),
+        ({"body": "User-agent: news\nDisallow: /"}, TEXT),
+        ({"body": "User-agent: news\nAllow: /\n\nUser-agent: *\nDisallow: /"}, TEASER),
+        ({"body": "User-agent: news\nuser-agent: NEWSVANE\nDisallow: /"}, TEASER),
+    ],
+    ids=["missing", "another agent", "all but another agent", "ours too"],
+)
+def test_only_rules_that_are_meant_for_us_apply(server, subscribe, poll, texts, robots, text):
+    server.serve("/robots.txt", **robots)
+    subscribe(server.serve("/feed", teasers(server.serve("/a", PAGE))))
+    poll()
+    assert texts() == [text]

@@ -128,3 +128,11 @@ def test_a_name_lookup_meets_the_deadline():
     with pytest.raises(FeedError, match="did not arrive within"):
         fetch("http://feeds.invalid/", seconds=0.05, resolve=lambda *_: never.wait(30) and [])
     never.set()
+
+
+def test_interim_answers_are_skipped(server):
+    def hint(request):
+        request.wfile.write(b"HTTP/1.1 103 Early Hints\r\nLink: </a.css>; rel=preload\r\n\r\n" * 2)
+        request.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: 4\r\n\r\nnews")
+
+    assert body_of(server.route("/feed", hint)) == b"news"

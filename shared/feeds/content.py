@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections import Counter
 from contextvars import ContextVar
 
 import nh3
@@ -10,9 +11,15 @@ from shared.core.records import MAX_TEXT_LENGTH, MAX_TITLE_LENGTH, Body
 from shared.feeds.markup import unescape
 from shared.net.links import article_link
 
-# HTML parsers take time quadratic in the depth of nesting. The longest articles have 5,000 tags.
+# The longest articles have 5,000 tags.
 _MAX_TAGS = 12_000
 _MAX_HTML_LENGTH = 3 * MAX_TEXT_LENGTH
+# HTML parsers take time quadratic in the depth of nesting, and in the attributes of one tag.
+_MAX_DEPTH, _MAX_WORDS_IN_TAG = 500, 2000
+# Below both of these, neither can matter.
+_FEW_TAGS, _SHORT_HTML_LENGTH = 1000, 50_000
+_WRITTEN_TAG = re.compile(r"<(/?)([a-zA-Z][^\s/<>]*+)[^<>]*+>")
+_NEED_NO_END = {"br", "dd", "dt", "hr", "img", "li", "p", "path", "source", "td", "th", "tr", "wbr"}
 
 _BLOCKS = (
     "p|div|h1|h2|h3|h4|h5|h6|ul|ol|li|dl|dt|dd|blockquote|pre|hr|table|caption|tr|figure"
@@ -21,20 +28,34 @@ _BLOCKS = (
 _INLINE = "a|abbr|b|cite|code|del|em|i|ins|kbd|mark|q|rp|rt|ruby|s|small|strong|sub|sup|u"
 _OTHER = "br|img|thead|tbody|tfoot|td|th"
 
+# An HTML parser copies each unclosed formatting element into every block that follows, so 2,000 of
+# each make four million elements. It does not copy unknown ones, so these pass through it renamed.
+# So do <html> and <body>, whose attributes it would gather on one element.
+_TO_RENAME = "a|b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u|html|body"
+_RENAMED = "newsvane-"
+_RENAMINGS = {
+    opening: re.compile(rf"{opening}(?=(?:{_TO_RENAME})[\s/>])", re.IGNORECASE | re.ASCII)
+    for opening in ("<", "</")
+}
+
 _LAZY_IMAGE = re.compile(r'<img(?=[^<>]*\sdata-(?:lazy-src|src|original)="([^"<>]+)")')
 
 _base: ContextVar[str] = ContextVar("base")
 _CLEANER = nh3.Cleaner(
-    tags=set(f"{_BLOCKS}|{_INLINE}|{_OTHER}".split("|")),
+    tags={
+        _RENAMED + tag if tag in _TO_RENAME.split("|") else tag
+        for tag in f"{_BLOCKS}|{_INLINE}|{_OTHER}".split("|")
+    },
     clean_content_tags={"script", "style", "iframe", "svg", "template", "title", "noscript"},
     attributes={
         "*": set(),
-        "a": {"href"},
+        f"{_RENAMED}a": {"href"},
         "img": {"src", "alt", "width", "height"},
         "ol": {"start"},
         "td": {"colspan", "rowspan"},
         "th": {"colspan", "rowspan"},
     },
+    set_tag_attribute_values={f"{_RENAMED}a": {"rel": "noopener noreferrer"}},
     url_schemes={"http", "https", "mailto"},
     url_relative=lambda written: article_link(written, _base.get()),
 )
@@ -98,12 +119,39 @@ def _unwrapped(text: str) -> str:
 
 def _sanitised(markup: str, base: str) -> str:
     markup = markup[:_MAX_HTML_LENGTH]
-    if len(markup) > _MAX_TAGS and markup.count("<") > _MAX_TAGS:
-        markup = "<".join(markup.split("<", _MAX_TAGS)[:-1])
+    if len(markup) > _SHORT_HTML_LENGTH or markup.count("<") > _FEW_TAGS:
+        markup = _within_limits(markup)
     if "data-" in markup:
         markup = _LAZY_IMAGE.sub(r'<img src="\1"', markup)  # the parser keeps the first src
     _base.set(base)
-    return _PIXEL.sub("", _CLEANER.clean(markup)).strip()
+    for opening, pattern in _RENAMINGS.items():
+        markup = pattern.sub(opening + _RENAMED, markup)
+    safe = _CLEANER.clean(markup)
+    for opening in ("<", "</", "&lt;", "&lt;/"):  # escaped in an attribute or a <textarea>
+        safe = safe.replace(opening + _RENAMED, opening)
+    return _PIXEL.sub("", safe).strip()
+
+
+def _within_limits(markup: str) -> str:
+    """Cuts the markup at _MAX_TAGS, and drops tags that are too deep or too long but not text."""
+    if markup.count("<") > _MAX_TAGS:
+        markup = "<".join(markup.split("<", _MAX_TAGS)[:-1])
+    unclosed: Counter[str] = Counter()
+    depth = 0
+
+    def kept(tag: re.Match[str]) -> str:
+        nonlocal depth
+        name, step = tag[2].lower(), -1 if tag[1] else 1
+        if len(tag[0].split()) > _MAX_WORDS_IN_TAG:
+            return f"<{tag[1]}{name}>"
+        if name not in _NEED_NO_END and unclosed[name] + step >= 0:
+            if depth + step > _MAX_DEPTH:
+                return " "
+            unclosed[name] += step
+            depth += step
+        return tag[0]
+
+    return _WRITTEN_TAG.sub(kept, markup)
 
 
 def _text_of(safe: str) -> str:

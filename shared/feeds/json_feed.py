@@ -6,10 +6,10 @@ from typing import Any
 from shared.core.errors import FeedError
 from shared.feeds.content import as_html, plain_title
 from shared.feeds.entries import Document, FeedEntry, check_length
-from shared.net.links import article_link
+from shared.net.links import article_link, public_folder
 
 
-def read_json_feed(text: str, base: str) -> Document:
+def read_json_feed(text: str, url: str) -> Document:
     try:
         feed, _ = json.JSONDecoder(strict=False).raw_decode(text)  # caches append comments
     except (ValueError, RecursionError):
@@ -17,9 +17,11 @@ def read_json_feed(text: str, base: str) -> Document:
     if not isinstance(feed.get("items"), list) or "jsonfeed" not in _text(feed, "version"):
         raise FeedError("It is JSON, but not a JSON Feed.")
     check_length(len(feed["items"]))
+    home = article_link(_text(feed, "home_page_url"), public_folder(url))
+    base = public_folder(url, home)
     return Document(
         title=plain_title(_text(feed, "title")),
-        home=article_link(_text(feed, "home_page_url"), base),
+        home=home,
         entries=[_entry(item, base) for item in feed["items"] if isinstance(item, dict)],
     )
 

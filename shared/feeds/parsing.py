@@ -12,7 +12,6 @@ from shared.feeds.json_feed import read_json_feed
 from shared.feeds.markup import feed_tree
 from shared.feeds.popularity import take_points
 from shared.feeds.xml_feed import read_xml_feed
-from shared.net.links import folder_of
 
 # Limit on tags, attributes and JSON containers. A feed at the limit takes about 200 MB to parse.
 MAX_PARTS = 700_000
@@ -42,9 +41,9 @@ def parse_feed(content: bytes, url: str, content_type: str = "") -> Document:
     if len(text) > MAX_PARTS and sum(map(text.count, "{[:" if start else "<=")) > MAX_PARTS:
         raise FeedError(f"It has more than {MAX_PARTS:,} parts.")
     if start:
-        document = read_json_feed(text[start.end() :], folder_of(url))
+        document = read_json_feed(text[start.end() :], url)
     else:
-        document = read_xml_feed(feed_tree(text), folder_of(url))
+        document = read_xml_feed(feed_tree(text), url)
     entries = (entry for entry in document.entries if entry.title or entry.link or entry.content)
     return replace(document, entries=[_with_points(entry) for entry in entries])
 

@@ -10,8 +10,9 @@ from lxml.etree import _Element as Element
 
 from shared.feeds.content import as_html, plain_title
 from shared.feeds.entries import Document, FeedEntry, check_length
+from shared.feeds.markup import MAX_ATTRIBUTES
 from shared.feeds.popularity import read_count
-from shared.net.links import article_link, host_name
+from shared.net.links import article_link, host_name, is_same_path, public_folder
 
 # An element's children, by their customary prefix and their name in lower case.
 Fields = dict[str, list[Element]]
@@ -33,11 +34,15 @@ _PREFIXES = {
     "harvard.edu": "",
 }
 _RDF_ABOUT = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}about"
+_XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"
 _XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _REPLIES = "{http://purl.org/syndication/thread/1.0}count"
 _CHINESE = re.compile("[\u4e00-\u9fff]{2}")
-_ENTRY_TAGS = "{*}item", "{*}Item", "{*}ITEM", "{*}entry"
-_TAG_PREFIX = re.compile(r"(</?)\w+:")
+_ENTRIES = "item", "entry", "atom:entry"
+_CONTAINERS = "channel", "feed", "rss", "rdf", "items"
+_VOID_TAGS = "br", "hr", "img"
+# Publishers forget type="html". Text that only mentions a tag does not start with a block.
+_OPENS_AS_HTML = re.compile(r"<(?:p|div|figure|ul|table|h\d)>|<\w+ [\w-]+=")
 
 _TITLE = "title", "atom:title", "dc:title", "media:title", "itunes:title"
 _CONTENT = "content:encoded", "atom:content", "content"
@@ -51,15 +56,20 @@ _DATE = (
 )
 
 
-def read_xml_feed(root: Element, base: str) -> Document:
+def read_xml_feed(root: Element, url: str) -> Document:
     channel = next(root.iterchildren("{*}channel", "{*}CHANNEL"), root)
+    for element in (root, channel):
+        if is_same_path(element.get(_XML_BASE, ""), url):  # the feed's address may be secret
+            del element.attrib[_XML_BASE]
     fields = _fields(channel)
-    items = [element for element in root.iter(*_ENTRY_TAGS) if _is_entry(element)]
+    items = list(_items(root))
     check_length(len(items))
-    title, home = _title(fields), _link(fields, base)
-    if home and channel is not root and host_name(home) != host_name(base):
-        base = home  # in a feed hosted elsewhere, links are relative to the home page
-    entries = [_entry(item, base) for item in items]
+    title, home = _title(fields), _link(fields, _base(public_folder(url), root, channel))
+    # In a feed hosted elsewhere, links are relative to the home page.
+    is_elsewhere = channel is not root and host_name(home or url) != host_name(url)
+    base = _base(home if home and is_elsewhere else public_folder(url, home), root, channel)
+    has_base = _XML_BASE in root.attrib or _XML_BASE in channel.attrib
+    entries = [_entry(item, base, has_base=has_base) for item in items]
     language = _text(fields, "language", "dc:language") or root.get(_XML_LANG, "")
     words = title + "".join(entry.title for entry in entries[:5])
     return Document(title, home, entries, _country(language, home or base, words))
@@ -74,18 +84,29 @@ def _country(language: str, home: str, words: str) -> str:
     return domain if len(domain) == 2 and region in ("", "us") else region
 
 
-def _is_entry(element: Element) -> bool:
-    """False for an extension's element of the same name, or one inside an entry's content."""
-    parent = element.getparent()
-    owner = "" if parent is None else _name(parent.tag).rpartition(":")[2]
-    is_in_feed = owner in ("channel", "feed", "rss", "rdf", "items", "item", "entry")
-    return is_in_feed and _name(element.tag) in ("item", "entry", "atom:entry")
+def _items(parent: Element) -> Iterator[Element]:
+    """Leaves out an extension's element of the same name, and one inside an entry's content."""
+    for child in parent.iterchildren(etree.Element):
+        name = _name(child.tag)
+        if name in _ENTRIES:
+            yield child
+        if name in _ENTRIES or name.rpartition(":")[2] in _CONTAINERS:
+            yield from _items(child)
 
 
-def _entry(item: Element, base: str) -> FeedEntry:
-    fields = _fields(item)
+def _base(outer: str, *elements: Element) -> str:
+    """Applies each element's xml:base. lxml's `base` would search every ancestor on every call."""
+    for element in dict.fromkeys(elements):
+        outer = article_link(element.get(_XML_BASE, ""), outer) or outer
+    return outer
+
+
+def _entry(item: Element, feed_base: str, *, has_base: bool) -> FeedEntry:
+    fields, base = _fields(item), _base(feed_base, item)
+    has_base = has_base or _XML_BASE in item.attrib
     for group in fields.get("media:group", ()):
-        fields = _fields(group) | fields
+        for name, elements in _fields(group).items():
+            fields.setdefault(name, elements)
     link = _link(fields, base)
     content, teaser = _prose(fields, _CONTENT), _prose(fields, _TEASER)
     holder = next((fields[name][0] for name in _CONTENT + _TEASER if name in fields), item)
@@ -96,7 +117,7 @@ def _entry(item: Element, base: str) -> FeedEntry:
         date=_text(fields, *_DATE),
         content=content or teaser,
         teaser=teaser if content and teaser != content else "",
-        base=(holder.base and article_link(holder.base, base)) or link or base,
+        base=_base(base, holder) if has_base or _XML_BASE in holder.attrib else link or base,
         popularity=_popularity(fields),
     )
 
@@ -123,8 +144,8 @@ def _fields(parent: Element) -> Fields:
 @lru_cache(maxsize=1024)
 def _name(tag: str) -> str:
     namespace, _, name = tag.lower().rpartition("}")
-    if not namespace:
-        return name  # with its prefix, if that was never declared
+    if not namespace or namespace.endswith(":"):  # a prefix that was never declared
+        return namespace.removeprefix("{") + name
     return next((ours for word, ours in _PREFIXES.items() if word in namespace), "other:") + name
 
 
@@ -138,7 +159,8 @@ def _text(fields: Fields, *names: str) -> str:
 def _title(fields: Fields) -> str:
     for name in _TITLE:
         for element in fields.get(name, ()):
-            if title := plain_title(_inner_markup(element), is_text=element.get("type") == "text"):
+            inside = _inner_markup(element)
+            if title := plain_title(inside, is_text=_is_text(name, element, inside)):
                 return title
     return ""
 
@@ -150,25 +172,46 @@ def _prose(fields: Fields, names: tuple[str, ...]) -> str:
             if element.get("mode") == "base64" or not ("html" in kind or kind.startswith("text")):
                 continue
             if inside := _inner_markup(element).strip():
-                is_text = kind in ("text", "text/plain", "plain") or name == "media:description"
-                return as_html(inside) if is_text else inside
+                return as_html(inside) if _is_text(name, element, inside) else inside
     return ""
+
+
+def _is_text(name: str, element: Element, inside: str) -> bool:
+    """Whether the element holds plain text, which is Atom's default (RFC 4287, 3.1.1)."""
+    if name == "media:description":
+        return True
+    if kind := element.get("type"):
+        return kind in ("text", "text/plain", "plain")
+    return name.startswith("atom:") and not len(element) and not _OPENS_AS_HTML.match(inside)
 
 
 def _inner_markup(element: Element) -> str:
     """The element's text or, if it has child elements, its content serialised as HTML."""
     if not len(element):
         return element.text or ""
-    children = (etree.tostring(child, encoding="unicode") for child in element)
-    return html.escape(element.text or "", quote=False) + _TAG_PREFIX.sub(r"\1", "".join(children))
+    return "".join(_as_html(element))
+
+
+def _as_html(parent: Element) -> Iterator[str]:
+    """etree.tostring() would repeat every namespace of the document in each element."""
+    yield html.escape(parent.text or "", quote=False)
+    for event, element in etree.iterwalk(parent, events=("start", "end")):
+        if element is parent:
+            continue
+        tag = element.tag.rpartition("}")[2]
+        if event == "start":
+            names = (name for name in element.keys()[:MAX_ATTRIBUTES] if "}" not in name)
+            attributes = "".join(f' {name}="{html.escape(element.get(name))}"' for name in names)
+            yield f"<{tag}{attributes}>" + html.escape(element.text or "", quote=False)
+        else:
+            end = "" if tag in _VOID_TAGS else f"</{tag}>"
+            yield end + html.escape(element.tail or "", quote=False)
 
 
 def _link(fields: Fields, base: str) -> str | None:
     for element, written in _links(fields):
-        if written and written.strip():
-            own_base = element.base and article_link(element.base, base)
-            if link := article_link(written, own_base or base):
-                return link
+        if written and (link := article_link(written, _base(base, element))):
+            return link
     return None
 
 

@@ -29,6 +29,7 @@ _TRACKER = re.compile(
 )
 _ESCAPED_AMPERSAND = re.compile("&(?:amp;|#0*38;|#x26;)+")
 _FEED_SCHEME = re.compile(r"^feed:(?://)?", re.IGNORECASE)
+_PLAIN_WORD = re.compile(r"~?[a-z_-]{1,15}|\d{1,4}")
 _HAS_SCHEME = re.compile(r"[a-z][a-z\d+-]*:(?!\d)", re.IGNORECASE)
 
 
@@ -101,8 +102,23 @@ def site_of(address: str) -> str:
     return host_name(address) + ((parts and parts["port"]) or "")
 
 
-def folder_of(address: str) -> str:
-    """A base for relative links, without the password, file name and query that may be secret."""
+def is_same_path(link: str, address: str) -> bool:
+    """Whether two addresses differ in no more than their scheme, host, query and fragment."""
+    parts, other = _WEB_LINK.fullmatch(link), _WEB_LINK.fullmatch(address)
+    return bool(parts and other and parts["path"] == other["path"])
+
+
+def public_folder(address: str, home: str | None = None) -> str:
+    """The base for relative links in the feed at `address`, any part of whose path may be secret.
+
+    It keeps only the leading folders that are plain words and that the site's home page is in too.
+    """
     url = parse_url(address)
-    folder = (url.path or "/").rpartition("/")[0] + "/"
+    path, page = url.path or "/", _WEB_LINK.fullmatch(home or "")
+    shown = (page["path"] or "") if page and not is_same_path(page[0], address) else ""
+    folder = "/"
+    for name, in_home in zip(path.split("/")[1:-1], shown.split("/")[1:], strict=False):
+        if name != in_home or not _PLAIN_WORD.fullmatch(name):
+            break
+        folder += f"{name}/"
     return url._replace(auth=None, path=folder, query=None, fragment=None).url

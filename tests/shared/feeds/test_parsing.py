@@ -27,7 +27,8 @@ def test_rdf():
     (entry,) = entries(
         """<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#"
         xmlns="http://purl.org/rss/1.0/" xmlns:dc="http://purl.org/dc/elements/1.1/"><channel/>
-        <item rdf:about="a"><title>Owls</title><link>owls</link><dc:date>2025-03-04</dc:date></item>
+        <item rdf:about="a"><title>Owls</title><link>news/owls</link>
+        <dc:date>2025-03-04</dc:date></item>
         </rdf:RDF>"""
     )
     assert (entry.guid, entry.link, entry.date) == ("a", f"{BASE}owls", "2025-03-04")
@@ -262,3 +263,50 @@ def test_json_with_a_caches_comment_after_it(encoding):
 def test_a_feed_with_too_much_in_it_is_refused(document, cause):
     with pytest.raises(FeedError, match=f"more than .* {cause}"):
         entries(document())
+
+
+def atom(inside):
+    return f'<feed xmlns="http://www.w3.org/2005/Atom"><entry>{inside}</entry></feed>'
+
+
+@pytest.mark.parametrize("name", ["summary", "content"])
+def test_atom_without_a_type_is_text(name):
+    (entry,) = entries(atom(f"<{name}>Use &lt;script&gt; tags with care</{name}>"))
+    assert read_body(entry.content, entry.base) == Body("Use <script> tags with care")
+
+
+def test_an_atom_title_without_a_type_is_text():
+    assert entries(atom("<title>On &lt;b>x&lt;/b></title>"))[0].title == "On <b>x</b>"
+
+
+def test_atom_whose_publisher_forgot_the_type_is_still_html():
+    (entry,) = entries(atom("<content><![CDATA[<p>One</p><p>Two</p>]]></content>"))
+    assert read_body(entry.content, entry.base) == Body("One\n\nTwo")
+
+
+def test_formatting_survives_the_sanitiser():
+    written = '<A HREF="/b">x</A> <font size=1><em>y</em></font><img alt="<b>" src="/i">'
+    link, emphasis, image = html.fragments_fromstring(read_body(written, BASE).html)
+    assert dict(link.attrib) == {"href": "https://example.org/b", "rel": "noopener noreferrer"}
+    assert (link.tag, emphasis.tag, image.get("alt")) == ("a", "em", "<b>")
+
+
+@pytest.mark.parametrize("title", ["AT&T & R&D", "Vec<T> is 1 < 2", "Why <link> tags", "Hi <!"])
+def test_a_title_that_was_not_escaped(title):
+    assert entries(one_item(f"<title>{title}</title>"))[0].title == title
+
+
+def test_items_that_are_never_closed():
+    items = "".join(f"<item><title>{n}</title><link>{BASE}{n}" for n in range(300))
+    found = entries(f"<rss><channel>{items}</channel></rss>")
+    assert [(entry.title, entry.link) for entry in found] == [
+        (str(n), f"{BASE}{n}") for n in range(300)
+    ]
+
+
+def test_a_body_that_is_an_address_or_a_file_name_is_not_followed(server, tmp_path):
+    (file := tmp_path / "<rss>").write_text(TWO)
+    for body in (server.serve("/feed", TWO) + "#<rss>", str(file)):
+        with pytest.raises(FeedError, match="ends before its first entry"):
+            entries(body)
+    assert not server.requests

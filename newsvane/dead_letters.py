@@ -4,6 +4,7 @@ from pathlib import Path
 
 from shared.core.times import MINUTE, system_clock
 from shared.storage.backends.embedded.database import Database
+from shared.storage.backends.embedded.folder import DataFolder
 from shared.storage.backends.embedded.queue import MAX_DELIVERIES
 from shared.storage.backends.protocols import Queue
 
@@ -13,7 +14,7 @@ _DEAD = f"deliveries >= {MAX_DELIVERIES} AND visible_at <= ?"
 
 class EmbeddedDeadLetters:
     def __init__(self, data_dir: Path) -> None:
-        self._database = Database(data_dir / "newsvane.db")
+        self._database = Database(DataFolder(data_dir).database)
 
     def count(self) -> int:
         return self._rows(f"SELECT id FROM messages WHERE {_DEAD}")

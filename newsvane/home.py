@@ -3,18 +3,41 @@
 import os
 
 from newsvane import DEFAULT_PORT
+from shared.core.errors import NotFoundError
 from shared.core.settings import Settings, load_settings
+from shared.storage.backends.embedded.folder import DataFolder
 from shared.storage.store import Store, open_store
 
 
-def open_home() -> tuple[Store, Settings]:
+def open_home(*, create: bool = False, even_if_closed: bool = False) -> tuple[Store, Settings]:
+    """Refuses a store that an unfinished restore has closed, and a folder that holds none."""
+    settings = home_settings()
+    folder = data_folder(settings)
+    if folder and not create and not folder.holds_store():
+        raise NotFoundError(
+            f"There is no site in {folder.path.absolute()}. Check NEWSVANE_DATA_DIR, or start one "
+            "with `newsvane serve`, `newsvane feeds add` or `newsvane restore`."
+        )
+    store = open_store(settings)
+    if not even_if_closed:
+        store.restores.check_open()
+    return store, settings
+
+
+def home_settings() -> Settings:
     settings = load_settings()
     if settings.stack:
         from infra.stack import Stack  # imported late, so the embedded store loads no boto3
 
         # The stack's own settings win, so that a job run from here does what its Lambda would.
         settings = load_settings({**os.environ, **Stack(settings.stack).environment()})
-    return open_store(settings), settings
+    return settings
+
+
+def data_folder(settings: Settings) -> DataFolder | None:
+    """The embedded store's folder. None if the data is on AWS."""
+    on_aws = settings.table or settings.bucket or settings.queue_url
+    return None if on_aws else DataFolder(settings.data_dir)
 
 
 def site_address(settings: Settings) -> str:

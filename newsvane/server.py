@@ -1,16 +1,15 @@
 """Serves the API on loopback, with the scheduler beside it."""
 
 import signal
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
-from multiprocessing import get_context
+from collections.abc import Callable
+from contextlib import nullcontext
 
 from waitress.server import BaseWSGIServer, create_server
 
 from functions.api.app import create_app
 from functions.api.http.bridge import MAX_BODY_BYTES
 from functions.api.http.calls import Site
-from newsvane.scheduler import keep_schedule
+from newsvane.scheduler import scheduling
 from newsvane.terminal import log_to_terminal
 from shared.core.errors import InvalidInputError
 from shared.core.settings import Settings
@@ -46,19 +45,6 @@ def serve(store: Store, settings: Settings, port: int, announce: Callable[[str],
     embedded = settings.table is None
     server = listen(Site(store, settings, local=embedded), port)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with _scheduling(settings) if embedded else nullcontext():
+    with scheduling(store, settings) if embedded else nullcontext():
         announce(f"http://127.0.0.1:{server.effective_port}")  # type: ignore[attr-defined]
         server.run()
-
-
-@contextmanager
-def _scheduling(settings: Settings) -> Iterator[None]:
-    """Runs the scheduler in its own process, so that jobs never hold the GIL against requests."""
-    scheduler = get_context("spawn").Process(target=keep_schedule, args=[settings], daemon=True)
-    scheduler.start()
-    try:
-        yield
-    finally:
-        # Jobs are safe to kill. Waiting ensures that nothing writes to the data folder afterwards.
-        scheduler.terminate()
-        scheduler.join()

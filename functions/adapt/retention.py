@@ -44,7 +44,7 @@ def retain(run: Run) -> Counts:
 
 
 def _walk_is_due(run: Run, walk: Walk) -> bool:
-    is_due = walk.after is not None or walk.began < last_midnight(run.clock())
+    is_due = walk.after is not None or last_midnight(walk.began) != last_midnight(run.clock())
     return is_due and run.settings.retention_days is not None
 
 
@@ -77,7 +77,7 @@ def _review(run: Run, key: Key, withdrawal: Withdrawal, holdings: Holdings, star
     returning = [card for card in cards if card not in leaving]
     if withdrawal.stage is Stage.UNLISTED:
         stage, review_at = Stage.DELETED, started
-    elif run.store.pending.batch(Work.RELIST, until=withdrawal.made_at, ids=1):
+    elif any(entry.due <= withdrawal.made_at for entry in run.store.pending.entries(Work.RELIST)):
         stage, review_at = Stage.UNLISTING, run.clock() + _UNLISTING
     else:
         stage, review_at = Stage.UNLISTED, run.clock() + _GRACE

@@ -26,7 +26,10 @@ def dispatch(event: CloudWatchEvent) -> Counts:
 @app.on_sqs_message(queue="feeds")
 def poll(event: SQSEvent) -> PartialItemFailureResponse:
     records = event.to_dict()["Records"]
-    counts, unfinished = job.poll_messages(run_within(event.context), [r["body"] for r in records])
+    run = run_within(event.context)
+    if run.store.restores.unfinished():
+        return {"batchItemFailures": []}  # the feeds stay due, and are queued again afterwards
+    counts, unfinished = job.poll_messages(run, [record["body"] for record in records])
     publish("poll", counts)
 
     def confirm(record: SQSRecord) -> None:

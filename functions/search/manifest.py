@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from shared.core.errors import StorageError
 from shared.core.records import Record
-from shared.core.times import HOUR, MINUTE, sortable
+from shared.core.times import CLOCK_SKEW, HOUR, MINUTE, sortable
 from shared.storage.backends.codec import Codec, data_of
 from shared.storage.backends.protocols import Delete, Key, Put, Table
 from shared.storage.holdings import Backup, Holding, LeftOut, Origin
@@ -126,7 +126,10 @@ class IndexStore:
 
     def sweep(self, now: int) -> None:
         """Deletes the segments that have been out of use long enough."""
-        due = dict(self._table.query(_GARBAGE, last=f"{sortable(now)}#~"))
+        # An entry due later than any that is made now was dated by a wrong clock.
+        soonest, latest = f"{sortable(now)}#~", sortable(now + KEEP_REPLACED + CLOCK_SKEW)
+        entries = self._table.query(_GARBAGE)
+        due = {key: item for key, item in entries if not soonest < key.sort < latest}
 
         def delete_segments(claimed: set[Key]) -> None:
             listed = {segment for key in claimed for segment in _SEGMENTS.from_item(due[key])}

@@ -6,13 +6,13 @@ import struct
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import NamedTemporaryFile
-from typing import Any, BinaryIO
+from typing import IO, Any
 
 from msgspec import DecodeError, Struct, msgpack
 
 from shared.core.errors import InvalidInputError, NewerFormatError, StorageLimitError
 from shared.storage.backends import limits
+from shared.storage.backends.embedded.drafts import replacing
 from shared.storage.backends.protocols import Delete, Item, Key, Put
 from shared.storage.jobs.restores import RESTORE_KEY
 
@@ -72,14 +72,24 @@ def framed(rows: Iterable[Row], *, live: bool = False) -> Iterator[Items]:
         yield Items(list(batch.items()), live)
 
 
-def write_archive(path: Path, frames: Iterable[Frame]) -> None:
-    """Writes the frames atomically, to a file that only its owner can read."""
+def write_archive(
+    path: Path, frames: Iterable[Frame], approve: Callable[["Archive"], object] = lambda draft: None
+) -> None:
+    """Writes a file that only its owner can read.
+
+    It replaces an earlier one only once it has been read back as a restore would, and approved.
+    """
     checksum = hashlib.sha256()
-    with _explaining_errors("write", path), _replacing(path) as write:
-        for piece in _pieces(frames):
-            checksum.update(piece)
-            write(piece)
-        write(checksum.digest())
+    with _explaining_errors("write", path):
+        if path.exists() and not _may_be_replaced(path):
+            raise InvalidInputError(f"{path} exists and is not a backup. Give another file's name.")
+        with replacing(path.resolve()) as draft:
+            for piece in _pieces(frames):
+                checksum.update(piece)
+                draft.write(piece)
+            draft.write(checksum.digest())
+            draft.seek(0)
+            approve(Archive(draft, path))
 
 
 @contextmanager
@@ -93,7 +103,7 @@ def open_archive(path: Path) -> Iterator["Archive"]:
 
 
 class Archive:
-    def __init__(self, file: BinaryIO, path: Path) -> None:
+    def __init__(self, file: IO[bytes], path: Path) -> None:
         self._file = file
         self._path = path
         self._end = os.fstat(file.fileno()).st_size - _CHECKSUM_BYTES
@@ -170,22 +180,6 @@ def _check(frame: Frame) -> None:
 
 def _is_storable(value: object) -> bool:
     return type(value) in (str, bytes) or (type(value) is int and value < _INTEGER_LIMIT)
-
-
-@contextmanager
-def _replacing(path: Path) -> Iterator[Callable[[bytes], object]]:
-    if path.exists() and not _may_be_replaced(path):
-        raise InvalidInputError(f"{path} exists and is not a backup. Give another file's name.")
-    path = path.resolve()
-    # NamedTemporaryFile creates a file that only its owner can read.
-    with NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}-", delete=False) as draft:
-        try:
-            yield draft.write
-            draft.flush()
-            os.fsync(draft.fileno())
-            Path(draft.name).replace(path)
-        finally:
-            Path(draft.name).unlink(missing_ok=True)
 
 
 def _may_be_replaced(path: Path) -> bool:

@@ -1,7 +1,7 @@
 """The jobs' state at one instant, and which articles changed between two such instants."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from functions.search.manifest import CATALOGUE, MANIFEST_KEY, IndexStore, Manifest, keys_of_block
@@ -9,7 +9,7 @@ from shared.core.batches import batched
 from shared.core.errors import ConflictError
 from shared.storage.backends.protocols import Item, Key
 from shared.storage.content.retention import RETENTION
-from shared.storage.holdings import Backup, Holdings
+from shared.storage.holdings import Backup, Holdings, Origin, partition_kind
 from shared.storage.jobs.heads import Head, head_key
 from shared.storage.jobs.pending import Entry, Work, distinct_ids
 from shared.storage.snapshots import interactions, profiles
@@ -44,6 +44,16 @@ class Checkpoint(NamedTuple):
 def all_holdings(store: Store) -> Holdings:
     """Every kind of stored item, including the search index's, which the store cannot import."""
     return store.holdings(*IndexStore(store.table).holdings())
+
+
+def shows_a_site(holdings: Holdings, keys: Iterable[Key]) -> bool:
+    """Whether there are articles, readers or feeds. Jobs on an empty store create none of them."""
+    precious = {
+        kind.partition("/")[0]
+        for kind, holding in holdings.items()
+        if holding.origin is Origin.PRECIOUS
+    }
+    return any(partition_kind(key) in precious for key in keys)
 
 
 def jobs_with_heads(store: Store) -> list[str]:

@@ -1,38 +1,71 @@
-"""Fills a store from a backup, while its scheduled jobs keep running.
+"""Fills a store from a backup. The site is closed from the first write to the last.
 
-The jobs find no work until the live frames, which come last. Each live frame is written in one
-transaction with the progress record, so a resumed restore never requeues work that a job took.
+An embedded site that is being replaced stays as it is until its successor is whole. On AWS, the
+table is cleared and filled in place. Work under way there finds nothing to do until the live
+frames, which come last. Each is written in one transaction with the progress record.
 """
 
+import time
 from collections.abc import Callable
 from pathlib import Path
 
 from newsvane.backup.archive import Archive, Blob, Frame, Items, open_archive
-from newsvane.backup.checkpoint import all_holdings
+from newsvane.backup.checkpoint import all_holdings, shows_a_site
 from newsvane.backup.counts import counted
+from newsvane.home import data_folder
 from shared.core.batches import batched
 from shared.core.errors import AlreadyExistsError, ConflictError, StorageError
+from shared.core.settings import Settings
 from shared.runtime.jobs import Counts, Run
+from shared.storage.backends.embedded.folder import DataFolder
 from shared.storage.backends.protocols import Delete, Key
-from shared.storage.holdings import Origin, partition_kind
 from shared.storage.jobs.restores import RESTORE_KEY, Progress
-from shared.storage.store import Store
+from shared.storage.store import Store, open_embedded, open_store
 
 _UNCLEARED = -1
 _DELETES_AT_ONCE = 2000
 
+Report = Callable[[int, int | None], None]
+
+
+def restore_site(
+    settings: Settings, path: Path, *, replace: bool = False, report: Report = lambda *_: None
+) -> Counts:
+    """Restores the store that the settings name, which may be absent or corrupt."""
+    folder = data_folder(settings)
+    with open_archive(path) as archive:
+        if replace and folder and _has_something_to_lose(folder):
+            with folder.replacement() as staging:
+                return _fill(open_embedded(staging), archive, replace, report)
+        return _fill(open_store(settings), archive, replace, report)
+
 
 def restore_from(run: Run, path: Path, *, replace: bool = False) -> Counts:
-    store, counts = run.store, Counts()
+    """Restores an open store in place."""
     with open_archive(path) as archive:
-        try:
-            progress = _begin(store, archive, replace)
-            for number, frame in enumerate(counted(archive.frames(), counts, run.progress), 1):
-                if number > progress.frames:
-                    progress = _write(store, frame, progress)
-            store.table.write(progress.delete())
-        except ConflictError:
-            raise StorageError("Another restore is writing to this store.") from None
+        return _fill(run.store, archive, replace, run.progress)
+
+
+def _has_something_to_lose(folder: DataFolder) -> bool:
+    try:
+        if not folder.holds_store():
+            return False
+        folder.check()
+        return folder.staging.exists() or _has_own_data(open_embedded(folder.path))
+    except StorageError:
+        return True
+
+
+def _fill(store: Store, archive: Archive, replace: bool, report: Report) -> Counts:
+    counts = Counts()
+    try:
+        progress = _begin(store, archive, replace)
+        for number, frame in enumerate(counted(archive.frames(), counts, report), 1):
+            if number > progress.frames:
+                progress = _write(store, frame, progress)
+        store.table.write(progress.delete())
+    except ConflictError:
+        raise StorageError("Another restore is writing to this store.") from None
     return counts
 
 
@@ -48,6 +81,8 @@ def _begin(store: Store, archive: Archive, replace: bool) -> Progress:
         store.table.write(progress.put())
     if progress.frames != _UNCLEARED:
         return progress
+    # Wait for writes in flight, and for every API process to see that the site is closed.
+    time.sleep(2 * store.table.transaction_seconds)
     _clear(store)
     cleared = progress._replace(frames=0)
     store.table.write(cleared.put(progress))
@@ -68,13 +103,7 @@ def _write(store: Store, frame: Frame, before: Progress) -> Progress:
 
 
 def _has_own_data(store: Store) -> bool:
-    """Whether there are articles, readers or feeds. Jobs on an empty store create none of them."""
-    precious = {
-        kind.partition("/")[0]
-        for kind, holding in all_holdings(store).items()
-        if holding.origin is Origin.PRECIOUS
-    }
-    return any(partition_kind(key) in precious for key, _ in store.table.scan())
+    return shows_a_site(all_holdings(store), (key for key, _ in store.table.scan()))
 
 
 def _clear(store: Store) -> None:

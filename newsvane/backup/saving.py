@@ -7,15 +7,26 @@ second. Articles that changed between the two are read again, recounted and queu
 import time
 from collections.abc import Collection, Iterator
 from contextlib import closing, suppress
+from functools import partial
 from itertools import chain, product, starmap
 from pathlib import Path
 
-from newsvane.backup.archive import Blob, Frame, Row, framed, write_archive
+from newsvane.backup.archive import (
+    Archive,
+    Blob,
+    Frame,
+    Items,
+    Row,
+    framed,
+    open_archive,
+    write_archive,
+)
 from newsvane.backup.checkpoint import (
     Checkpoint,
     all_holdings,
     changed_between,
     index_items,
+    shows_a_site,
     take_checkpoint,
 )
 from newsvane.backup.counts import counted
@@ -35,17 +46,38 @@ _ARTICLES_AT_ONCE = 200
 
 
 def back_up(run: Run, path: Path) -> Counts:
-    if run.store.restores.unfinished():
-        raise InvalidInputError("A restore into this store is unfinished. Run it again first.")
     for _ in range(_ATTEMPTS):
         with suppress(ConflictError), closing(SpillFile()) as spill:
+            run.store.restores.check_open()
             counts = Counts()
-            write_archive(path, counted(_frames(run, spill), counts, run.progress))
+            frames = counted(_frames(run, spill), counts, run.progress)
+            write_archive(path, frames, partial(_approve, run.store, path))
             return counts
     raise StorageError(
         "The jobs kept rewriting what was being copied, as they do during a rebuild or a large "
         "import. Back up once that is over."
     )
+
+
+def _approve(store: Store, path: Path, draft: Archive) -> None:
+    store.restores.check_open()  # a restore may have begun to clear it
+    holdings = all_holdings(store)
+    if not _holds_a_site(draft, holdings) and _would_lose_a_site(path, holdings):
+        raise InvalidInputError(
+            f"This store has no articles, readers or feeds, so it does not replace {path}, which "
+            "has. Check NEWSVANE_DATA_DIR, or give another file's name."
+        )
+
+
+def _holds_a_site(archive: Archive, holdings: Holdings) -> bool:
+    frames = (frame for frame in archive.frames() if isinstance(frame, Items))
+    return shows_a_site(holdings, (key for frame in frames for key, _ in frame.rows))
+
+
+def _would_lose_a_site(path: Path, holdings: Holdings) -> bool:
+    with suppress(InvalidInputError), open_archive(path) as earlier:  # unless absent or damaged
+        return _holds_a_site(earlier, holdings)
+    return False
 
 
 def _frames(run: Run, spill: SpillFile) -> Iterator[Frame]:

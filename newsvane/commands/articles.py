@@ -41,7 +41,7 @@ def import_(
     from newsvane.importing.articles import read_articles
 
     dialect = files.dialect_of(column, encoding, date_order, decimal_mark)
-    store = None if dry_run else open_home()[0]
+    store = None if dry_run else open_home(create=True)[0]
     with read_articles(file, system_clock(), dialect) as articles:
         files.tell_remarks([articles.sheet])
         tell(f"Good rows: {len(articles):,}, of which {articles.with_votes:,} have votes.")

@@ -1,3 +1,4 @@
+import signal
 from pathlib import Path
 from typing import Annotated
 
@@ -14,28 +15,37 @@ def backup(
     It holds password hashes and feed addresses, so only you can read it.
     """
     from newsvane.backup.saving import back_up
-    from newsvane.home import open_home
+    from newsvane.home import data_folder, open_home
     from shared.runtime.jobs import Run
 
+    _clean_up_on_sigterm()
+    store, settings = open_home()
+    if folder := data_folder(settings):
+        folder.check()
     with progress_bar("backup") as progress:
-        counts = back_up(Run(*open_home(), progress=progress), file)
+        counts = back_up(Run(store, settings, progress=progress), file)
     tell(f"Saved {file} ({file.stat().st_size / 1e6:,.1f} MB). {describe(counts).capitalize()}")
 
 
 def restore(
     file: Annotated[Path, typer.Argument(help="A file that `newsvane backup` wrote.")],
     replace: Annotated[
-        bool, typer.Option("--replace", help="First delete everything that the store holds.")
+        bool, typer.Option("--replace", help="Replace everything that the store holds.")
     ] = False,
 ) -> None:
     """Fill an empty store, embedded or deployed, from a backup.
 
-    If it is interrupted, run it again and it goes on from where it was.
+    If it is interrupted, run it again.
     """
-    from newsvane.backup.restoring import restore_from
-    from newsvane.home import open_home
-    from shared.runtime.jobs import Run
+    from newsvane.backup.restoring import restore_site
+    from newsvane.home import home_settings
 
+    _clean_up_on_sigterm()
     with progress_bar("restore") as progress:
-        counts = restore_from(Run(*open_home(), progress=progress), file, replace=replace)
+        counts = restore_site(home_settings(), file, replace=replace, report=progress)
     tell(f"Restored {file}. {describe(counts).capitalize()}")
+
+
+def _clean_up_on_sigterm() -> None:
+    """Treats SIGTERM as Ctrl+C, so that a draft is deleted on the way out."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)

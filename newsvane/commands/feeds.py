@@ -29,7 +29,7 @@ def add(
     """Subscribe to a feed. Adding it again changes nothing."""
     from shared.services.subscriptions import subscribe
 
-    feed, is_new, trouble = subscribe(_feeds(), url, category)
+    feed, is_new, trouble = subscribe(_feeds(create=True), url, category)
     if not is_new:
         tell(f"Already subscribed, in {feed.subscription.category}; nothing changed.")
     elif trouble:
@@ -62,7 +62,7 @@ def import_list(
         tell(f"Left out: {fault}")
     if not offered:
         raise InvalidInputError("The list holds no feed addresses.")
-    added = _feeds().add(offered)
+    added = _feeds(create=True).add(offered)
     tell(f"Feeds added: {len(added)}. Already there: {len(offered) - len(added)}. {_NEXT_STEP}")
 
 
@@ -144,10 +144,10 @@ def remove(feed: FeedArgument) -> None:
     tell("Unsubscribed. Its articles stay.")
 
 
-def _feeds() -> "Feeds":
+def _feeds(*, create: bool = False) -> "Feeds":
     from newsvane.home import open_home
 
-    store, _ = open_home()
+    store, _ = open_home(create=create)
     return store.feeds
 
 

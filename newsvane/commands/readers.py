@@ -26,7 +26,7 @@ def add(
     """Add a reader and print their token. Only its hash is kept, so it is shown this once."""
     from newsvane.home import open_home
 
-    store, _ = open_home()
+    store, _ = open_home(create=True)
     reader, token = store.readers.add(name, system_clock(), admin=admin)
     _print_token(reader.name, token, as_json)
 

@@ -16,12 +16,15 @@ def serve(port: Port = DEFAULT_PORT) -> None:
     from newsvane import server
     from newsvane.home import open_home
     from shared.services.accounts.auth import Accounts, invitation_link
+    from shared.storage.jobs.restores import ClosedError
 
-    store, settings = open_home()
+    store, settings = open_home(create=True, even_if_closed=True)
 
     def announce(url: str) -> None:
         tell(f"Serving on {url} (Ctrl+C stops it)")
-        if code := Accounts(store, system_clock()).invite_first_admin():
+        if store.restores.unfinished():
+            tell(str(ClosedError()))
+        elif code := Accounts(store, system_clock()).invite_first_admin():
             link = invitation_link(settings.base_url or url, code)
             tell(f"There is no administrator yet. This link works once, to become one:\n  {link}")
 

@@ -3,8 +3,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from newsvane.terminal import AsJson, inert, print_json, print_table, tell
-from shared.core.errors import SettingsError
-from shared.core.times import DAY, HOUR, MINUTE, system_clock, to_iso
+from shared.core.errors import SettingsError, StorageError
+from shared.core.times import CLOCK_SKEW, DAY, HOUR, MINUTE, system_clock, to_iso
 
 if TYPE_CHECKING:
     from shared.services.status import Status
@@ -17,13 +17,24 @@ def status(
     redrive: Annotated[
         bool, typer.Option("--redrive", help="First put the dead letters back in the queue.")
     ] = False,
+    trust_clock: Annotated[
+        bool, typer.Option("--trust-clock", help="First move times in the future to the present.")
+    ] = False,
 ) -> None:
     """Show how the jobs, feeds and profiles are doing. Exits with 1 if anything needs attention."""
     from newsvane.dead_letters import EmbeddedDeadLetters, SqsDeadLetters
-    from newsvane.home import open_home
+    from newsvane.home import data_folder, open_home
+    from shared.runtime.clock import rewind
     from shared.services.status import read_status
 
-    store, settings = open_home()
+    try:
+        store, settings = open_home(even_if_closed=True)
+        if folder := data_folder(settings):
+            folder.check()
+    except StorageError as error:
+        if as_json:
+            print_json({"ok": False, "problems": [str(error)]})
+        raise
     letters: EmbeddedDeadLetters | SqsDeadLetters
     if settings.stack:
         from infra.stack import Stack
@@ -33,15 +44,22 @@ def status(
         letters = SqsDeadLetters(values["DeadLetterQueueUrl"], store.queue)
         advice = f"See `aws logs tail {values['LogGroup']} --since 1h`."
         problems = [f"{alarm} {advice}" for alarm in stack.error_alarms()]
-    elif settings.table:
+    elif folder is None:
         raise SettingsError("The status of data on AWS needs its stack. Name it with --stack.")
     else:
         letters, problems = EmbeddedDeadLetters(settings.data_dir), []
         advice = "Start `newsvane serve`, or see its log."
+        if folder.staging.exists():
+            problems.append(
+                "A restore is unfinished, so the site is still the old one. If it was interrupted, "
+                f"run it again, or delete {folder.staging}."
+            )
 
     if redrive:
         tell(f"Dead letters put back: {letters.redrive():,}")
     now = system_clock()
+    if trust_clock:
+        rewind(store, now, articles_too=True)
     found, dead = read_status(store, settings, now), letters.count()
     problems += _problems(found, dead, now, advice)
     if as_json:
@@ -53,13 +71,18 @@ def status(
 
 
 def _problems(found: "Status", dead: int, now: int, advice: str) -> list[str]:
-    problems = [
+    problems = [*found.faults] + [
         f"{job.name} last succeeded {_ago(job.last_success, now)}. {advice}"
         if job.last_success
         else f"{job.name} has work waiting, and has not yet succeeded. {advice}"
         for job in found.jobs
         if job.stalled
     ]
+    if found.future_articles:
+        problems.append(
+            f"Articles dated in the future: {found.future_articles:,}. If this machine's clock is "
+            "right, `newsvane status --trust-clock` dates them now."
+        )
     if found.most_feeds_fail:
         problems.append("Most feeds are failing. See `newsvane feeds list`.")
     if dead:
@@ -105,6 +128,8 @@ def _print(found: "Status", dead: int, now: int) -> None:
 def _ago(time: int | None, now: int) -> str:
     if time is None:
         return "never"
+    if time > now + CLOCK_SKEW:
+        return "in the future"
     for length, unit in ((DAY, "days"), (HOUR, "hours"), (MINUTE, "minutes")):
         if now - time >= 2 * length:
             return f"{(now - time) // length} {unit} ago"

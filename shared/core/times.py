@@ -7,6 +7,8 @@ from datetime import UTC, datetime, timedelta
 MINUTE = 60
 HOUR = 60 * MINUTE
 DAY = 24 * HOUR
+# Clocks may differ by this much. A stored time further in the future is not trusted.
+CLOCK_SKEW = HOUR
 
 Clock = Callable[[], int]
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from shared.core.errors import ConflictError
 from shared.core.settings import Settings
 from shared.core.times import Clock, system_clock
+from shared.runtime.clock import follow_clock
 from shared.storage.jobs.runs import LastRun
 from shared.storage.store import Store
 
@@ -52,8 +53,14 @@ Job = Callable[[Run], Counts]
 
 
 def perform(name: str, job: Job, run: Run) -> Counts:
-    """Runs a job and records its success, which the scheduler and health checks read."""
+    """Runs a job and records its success, which the scheduler and health checks read.
+
+    Nothing runs while a restore is unfinished.
+    """
+    if run.store.restores.unfinished():
+        return Counts()
     started_at = run.clock()
+    follow_clock(run.store, started_at)
     counts = +job(run)
     run.store.runs.save_success(name, LastRun(started_at, dict(counts)))
     return counts

@@ -4,9 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from shared.core.settings import Settings
-from shared.core.times import HOUR, MINUTE
+from shared.core.times import CLOCK_SKEW, HOUR, MINUTE
 from shared.storage.content.feeds import Feed
 from shared.storage.jobs.pending import Work
+from shared.storage.jobs.restores import ClosedError
+from shared.storage.jobs.rewinding import listed_in_future
 from shared.storage.jobs.runs import LastRun
 from shared.storage.snapshots.profiles import JOB as ADAPT_JOB
 from shared.storage.store import Store
@@ -45,6 +47,8 @@ class Status(NamedTuple):
     feeds: int  # the number of feeds that are not paused
     failing: Sequence[Feed]
     profiles: Sequence[ProfileStatus]
+    faults: Sequence[str]  # of the site as a whole, in words
+    future_articles: int
 
     @property
     def most_feeds_fail(self) -> bool:
@@ -75,7 +79,27 @@ def read_status(store: Store, settings: Settings, now: int) -> Status:
         feed for feed in feeds if feed.state.retired or feed.state.failures >= _FAILING_AFTER
     ]
     failing.sort(key=lambda feed: -feed.state.failures)
-    return Status(jobs, len(feeds), failing, _profiles(store, settings))
+    faults, future = _site_faults(store, runs, now), len(listed_in_future(store, now))
+    return Status(jobs, len(feeds), failing, _profiles(store, settings), faults, future)
+
+
+def evident_faults(store: Store, now: int) -> list[str]:
+    """What a few small reads show to be wrong, in words that anyone may see."""
+    runs = store.runs.last_successes()
+    stalled = (f"The {job} job has stalled." for job in overdue_jobs(runs, now) if job in runs)
+    return [*_site_faults(store, runs, now), *stalled]
+
+
+def _site_faults(store: Store, runs: Mapping[str, LastRun], now: int) -> list[str]:
+    faults = []
+    if store.restores.unfinished():
+        faults.append(str(ClosedError()))
+    # After this long, the jobs show as stalled, unless something else is now running them.
+    if (crash := store.runs.last_crash()) and abs(now - crash) < PATIENCE["score"]:
+        faults.append("The scheduler has died, and has not got through its jobs since.")
+    if any(run.started_at > now + CLOCK_SKEW for run in runs.values()):
+        faults.append("A job last ran in the future: the clock is wrong, or has been.")
+    return faults
 
 
 def overdue_jobs(runs: Mapping[str, LastRun], now: int) -> list[str]:

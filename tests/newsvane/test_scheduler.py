@@ -1,6 +1,13 @@
+import os
+import signal
+import subprocess
+
 from newsvane.scheduler import tick
-from shared.core.times import DAY, HOUR
+from shared.core.times import DAY, HOUR, system_clock
+from tests.support.command import Command
+from tests.support.http import problem
 from tests.support.samples import about, publish
+from tests.support.waiting import eventually
 
 
 def has_learned(run):
@@ -53,3 +60,18 @@ def test_a_failing_job_stops_no_other(run, clock, voted_day, caplog):
 
     assert "score failed" in caplog.text
     assert has_learned(run)
+
+
+def test_a_killed_scheduler_is_reported_and_restarted(store, settings):
+    newsvane = Command(settings.data_dir)
+    with newsvane.serving() as visitor:
+        eventually(lambda: "adapt" in store.runs.last_successes())
+        children = ["pgrep", "-P", str(newsvane.server.pid), "-f", "spawn_main"]
+        os.kill(int(subprocess.check_output(children)), signal.SIGKILL)
+        publish(store, [about("space", 1, system_clock())])
+
+        eventually(store.runs.last_crash)
+        assert "scheduler has died" in problem(visitor.request("GET", "/health"), 503)
+        assert any("The scheduler died (signal 9)" in line for line in newsvane.server.stderr)
+        eventually(lambda: visitor.request("GET", "/health").status == 200)
+        assert len(visitor.get("/articles")["items"]) == 1

@@ -36,6 +36,7 @@ class Command:
             command, env=self.environment, stderr=subprocess.PIPE, text=True
         ) as server:
             try:
+                self.server = server
                 yield Client(re.search(r"http://127\.0\.0\.1:\d+", server.stderr.readline())[0])
             finally:
                 server.send_signal(stop)

@@ -2,7 +2,7 @@
 
 from newsvane.backup.checkpoint import jobs_with_heads
 
-_PASSING = ("pending#sweep", "litter#", "rate#", "runs", "segment#")
+_PASSING = ("pending#sweep", "litter#", "rate#", "runs", "outages", "segment#")
 
 
 def contents(store):

@@ -19,6 +19,7 @@ from shared.core.errors import (
     StorageError,
     TooOftenError,
 )
+from shared.storage.jobs.restores import ClosedError
 
 logger = logging.getLogger(__name__)
 
@@ -62,6 +63,8 @@ def as_http_error(error: Exception) -> HttpError:
     if isinstance(error, TooOftenError):
         wait = {"Retry-After": str(error.retry_after)}
         return HttpError(HTTPStatus.TOO_MANY_REQUESTS, str(error), wait)
+    if isinstance(error, ClosedError):
+        return HttpError(HTTPStatus.SERVICE_UNAVAILABLE, str(error), {"Retry-After": "60"})
     for kind, status in _STATUSES.items():
         if isinstance(error, kind):
             return HttpError(status, str(error))

@@ -10,7 +10,7 @@ from operator import not_
 
 from shared.core.batches import batched
 from shared.core.records import Article, Record
-from shared.core.times import next_midnight, sortable
+from shared.core.times import CLOCK_SKEW, next_midnight, sortable
 from shared.storage.backends.codec import Codec
 from shared.storage.backends.protocols import Delete, Key, Put
 from shared.storage.holdings import Backup, Holding, Origin, Repository
@@ -27,6 +27,9 @@ class Work(StrEnum):
     INDEX = "index"  # articles that are new, edited or hidden, for search
     EVENTS = "events"  # what readers have done
     SWEEP = "sweep"  # blobs, due once nobody can still be reading them
+
+
+_PUT_OFF = (Work.LEARN, Work.SWEEP)  # the rest is due on arrival
 
 
 class Entry(Record, frozen=True):
@@ -65,9 +68,13 @@ class Pending(Repository):
 
     def entries(self, work: Work, *, until: int | None = None) -> Iterator[Entry]:
         """The entries due by `until`, or all of them, earliest first."""
-        last = None if until is None else f"{sortable(until)}#~"
+        is_bounded = until is not None and work in _PUT_OFF
+        last = f"{sortable(until or 0)}#~" if is_bounded else None
         for _, item in self._table.query(_partition(work), last=last):
-            yield _ENTRY.from_item(item)
+            entry = _ENTRY.from_item(item)
+            # Work that is due on arrival can only be this far off if a wrong clock dated it.
+            if until is None or not until < entry.due <= until + CLOCK_SKEW:
+                yield entry
 
     def batch(self, work: Work, *, until: int | None = None, ids: int) -> list[Entry]:
         """The first entries that together hold at least `ids` ids, or all if they hold fewer."""

@@ -1,11 +1,18 @@
-"""How each job's last run went."""
+"""How each job's last run went, when none ran, and whether the local scheduler has died."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from shared.core.records import Record
+from shared.core.times import DAY, sortable
 from shared.storage.backends.codec import Codec
-from shared.storage.backends.protocols import Key, Put
-from shared.storage.holdings import Backup, Holding, Origin, Repository
+from shared.storage.backends.protocols import Delete, Key, Put
+from shared.storage.holdings import Backup, Holding, LeftOut, Origin, Repository
+
+_RUNS, _OUTAGES = "runs", "outages"
+_CRASH_KEY = Key(_OUTAGES, "crash")  # sorts before every gap
+# A clock that stays wrong for longer than this is no longer recognised as having leapt.
+_KEEP_GAPS = 90 * DAY
 
 
 class LastRun(Record, frozen=True):
@@ -13,15 +20,49 @@ class LastRun(Record, frozen=True):
     counts: Mapping[str, int] = {}
 
 
+class Gap(NamedTuple):
+    """A time without runs: the site was off, or its clock leapt."""
+
+    start: int | None  # None before the first run
+    end: int
+
+
 _LAST_RUN = Codec(LastRun, version=1)
 
 
 class Runs(Repository):
     def holdings(self) -> list[Holding]:
-        return [Holding("runs", Origin.TRANSIENT, Backup.COPY)]
+        return [
+            Holding(_RUNS, Origin.TRANSIENT, Backup.COPY),
+            Holding(_OUTAGES, Origin.TRANSIENT, LeftOut("they are about this machine")),
+        ]
 
     def save_success(self, job: str, run: LastRun) -> None:
-        self._table.write(Put(Key("runs", job), _LAST_RUN.to_item(run)))
+        self._table.write(Put(Key(_RUNS, job), _LAST_RUN.to_item(run)))
 
     def last_successes(self) -> dict[str, LastRun]:
-        return {key.sort: _LAST_RUN.from_item(item) for key, item in self._table.query("runs")}
+        return {key.sort: _LAST_RUN.from_item(item) for key, item in self._table.query(_RUNS)}
+
+    def forget_after(self, time: int) -> None:
+        late = [job for job, run in self.last_successes().items() if run.started_at > time]
+        self._table.write_many([Delete(Key(_RUNS, job)) for job in late])
+
+    def save_gap(self, gap: Gap) -> None:
+        """Of the gaps with one start, the last is kept, so that failing runs add only one."""
+        start = {} if gap.start is None else {"start": gap.start}
+        item = {**start, "end": gap.end, "expires": gap.end + _KEEP_GAPS}
+        self._table.write(Put(Key(_OUTAGES, f"gap#{sortable(gap.start or 0)}"), item))
+
+    def gaps(self) -> list[Gap]:
+        return [
+            Gap(int(item["start"]) if "start" in item else None, int(item["end"]))
+            for _, item in self._table.query(_OUTAGES, first="gap#")
+        ]
+
+    def save_crash(self, time: int | None) -> None:
+        """Records when the scheduler died. None says that it is running again."""
+        self._table.write(Put(_CRASH_KEY, {"at": time}) if time else Delete(_CRASH_KEY))
+
+    def last_crash(self) -> int | None:
+        item = self._table.get(_CRASH_KEY)
+        return int(item["at"]) if item else None

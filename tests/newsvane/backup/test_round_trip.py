@@ -13,12 +13,12 @@ from functions.search.job import index
 from newsvane.backup import archive
 from newsvane.backup.restoring import restore_from
 from newsvane.backup.saving import back_up
-from shared.core.errors import AlreadyExistsError, InvalidInputError, StorageError
+from shared.core.errors import AlreadyExistsError, StorageError
 from shared.core.times import DAY
 from shared.runtime.jobs import perform
 from shared.storage.backends.protocols import Delete
 from shared.storage.jobs.pending import Work
-from shared.storage.jobs.restores import Restores
+from shared.storage.jobs.restores import ClosedError, Restores
 from shared.storage.store import open_embedded
 from tests.support.command import Command
 from tests.support.contents import contents
@@ -92,7 +92,7 @@ def test_a_new_stack_counts_as_empty_and_may_tick_throughout(run, token, target,
     ticking = interrupted(target.store, at_write=ANY, interruption=lambda: tick(target))
     restore_from(replace(target, store=ticking), file)
 
-    for site in (run, run, target):
+    for site in (run, run, target, target):
         tick(site)
     assert as_seen(target, token) == as_seen(run, token)
     assert not target.store.invitations.waiting(run.clock())
@@ -128,7 +128,7 @@ def test_work_that_a_job_took_between_two_tries_is_not_queued_again(
     with pytest.raises(Killed):
         restore_from(replace(target, progress=die_once_there_is_work), file)
     assert score(target)["articles scored"] == 1
-    with pytest.raises(InvalidInputError, match="unfinished"):
+    with pytest.raises(ClosedError):
         back_up(target, file)
 
     assert restore_from(target, file)["readers"] == 2

@@ -36,7 +36,7 @@ def test_a_bad_setting_is_named(tmp_path, name, value):
 
 def test_a_data_folder_that_cannot_be_made_is_named(tmp_path):
     (tmp_path / "file").touch()
-    failed = Command(tmp_path / "file" / "data")("readers", "list", succeeds=False)
+    failed = Command(tmp_path / "file" / "data")("readers", "add", "ann", succeeds=False)
     assert "Cannot keep data in" in failed.stderr
 
 

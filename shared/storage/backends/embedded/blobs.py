@@ -1,12 +1,11 @@
 """Blobs as files in a folder."""
 
-import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 
 from shared.core.errors import MissingBlobError, StorageError
+from shared.storage.backends.embedded.drafts import replacing
 from shared.storage.backends.limits import check_blob_name
 from shared.storage.backends.usage import Usage
 
@@ -27,13 +26,11 @@ class FolderBlobs:
     def put(self, name: str, content: bytes) -> None:
         self.usage.count("PutObject")
         with self._file(name) as path:
+            self._folder.mkdir(mode=0o700, exist_ok=True)
             path.parent.mkdir(parents=True, exist_ok=True)
-            # Write, sync and rename, so a head never names a partial file. Drafts start with a dot.
-            with NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as draft:
+            # No blob's name starts with a dot, so every hidden file here is a draft.
+            with replacing(path, drafts=".*") as draft:
                 draft.write(content)
-                draft.flush()
-                os.fsync(draft.fileno())
-            Path(draft.name).replace(path)
 
     def delete(self, names: Iterable[str]) -> None:
         for name in names:

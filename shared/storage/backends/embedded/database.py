@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
 
@@ -32,6 +32,7 @@ class Database:
         self._idle: SimpleQueue[sqlite3.Connection] = SimpleQueue()
         # SQLite makes a waiting writer sleep and poll; a lock hands over at once.
         self._writer = threading.Lock()
+        _make_private(path)
         with self.reading() as connection:
             [(version,)] = connection.execute("PRAGMA user_version")
         if version > SCHEMA_VERSION:
@@ -39,16 +40,21 @@ class Database:
         if version < SCHEMA_VERSION:
             self._create()
 
+    def check(self) -> None:
+        """Reads every page, and compares the indexes with their tables."""
+        with self.reading() as connection:
+            [(verdict,)] = connection.execute("PRAGMA integrity_check(1)")
+        if verdict != "ok":
+            raise _corrupt(self._path)
+
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
-        try:
+        with storage_errors(self._path):
             connection = self._borrow()
             try:
                 yield connection
             finally:
                 self._idle.put(connection)
-        except sqlite3.Error as error:
-            raise StorageError(f"{self._path}: {error}") from error
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
@@ -70,11 +76,44 @@ class Database:
 
     def _create(self) -> None:
         # Entering WAL mode does not wait for locks, so processes that start together take turns.
-        turn = sqlite3.connect(self._path.with_suffix(".lock"), timeout=_BUSY_SECONDS)
-        with closing(turn):
+        lock = self._path.with_suffix(".lock")
+        with storage_errors(lock), closing(sqlite3.connect(lock, timeout=_BUSY_SECONDS)) as turn:
             turn.execute("BEGIN EXCLUSIVE")
             with self.reading() as connection:
                 connection.execute("PRAGMA journal_mode = WAL")
             with self.writing() as connection:
                 for statement in _SCHEMA:
                     connection.execute(statement)
+
+
+@contextmanager
+def storage_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        raise (
+            _corrupt(path) if is_corruption(error) else StorageError(f"{path}: {error}")
+        ) from error
+    except OSError as error:
+        raise StorageError(f"{path}: {error.strerror}.") from error
+
+
+def is_corruption(error: sqlite3.Error) -> bool:
+    name: str = getattr(error, "sqlite_errorname", "")
+    return name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))
+
+
+def _corrupt(path: Path) -> StorageError:
+    return StorageError(
+        f"{path} is damaged. Put a backup in its place with `newsvane restore FILE --replace`."
+    )
+
+
+def _make_private(path: Path) -> None:
+    """The file holds feeds' passwords. SQLite gives the files that it adds the same mode."""
+    # An existing file must not be opened here: closing it would drop this process's locks on it.
+    with suppress(OSError):
+        path.touch(mode=0o600, exist_ok=False)
+    for suffix in ("", "-wal", "-shm"):
+        with suppress(OSError):  # it is absent, or its mode is not ours to change
+            Path(f"{path}{suffix}").chmod(0o600)

@@ -35,7 +35,7 @@ class FullText:
         self, feed: Feed, teasers: Sequence[tuple[Article, Body]], then: Callable[[], None]
     ) -> None:
         """Queues a fetch of each teaser's page. Calls `then` once all the articles are stored."""
-        waiting = len(teasers)
+        waiting, given = len(teasers), feed.subscription.url if feed.state.is_private else ""
 
         def receive(article: Article, teaser: Body, fetched: Future[Download]) -> None:
             nonlocal waiting
@@ -46,7 +46,7 @@ class FullText:
 
         for article, teaser in teasers:
             link = str(article.url)
-            request = partial(self._pages.fetch, link, given=feed.subscription.url)
+            request = partial(self._pages.fetch, link, given=given)
             callback = partial(receive, article, teaser)
             self._requests.add(site_of(link), request, callback, first=True)
         if not teasers:

@@ -12,6 +12,7 @@ from shared.feeds.content import read_body, shortened
 from shared.feeds.entries import Document
 from shared.feeds.full_text import is_teaser
 from shared.feeds.identity import MAX_FINGERPRINTS, Identified, identify
+from shared.feeds.parsing import PARSER_VERSION
 from shared.feeds.popularity import Counted, Rating, rate
 from shared.net.links import host_name, page_key
 from shared.runtime.jobs import ARTICLES_ADDED, Counts, Run
@@ -44,7 +45,8 @@ def take_in(run: Run, feed: Feed, document: Document, claim: Callable[[Feed], Fe
     memory = memories.recall(feed.id)
     identified, fingerprints = identify(feed.id, document, memory.fingerprints)
     was_interrupted = memory.revision != feed.state.revision
-    if was_interrupted or any(item.is_new or item.is_edited for item in identified):
+    is_reread = was_interrupted or feed.state.parser_version < PARSER_VERSION
+    if is_reread or any(item.is_new or item.is_edited for item in identified):
         feed = claim(feed)  # stops an earlier poll, still running, from undoing our edits
 
     remembered = identified[:MAX_FINGERPRINTS]
@@ -77,7 +79,7 @@ def take_in(run: Run, feed: Feed, document: Document, claim: Callable[[Feed], Fe
             (teasers if needs_page else whole).append((article, body))
         counts[ARTICLES_ADDED] += run.store.articles.add(whole)
 
-    edited = (e for e in identified if e.is_edited or (was_interrupted and not e.is_new))
+    edited = (e for e in identified if e.is_edited or (is_reread and not e.is_new))
     revisions = map(converter.article, edited)
     counts["articles edited"] = _revise(run, feed, revisions) if is_whole else 0
     # Entries past MAX_FINGERPRINTS are not remembered, so they always look new.
@@ -154,7 +156,7 @@ def _revise(run: Run, feed: Feed, revisions: Iterable[tuple[Article, Body]]) -> 
                 body = stored_body
             summary = article.summary or stored.summary
             revised = replace(stored, title=article.title, url=article.url, summary=summary)
-            if revised != stored or body.text != stored_body.text:
+            if revised != stored or body != stored_body:
                 articles.edit(revised, body, run.clock(), run.store.feeds.claim_check_write(feed))
                 edits += 1
     return edits

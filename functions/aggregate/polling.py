@@ -1,8 +1,14 @@
-"""Polls feeds: many are fetched at once, and each is read and stored as it arrives."""
+"""Polls feeds: many are fetched at once, and each is read and stored as it arrives.
+
+A feed is marked in the store while it is read. If the process dies, the next run polls the marked
+feeds last, one at a time, and records each as failed beforehand. So a feed that kills the process
+is named and backs off, while one that was only caught up in a crash loses nothing.
+"""
 
 import logging
 from collections.abc import Sequence
 from concurrent.futures import Future
+from contextlib import suppress
 from functools import partial
 from http import HTTPStatus
 
@@ -16,7 +22,8 @@ from shared.core.records import MAX_NAME_LENGTH
 from shared.feeds.content import shortened
 from shared.feeds.discovery import fetch_feed
 from shared.feeds.entries import Document
-from shared.feeds.parsing import parse_feed
+from shared.feeds.parsing import PARSER_VERSION, parse_feed
+from shared.net.addresses import is_private_now
 from shared.net.fetching import Response
 from shared.net.links import site_of
 from shared.net.sites import RequestPool
@@ -28,6 +35,7 @@ logger = logging.getLogger(__name__)
 
 # A moved feed may move again, so after every third failure the subscribed address is tried.
 _REDISCOVER_EVERY = 3
+_FATAL = "Reading it stopped the process twice. It may need too much memory or time."
 
 
 class _DuplicateError(FeedError):
@@ -43,28 +51,48 @@ class Polling:
         self.left = {feed.id for feed in feeds}
         self._run = run
         self._back_offs = run.store.feeds.back_offs()
-        self._claimed: dict[str, Feed] = {}
+        self._feeds = {feed.id: feed for feed in feeds}  # kept up to date with lookups and claims
+        self._marked: set[str] = set()
         self._requests = RequestPool()
         self._full_text = FullText(run, self._requests, self.counts)
-        for feed in feeds:
-            self._requests.add(
-                site_of(feed.address), partial(self._fetch, feed), partial(self._receive, feed)
-            )
 
     def poll_all(self) -> None:
+        feeds = sorted(self._feeds.values(), key=lambda feed: feed.state.failures)
+        suspects = [feed for feed in feeds if feed.state.is_being_read]
+        try:
+            self._poll([feed for feed in self._feeds.values() if not feed.state.is_being_read])
+            for feed in suspects:
+                logger.warning("Feed %s: an earlier run stopped while reading it.", feed.id)
+                self._poll([feed])
+        except StorageError:
+            with suppress(StorageError):
+                self._unmark_unfinished()
+            raise
+        self._unmark_unfinished()
+
+    def _poll(self, feeds: Sequence[Feed]) -> None:
+        for feed in feeds:
+            self._requests.add(
+                site_of(feed.address), partial(self._fetch, feed), partial(self._receive, feed.id)
+            )
         self._requests.run(stop=lambda: self._run.out_of_time)
 
     def _fetch(self, feed: Feed) -> Response | None:
         state, given = feed.state, feed.subscription.url
         if schedule.is_backing_off(self._back_offs.get(site_of(feed.address)), self._run.clock()):
             return None
+        if state.is_private is None:
+            state = replace(state, is_private=is_private_now(given))
+            self._feeds[feed.id] = feed._replace(state=state)
+        get = partial(fetch_feed, given=given, may_be_private=bool(state.is_private))
         if state.location and state.failures and state.failures % _REDISCOVER_EVERY == 0:
-            return fetch_feed(given, given=given)
-        return fetch_feed(
-            feed.address, given=given, etag=state.etag, last_modified=state.last_modified
-        )
+            return get(given)
+        if state.parser_version < PARSER_VERSION:
+            return get(feed.address)
+        return get(feed.address, etag=state.etag, last_modified=state.last_modified)
 
-    def _receive(self, feed: Feed, fetched: Future[Response | None]) -> None:
+    def _receive(self, feed_id: str, fetched: Future[Response | None]) -> None:
+        feed = self._feeds[feed_id]
         try:
             if response := fetched.result():
                 self._accept(feed, response)
@@ -84,7 +112,7 @@ class Polling:
     def _accept(self, feed: Feed, response: Response) -> None:
         if self._back_offs.pop(site := site_of(feed.address), None):
             self._run.store.feeds.save_back_offs(site, None)
-        document = _changed_document(feed, response)
+        document = self._changed_document(feed, response)
         state = replace(
             feed.state,
             location=self._location(feed, response, document),
@@ -102,12 +130,38 @@ class Polling:
                 title=shortened(document.title, MAX_NAME_LENGTH),
                 digest=response.download.digest,
                 revision=intake.revision,
+                parser_version=PARSER_VERSION,
             )
             self._full_text.add(feed, intake.teasers, partial(self._confirm, feed, state, intake))
 
+    def _changed_document(self, feed: Feed, response: Response) -> Document | None:
+        if (download := response.download) is None:
+            return None
+        with download.file as file:
+            if (download.digest, PARSER_VERSION) == (feed.state.digest, feed.state.parser_version):
+                return None
+            self._mark(feed)
+            return parse_feed(file.read(), download.url, download.content_type)
+
+    def _mark(self, feed: Feed) -> None:
+        state = feed.state
+        if state.is_being_read:
+            state = schedule.failed(feed.id, state, self._run.clock(), _FATAL)
+        self._marked.add(feed.id)
+        self._run.store.feeds.save_state(feed, replace(state, is_being_read=True))
+
+    def _unmark_unfinished(self) -> None:
+        """Feeds that a deadline, another run or a storage error cut short are not suspects."""
+        for feed_id in sorted(self._marked):
+            self._save(feed_id, self._feeds[feed_id].state)
+
+    def _save(self, feed_id: str, state: PollState) -> None:
+        self._run.store.feeds.save_state(self._feeds[feed_id], replace(state, is_being_read=False))
+        self._marked.discard(feed_id)
+
     def _claim(self, feed: Feed) -> Feed:
-        self._claimed[feed.id] = self._run.store.feeds.claim(feed)
-        return self._claimed[feed.id]
+        self._feeds[feed.id] = self._run.store.feeds.claim(feed)
+        return self._feeds[feed.id]
 
     def _location(self, feed: Feed, response: Response, document: Document | None) -> str | None:
         # A section's broken feed often redirects to a page that offers the whole site's feed.
@@ -127,7 +181,7 @@ class Polling:
 
     def _succeed(self, feed: Feed, state: PollState, *, had_news: bool) -> None:
         state = schedule.succeeded(feed.id, state, self._run.clock(), had_news=had_news)
-        self._run.store.feeds.save_state(self._claimed.get(feed.id, feed), state)
+        self._save(feed.id, state)
         self._close(feed, FEEDS_POLLED)
 
     def _fail(self, feed: Feed, error: FeedError) -> None:
@@ -143,7 +197,7 @@ class Polling:
         is_gone = isinstance(error, StatusError) and error.status == HTTPStatus.GONE
         state = replace(state, retired=is_gone or isinstance(error, _DuplicateError))
         state = schedule.failed(feed.id, state, now, str(error), delay=delay)
-        self._run.store.feeds.save_state(self._claimed.get(feed.id, feed), state)
+        self._save(feed.id, state)
         self.counts["feeds failed"] += 1
         self._close(feed, FEEDS_POLLED)
 
@@ -151,15 +205,6 @@ class Polling:
         self.counts[outcome] += 1
         self.left.remove(feed.id)
         self._run.progress(1, len(self.left))
-
-
-def _changed_document(feed: Feed, response: Response) -> Document | None:
-    if (download := response.download) is None:
-        return None
-    with download.file as file:
-        if download.digest == feed.state.digest:
-            return None
-        return parse_feed(file.read(), download.url, download.content_type)
 
 
 def _seconds_asked(retry_after: str, now: int) -> int | None:

@@ -13,6 +13,8 @@ from shared.feeds.markup import feed_tree
 from shared.feeds.popularity import take_points
 from shared.feeds.xml_feed import read_xml_feed
 
+# Raising this has every feed read again once, and the stored articles of its entries corrected.
+PARSER_VERSION = 1
 # Limit on tags, attributes and JSON containers. A feed at the limit takes about 200 MB to parse.
 MAX_PARTS = 700_000
 

@@ -41,8 +41,8 @@ _CHINESE = re.compile("[\u4e00-\u9fff]{2}")
 _ENTRIES = "item", "entry", "atom:entry"
 _CONTAINERS = "channel", "feed", "rss", "rdf", "items"
 _VOID_TAGS = "br", "hr", "img"
-# Publishers forget type="html". Text that only mentions a tag does not start with a block.
-_OPENS_AS_HTML = re.compile(r"<(?:p|div|figure|ul|table|h\d)>|<\w+ [\w-]+=")
+# Publishers forget type="html". Text that only mentions tags neither opens with one nor has a link.
+_EVIDENT_HTML = re.compile(r"\A<(?:(?:p|div|figure|ul|table|h\d)>|\w+ [\w-]+=)|<a href=[^<]++</a>")
 
 _TITLE = "title", "atom:title", "dc:title", "media:title", "itunes:title"
 _CONTENT = "content:encoded", "atom:content", "content"
@@ -182,7 +182,7 @@ def _is_text(name: str, element: Element, inside: str) -> bool:
         return True
     if kind := element.get("type"):
         return kind in ("text", "text/plain", "plain")
-    return name.startswith("atom:") and not len(element) and not _OPENS_AS_HTML.match(inside)
+    return name.startswith("atom:") and not len(element) and not _EVIDENT_HTML.search(inside)
 
 
 def _inner_markup(element: Element) -> str:

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from shared.core.errors import FeedError, InvalidInputError, NoFeedOnPageError, NotFoundError
 from shared.core.records import DEFAULT_CATEGORY, clean_name, is_stable_id
 from shared.core.times import to_iso
+from shared.net.addresses import is_private_now
 from shared.net.links import feed_address
 from shared.storage.content.feeds import Feed, Feeds, Subscription
 
@@ -46,7 +47,7 @@ def subscribe(feeds: Feeds, typed: str, category: str = DEFAULT_CATEGORY) -> Sub
     location, trouble = _probe(url)
     if location and (known := feeds.at(location)):
         return Subscribed(known, is_new=False)
-    added = feeds.add([Subscription(url, category)], location=location)
+    added = feeds.add([Subscription(url, category)], location=location, is_private=is_private_now)
     return Subscribed(find(feeds, url), bool(added), trouble)
 
 

@@ -32,7 +32,7 @@ class Newsroom:
     def __init__(self):
         self.round = 0
 
-    def fetch_feed(self, url, *, given, etag=None, last_modified=None):
+    def fetch_feed(self, url, *, given, may_be_private, etag=None, last_modified=None):
         feed = next(name for name in FEEDS if address(name) == url)
         content = rss(*self._entries(feed), title=feed)
         version = sha256(content.encode()).hexdigest()

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import count
 
 from functions.aggregate.job import aggregate
@@ -10,6 +11,10 @@ from shared.storage.jobs.pending import Work, distinct_ids
 from shared.storage.store import open_embedded
 from tests.support.faults import Killed, die, interrupted
 from tests.support.feed_server import FeedServer, posts, rss
+
+
+def die_at_the_end(save_state, feed, state):
+    return save_state(feed, state) if state.is_being_read else die()
 
 
 def test_a_stalled_poll_never_puts_old_words_back(run, tmp_path):
@@ -30,7 +35,7 @@ def test_a_stalled_poll_never_puts_old_words_back(run, tmp_path):
             aggregate(run)
             publish("Second", [2, 1])
             stalled = interrupted(store, at_write, lambda r=run, h=happened: overtake(r, h))
-            stalled.feeds.save_state = lambda *_: die()
+            stalled.feeds.save_state = partial(die_at_the_end, stalled.feeds.save_state)
             with suppress(Killed):
                 aggregate(replace(run, store=stalled))
             if not happened:

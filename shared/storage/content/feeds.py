@@ -1,6 +1,6 @@
 """Subscriptions, the polling state of each, and the hosts that have asked us to back off."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from shared.core.errors import AlreadyExistsError, ConflictError, NotFoundError
 from shared.core.records import DEFAULT_CATEGORY, Record, category_key, clean_name, stable_id
 from shared.core.times import HOUR
+from shared.net.addresses import is_private_by_name
 from shared.storage.backends.codec import Codec
 from shared.storage.backends.protocols import Delete, Item, Key, Put, Table, Update
 from shared.storage.content.seen_entries import SeenEntries
@@ -48,6 +49,9 @@ class PollState(Record, frozen=True):
     last_modified: str | None = None
     digest: bytes = b""  # of the last body whose articles are all stored
     revision: int = 0  # of the feed's seen entries, when that body was stored
+    parser_version: int = 0  # that read that body
+    is_being_read: bool = False  # if a later poll finds this set, the process died meanwhile
+    is_private: bool | None = None  # its host, when it was added; None until a poll has looked
 
 
 class Feed(NamedTuple):
@@ -110,7 +114,11 @@ class Feeds:
         return next(found, None)
 
     def add(
-        self, offered: Iterable[Subscription], *, location: str | None = None
+        self,
+        offered: Iterable[Subscription],
+        *,
+        location: str | None = None,
+        is_private: Callable[[str], bool | None] = is_private_by_name,
     ) -> list[Subscription]:
         """Stores and returns the new subscriptions. A category keeps its first spelling."""
         existing = self.all()
@@ -127,13 +135,11 @@ class Feeds:
                     feed_id = stable_id(feed_id)
                 spelling = spellings.setdefault(category_key(category), category)
                 new[_key(feed_id)] = replace(subscription, category=spelling)
-        state = PollState(location=location)
-        raced = self._table.write_many(
-            [
-                Put(key, _item(subscription, state, 1), expect={"edition": None})
-                for key, subscription in new.items()
-            ]
-        )
+        writes = []
+        for key, subscription in new.items():
+            state = PollState(location=location, is_private=is_private(subscription.url))
+            writes.append(Put(key, _item(subscription, state, 1), expect={"edition": None}))
+        raced = self._table.write_many(writes)
         return [subscription for key, subscription in new.items() if key not in raced]
 
     def pause(self, feed_id: str) -> Feed:

@@ -157,10 +157,10 @@ def test_a_paused_feed_is_not_polled_and_a_moved_one_repeats_nothing(
     assert [article.category for article in stored()] == ["general", "Local", "general"]
 
 
-def test_a_body_that_changes_around_the_same_entries_is_one_write(server, subscribe, poll, store):
+def test_a_body_that_changes_around_the_same_entries_is_two_writes(server, subscribe, poll, store):
     subscribe(server.serve("/feed", rss(*posts(range(50)))))
     poll()
     server.serve("/feed", rss(*posts(reversed(range(50)))) + "<!-- 12:05 -->")
     before = store.table.usage.write_units
     poll()
-    assert store.table.usage.write_units == before + 1
+    assert store.table.usage.write_units == before + 2  # the mark, and the poll state

@@ -75,7 +75,7 @@ def test_a_changing_count_is_no_edit_and_is_stored_twice_at_most(
         assert poll()["articles edited"] == 0
         units.append(store.table.usage.write_units - before)
         clock.advance(DAY)
-    assert units == [1, 4, 1]
+    assert units == [2, 5, 2]
     assert store.outside.of([newest])[newest] > 0.9
 
 

@@ -4,12 +4,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-import boto3
 from botocore.exceptions import ClientError
 
 from infra.stack import Stack
 from shared.storage.backends.aws.blobs import S3Blobs
-from shared.storage.backends.aws.client import error_code, storage_errors
+from shared.storage.backends.aws.client import error_code, make_client, storage_errors
 from shared.storage.backends.usage import Usage
 
 _GONE = {"404", "NoSuchBucket", "ResourceNotFoundException"}
@@ -27,17 +26,17 @@ class Data(NamedTuple):
     def exists(self) -> bool:
         """Whether the table or the bucket still exists."""
         with _unless_gone(self):
-            boto3.client("dynamodb").describe_table(TableName=self.table)
+            make_client("dynamodb", config=None).describe_table(TableName=self.table)
             return True
         with _unless_gone(self):
-            boto3.client("s3").head_bucket(Bucket=self.bucket)
+            make_client("s3", config=None).head_bucket(Bucket=self.bucket)
             return True
         return False
 
     def delete(self) -> None:
         """Deletes the table and the bucket. Safe to repeat after an interruption."""
         with _unless_gone(self):
-            boto3.client("dynamodb").delete_table(TableName=self.table)
+            make_client("dynamodb", config=None).delete_table(TableName=self.table)
         blobs = S3Blobs(self.bucket, Usage())
         with _unless_gone(self):
             blobs.client.head_bucket(Bucket=self.bucket)

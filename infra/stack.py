@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-import boto3
 from botocore.exceptions import ClientError
+from botocore.loaders import create_loader
 from pydantic.alias_generators import to_pascal
 
 from shared.core.errors import InvalidInputError, NotFoundError
 from shared.core.settings import PREFIX, Settings, load_settings
-from shared.storage.backends.aws.client import error_code, storage_errors
+from shared.storage.backends.aws.client import error_code, make_client, storage_errors
 from shared.storage.store import Store, open_store
 
 if TYPE_CHECKING:
@@ -33,14 +33,20 @@ class Stack:
         self.name = name
         self.subject = f"Stack {name}"
         with storage_errors(self.subject):
-            self.client: CloudFormationClient = boto3.client("cloudformation")
+            self.client: CloudFormationClient = make_client("cloudformation", config=None)
         self.region = self.client.meta.region_name
 
     @property
     def emulator_url(self) -> str | None:
         """The emulator's endpoint, or None if requests go to the real AWS."""
         url = self.client.meta.endpoint_url.rstrip("/")
-        return None if re.search(r"\.(amazonaws\.(com|com\.cn|eu)|aws)$", url) else url
+        partitions = create_loader().load_data("partitions")["partitions"]
+        domains = (
+            partition["outputs"][suffix]
+            for partition in partitions
+            for suffix in ("dnsSuffix", "dualStackDnsSuffix")
+        )
+        return None if any(url.endswith(f".{domain}") for domain in domains) else url
 
     def describe(self) -> "StackTypeDef | None":
         with storage_errors(self.subject):
@@ -91,7 +97,7 @@ class Stack:
     def error_alarms(self) -> list[str]:
         """The descriptions of the error alarms that are firing."""
         with storage_errors(self.subject):
-            found = boto3.client("cloudwatch").describe_alarms(
+            found = make_client("cloudwatch", config=None).describe_alarms(
                 AlarmNamePrefix=f"{self.name}.errors.", StateValue="ALARM"
             )
         return [alarm["AlarmDescription"] for alarm in found["MetricAlarms"]]

@@ -4,10 +4,9 @@ import hashlib
 from pathlib import Path
 from typing import Any
 
-import boto3
 from botocore.exceptions import ClientError
 
-from shared.storage.backends.aws.client import error_code, storage_errors
+from shared.storage.backends.aws.client import error_code, make_client, storage_errors
 
 
 class CodeBucket:
@@ -15,8 +14,8 @@ class CodeBucket:
 
     def __init__(self) -> None:
         with storage_errors("AWS"):
-            self._account = boto3.client("sts").get_caller_identity()["Account"]
-            self._s3 = boto3.client("s3")
+            self._account = make_client("sts", config=None).get_caller_identity()["Account"]
+            self._s3 = make_client("s3", config=None)
         self._region = self._s3.meta.region_name
         self.name = f"newsvane-code-{self._account}-{self._region}"
 

@@ -3,13 +3,12 @@ import gc
 # Imports make many objects and almost no garbage, so collecting would only slow a cold start.
 gc.disable()
 
-from apig_wsgi import make_lambda_handler  # noqa: E402
-
 from functions.api.app import create_app  # noqa: E402
 from functions.api.http.calls import Site  # noqa: E402
+from functions.api.http.gateway import gateway_handler  # noqa: E402
 from shared.runtime.lambdas import environment  # noqa: E402
 
-api = make_lambda_handler(create_app(Site(*environment())), binary_support=True)
+api = gateway_handler(create_app(Site(*environment())))
 
 gc.freeze()
 gc.enable()

@@ -84,7 +84,7 @@ def choose_stack(name: str | None, region: str | None) -> "Stack":
 
     settings = load_settings()  # reports a bad setting now, before the Lambdas fail on it
     if region:
-        os.environ["AWS_DEFAULT_REGION"] = region
+        os.environ["AWS_REGION"] = region
     return Stack(name or settings.stack or DEFAULT_STACK)
 
 
@@ -101,7 +101,7 @@ def _welcome(stack: "Stack") -> None:
     for variable, value in stack.environment().items():
         if value:
             tell(f"  {variable}={value}")
-    tell(f"To work on it: export NEWSVANE_STACK={stack.name} AWS_DEFAULT_REGION={stack.region}")
+    tell(f"To work on it: export NEWSVANE_STACK={stack.name} AWS_REGION={stack.region}")
     address, gateway = stack.address(), stack.gateway_address()
     if address != gateway:
         tell(f"Its own address must lead to {gateway}")

@@ -3,14 +3,13 @@
 import json
 from urllib.parse import urlencode
 
-from apig_wsgi import make_lambda_handler
-
 from functions.api.app import create_app
+from functions.api.http.gateway import gateway_handler
 
 
 class Gateway:
     def __init__(self, site):
-        self._handler = make_lambda_handler(create_app(site), binary_support=True)
+        self._handler = gateway_handler(create_app(site))
 
     def request(self, *arguments, **options):
         """Takes what gateway_event does. Returns Lambda's answer, with `statusCode` and `body`."""

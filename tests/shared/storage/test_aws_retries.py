@@ -2,9 +2,11 @@
 
 import json
 import time
+from types import SimpleNamespace
 
 import boto3
 import pytest
+from botocore.awsrequest import AWSResponse
 from botocore.exceptions import ReadTimeoutError
 from botocore.stub import ANY, Stubber
 
@@ -200,6 +202,43 @@ def test_a_write_that_may_have_tripped_on_its_own_first_try_is_no_conflict(aws, 
         aws.table.write(VOTE[0])
 
 
+def answer_in_turn(aws, *outcomes):
+    """Answers below botocore's retries: with an error's code, an exception, or None for success."""
+    left = list(outcomes)
+
+    def answer(request, **_):
+        if isinstance(outcome := left.pop(0), Exception):
+            raise outcome
+        body = {"__type": f"com.amazonaws.dynamodb.v20120810#{outcome}"} if outcome else {}
+        raw = SimpleNamespace(stream=lambda: [json.dumps(body | {"Responses": {}}).encode()])
+        return AWSResponse(request.url, 400 if outcome else 200, {}, raw)
+
+    aws.table.client.meta.events.register("before-send", answer)
+    return left
+
+
+THROTTLE, CONFLICT = "ProvisionedThroughputExceededException", "ConditionalCheckFailedException"
+
+
+def test_a_conflict_after_throttles_is_a_conflict(aws):
+    answer_in_turn(aws, THROTTLE, "ThrottlingException", CONFLICT)
+    with pytest.raises(ConflictError):
+        aws.table.write(VOTE[0])
+
+
+def test_a_conflict_after_a_throttle_and_a_lost_answer_is_in_doubt(aws):
+    answer_in_turn(aws, THROTTLE, ReadTimeoutError(endpoint_url="table"), CONFLICT)
+    with pytest.raises(StorageError, match="cannot tell whether"):
+        aws.table.write(VOTE[0])
+
+
+def test_a_wholly_throttled_batch_outlasts_botocores_retries(aws):
+    left = answer_in_turn(aws, *[*[THROTTLE] * 20, None] * 2)
+    assert aws.table.write_many([Put(A, {}), Delete(B)]) == set()
+    assert aws.table.get_many([A, B]) == {}
+    assert not left
+
+
 def test_only_the_failed_messages_of_a_batch_are_sent_again(aws, sqs):
     failure = {"Id": "1", "SenderFault": False, "Code": "InternalError"}
     sqs.add_response("send_message_batch", {"Successful": [], "Failed": [failure]})
@@ -253,5 +292,5 @@ def test_every_call_names_the_service_that_it_cannot_reach(aws):
 def test_a_missing_region_is_explained(monkeypatch):
     monkeypatch.delenv("AWS_DEFAULT_REGION")
     monkeypatch.setattr(boto3, "DEFAULT_SESSION", None)
-    with pytest.raises(StorageError, match="set AWS_DEFAULT_REGION"):
+    with pytest.raises(StorageError, match="set AWS_REGION"):
         open_aws("news", "news", "http://127.0.0.1/1/feeds")

@@ -1,6 +1,6 @@
 """Table on DynamoDB."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -12,9 +12,12 @@ from shared.storage.backends import limits
 from shared.storage.backends.aws import wire
 from shared.storage.backends.aws.client import (
     attempts,
+    count_throttles,
     error_code,
     in_parallel,
     make_client,
+    may_have_landed,
+    outlasting_throttles,
     storage_errors,
 )
 from shared.storage.backends.protocols import Item, Key, Table, Update, Write
@@ -44,6 +47,7 @@ class DynamoTable(Table):
         self.usage = usage
         with storage_errors(self._subject):
             self.client: DynamoDBClient = make_client("dynamodb")
+        self.client.meta.events.register("response-received", count_throttles)
 
     def get(self, key: Key) -> Item | None:
         limits.check_key(key)
@@ -129,9 +133,8 @@ class DynamoTable(Table):
         left: list[Any] = [wire.encode_key(key) for key in keys]
         for _ in attempts(self._subject, parts=len(keys)):
             self.usage.count("BatchGetItem")
-            answer = self.client.batch_get_item(
-                RequestItems={self._name: {"Keys": left, "ConsistentRead": consistent}}
-            )
+            wanted = {self._name: {"Keys": left, "ConsistentRead": consistent}}
+            answer = self._send_batch(self.client.batch_get_item, wanted)
             found += map(wire.decode_item, answer["Responses"].get(self._name, []))
             if not answer.get("UnprocessedKeys"):
                 break
@@ -171,9 +174,13 @@ class DynamoTable(Table):
         left: Any = {self._name: requests}
         for _ in attempts(self._subject, parts=len(writes)):
             self.usage.count("BatchWriteItem")
-            left = self.client.batch_write_item(RequestItems=left).get("UnprocessedItems")
+            left = self._send_batch(self.client.batch_write_item, left).get("UnprocessedItems")
             if not left:
                 return
+
+    def _send_batch(self, send: Callable[..., Any], items: wire.Wire) -> Any:
+        # DynamoDB returns a partly throttled batch as unprocessed, but raises for a whole one.
+        return outlasting_throttles(self._subject, lambda: send(RequestItems=items))
 
     def _write_one(self, write: Write) -> Item | None:
         send = getattr(self.client, f"{_kind(write).lower()}_item")
@@ -193,7 +200,7 @@ class DynamoTable(Table):
 
     def _condition_error(self, key: Key, error: ClientError) -> StorageError:
         # ConflictError promises that nothing was written, but an earlier attempt may have landed.
-        if error.response.get("ResponseMetadata", {}).get("RetryAttempts"):
+        if may_have_landed(error):
             return StorageError(f"{self._subject}: cannot tell whether {key} was written.")
         return ConflictError(f"{key} has changed.")
 

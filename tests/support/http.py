@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 import urllib3
 from waitress import wasyncore
 
-from newsvane.server import listen
+from newsvane.listening import listen
 
 
 class Client:

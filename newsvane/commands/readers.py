@@ -125,13 +125,13 @@ def erase(
 ) -> None:
     """Delete a reader's account and all their data, and take their votes back."""
     from newsvane.home import open_home
-    from shared.services.accounts import export_and_erase
+    from shared.services.accounts.moderation import erase_reader
 
     store, _ = open_home()
     reader = store.readers.named(name)
     if not yes:
         typer.confirm(f"Erase {inert(reader.name)} for good?", abort=True, err=True)
-    export_and_erase.erase(store, reader, system_clock())
+    erase_reader(store, reader, system_clock())
     tell(f"Erased {reader.name}.")
 
 

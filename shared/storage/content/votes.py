@@ -6,10 +6,12 @@ from typing import Literal
 
 from msgspec.structs import replace
 
+from shared.core.batches import batched, grouped
 from shared.core.errors import ConflictError
 from shared.core.records import FULL_WEIGHT, Article, Listing, Tally
 from shared.core.times import to_iso
-from shared.storage.backends.protocols import Delete, Item, Key, Put, Update
+from shared.storage.backends.limits import MAX_TRANSACTION_WRITES
+from shared.storage.backends.protocols import Delete, Item, Key, Put, Update, Write
 from shared.storage.content.articles import Articles, article_key
 from shared.storage.holdings import Backup, Holding, Origin, Repository, Sections, reader_holding
 from shared.storage.jobs.pending import Entry, Work
@@ -17,6 +19,8 @@ from shared.storage.readers.keys import reader_items, reader_key
 
 VoteValue = Literal[1, 0, -1]  # 0 is no vote
 _VOTE = "vote#"
+# Each takes up to three writes: the vote, the tally and work for adapt. One more is for score.
+_VOTES_PER_TRANSACTION = (MAX_TRANSACTION_WRITES - 1) // 3
 
 
 class Votes(Repository):
@@ -33,35 +37,28 @@ class Votes(Repository):
         weight: int = FULL_WEIGHT,
     ) -> None:
         """Sets the reader's vote. Setting it to what it already is changes nothing."""
-        # `unearned` is the part of the vote that does not count, as its weight is below full.
-        key, unearned = _vote_key(reader_id, article.id), value * (FULL_WEIGHT - weight)
         while True:
-            stored = self._table.get(key) or {}
-            if (before := int(stored.get("value", 0))) == value:
+            stored = self._table.get(_vote_key(reader_id, article.id)) or {}
+            if int(stored.get("value", 0)) == value:
                 return
-            unchanged = {name: stored.get(name) for name in ("value", "unearned")}
-            vote = {"value": value, "unearned": unearned, "time": now}
-            change = {
-                "up": (value > 0) - (before > 0),
-                "down": (value < 0) - (before < 0),
-                "unearned": unearned - int(stored.get("unearned", 0)),
-            }
+            writes = _vote_writes(reader_id, article.id, stored, value, weight, now)
             # On a conflict, the same reader has voted from elsewhere at the same moment.
             with suppress(ConflictError):
-                self._table.transact(
-                    [
-                        Put(key, vote, unchanged) if value else Delete(key, unchanged),
-                        Update(article_key(article.id, "tally"), add=change),
-                        Entry.of(Work.RELIST, [article.id], now).put(),
-                        Entry.of(Work.LEARN, [article.id], max(now, article.judged_at)).put(),
-                    ]
-                )
+                self._table.transact([*writes, *_follow_ups([article], now)])
                 return
 
     def take_back(self, reader_id: str, now: int) -> None:
         """Removes all of a reader's votes. The board and the profiles follow at their next run."""
-        for article in Articles(self._table).get_many(self.all_of(reader_id)).values():
-            self.cast(reader_id, article, 0, now)
+        while True:
+            votes = dict(reader_items(self._table, reader_id, _VOTE))
+            articles = Articles(self._table).get_many(votes).values()
+            with suppress(ConflictError):
+                for batch in batched(articles, _VOTES_PER_TRANSACTION):
+                    writes = _follow_ups(batch, now)
+                    for article in batch:
+                        writes += _vote_writes(reader_id, article.id, votes[article.id], 0, 0, now)
+                    self._table.transact(writes)
+                return
 
     def tallies(self, ids: Iterable[str]) -> dict[str, Tally]:
         """Tallies by article id. Articles that never had a vote are left out."""
@@ -114,6 +111,35 @@ def recounted_tally(article_id: str, votes: Sequence[Item]) -> tuple[Key, Item |
     values, unearned = [vote["value"] for vote in votes], [int(vote["unearned"]) for vote in votes]
     tally = {"up": values.count(1), "down": values.count(-1), "unearned": sum(unearned)}
     return article_key(article_id, "tally"), tally if votes else None
+
+
+def _vote_writes(
+    reader_id: str, article_id: str, stored: Item, value: VoteValue, weight: int, now: int
+) -> list[Write]:
+    """Replaces the `stored` vote, if that is still the reader's, and changes the tally to match."""
+    key, before = _vote_key(reader_id, article_id), int(stored.get("value", 0))
+    # `unearned` is the part of the vote that does not count, as its weight is below full.
+    unearned = value * (FULL_WEIGHT - weight)
+    unchanged = {name: stored.get(name) for name in ("value", "unearned")}
+    vote = {"value": value, "unearned": unearned, "time": now}
+    change = {
+        "up": (value > 0) - (before > 0),
+        "down": (value < 0) - (before < 0),
+        "unearned": unearned - int(stored.get("unearned", 0)),
+    }
+    return [
+        Put(key, vote, unchanged) if value else Delete(key, unchanged),
+        Update(article_key(article_id, "tally"), add=change),
+    ]
+
+
+def _follow_ups(articles: Sequence[Article], now: int) -> list[Write]:
+    """The jobs' work after a change to these articles' votes."""
+    by_due_time = grouped((max(now, article.judged_at), article.id) for article in articles)
+    return [
+        Entry.of(Work.RELIST, [article.id for article in articles], now).put(),
+        *(Entry.of(Work.LEARN, ids, due).put() for due, ids in by_due_time.items()),
+    ]
 
 
 def _tally(item: Item) -> Tally:

@@ -218,6 +218,7 @@ Resources:
       Handler: functions.aggregate.handler.poll
       Timeout: 120
       MemorySize: 512 # it mostly waits; the worst feed tried took 285 MB
+      EphemeralStorage: { Size: 1024 } # /tmp holds up to 48 downloads of 16 MB
       Policies:
         - !Ref UseTable
         - !Ref KeepOffAccounts

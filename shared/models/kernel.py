@@ -111,6 +111,12 @@ class KernelRidge:
         return (self._examples.similarities(_Vectors(batch)) for batch in batched(articles, _BATCH))
 
 
+def pairwise_similarities(articles: Sequence[Features]) -> Floats:
+    """The kernel between every two of a few hundred articles at most."""
+    vectors = _Vectors(articles)
+    return vectors.similarities(vectors)
+
+
 class _Vectors:
     """Articles as arrays. Each comparison gives a row for each of `others`, a column for these."""
 

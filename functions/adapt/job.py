@@ -46,5 +46,6 @@ def is_due(run: Run) -> bool:
         or bool(store.pending.batch(Work.LEARN, until=overdue, ids=1))
         or round_is_due(store.heads.read(REVIEWING), midnight)
         or needs_rebuild(run, head)
+        or bool(head.damaged)
         or serving != store.profiles.learning(run.settings.ranker, head)
     )

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from functions.adapt.examples import due_articles
 from functions.adapt.rebuild import continue_rebuild, needs_rebuild, start_rebuild
-from functions.adapt.versions import kept_version_parts
+from functions.adapt.versions import damaged_versions, kept_version_parts
 from shared.core.times import last_midnight, next_midnight
 from shared.models.popularity.profile_set import DamagedProfileError
 from shared.runtime.jobs import Counts, Run
@@ -52,6 +52,12 @@ def learn_batch(run: Run, until: int) -> Counts | None:
         retired = dict.fromkeys(map(serving.part, serving)) | kept_version_parts(run, head, serving)
         store.heads.commit(head, run.clock(), parts=retired, notes={"serving": learning.name})
         return Counts({"profiles rebuilt": len(learning)})
+    if head.damaged:
+        # What is left is history, which cannot be made again: kept versions, or the track record.
+        store.heads.commit(
+            head, run.clock(), parts=head.damaged_parts | damaged_versions(run, head)
+        )
+        return Counts()
     return None
 
 

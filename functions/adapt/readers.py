@@ -45,7 +45,9 @@ def review_readers(run: Run) -> Counts:
 
 
 def round_is_due(head: Head, now: int) -> bool:
-    return bool(head.notes.get(_NEXT)) or int(head.notes.get(_BEGAN, -1)) < last_midnight(now)
+    return bool(head.notes.get(_NEXT) or head.damaged) or int(
+        head.notes.get(_BEGAN, -1)
+    ) < last_midnight(now)
 
 
 def _review_batch(run: Run, head: Head) -> Counts:
@@ -67,7 +69,9 @@ def _review_batch(run: Run, head: Head) -> Counts:
             # A fault in one reader's data must not block the readers after them.
             logger.exception("Reader %s could not be updated, and waits a day.", stored.reader)
 
-    counts, parts = Counts({"readers updated": len(writes)}), {}
+    counts = Counts({"readers updated": len(writes)})
+    # A damaged blend starts again from its prior, and is trained on the visits that follow.
+    parts: dict[str, bytes | None] = {**head.damaged_parts}
     next_reader = readers[done] if len(readers) > done else ""
     has_examples = writes or (start and not next_reader and BUFFER in head.blobs)
     if has_examples and (unlearned := trainer().buffer.unlearned):

@@ -30,7 +30,8 @@ def start_rebuild(run: Run, head: Head) -> None:
         parts=dict.fromkeys(dropped),
         notes={
             "serving": serving.name,
-            "learning": f"{ranker}.{head.generation + 1}",
+            # With the time, as generations start again if the head is lost.
+            "learning": f"{ranker}.{head.generation + 1}-{run.clock()}",
             _QUEUE_FROM: _NEWEST,
             _ANSWERED: profiles.rebuild_request(),
         },

@@ -20,6 +20,14 @@ def kept_version_parts(run: Run, head: Head, serving: ModelVersion) -> dict[str,
     return parts
 
 
+def damaged_versions(run: Run, head: Head) -> dict[str, None]:
+    """Head changes that drop the whole of each kept version that has a damaged profile."""
+    kept = (version.profiles for version in run.store.profiles.versions(head))
+    return {
+        profiles.part(name): None for profiles in kept if profiles.is_damaged for name in profiles
+    }
+
+
 def roll_back(run: Run, number: int | None, profile: str | None) -> KeptVersion:
     """Restores one profile, or all. With no number, each call goes one version further back."""
     store, ranker = run.store, run.settings.ranker

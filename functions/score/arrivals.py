@@ -8,6 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from functions.score.categories import sort_into_categories
+from functions.score.numbering import number_arrivals
 from functions.score.rebuild import recent_articles
 from shared.core.records import Arrival, Article, Body, Listing
 from shared.models.features.context import Context
@@ -16,6 +17,7 @@ from shared.models.popularity.interface import Draft
 from shared.models.stories.stories import Stories
 from shared.services.predictions import ServingRanker, draft_of
 from shared.storage.backends.protocols import Put
+from shared.storage.content.articles import first_listing
 from shared.storage.jobs.heads import Head
 from shared.storage.jobs.pending import to_learn
 from shared.storage.snapshots.boards import CONTEXT
@@ -30,6 +32,7 @@ class Received(NamedTuple):
     listings: list[Listing]
     parts: dict[str, bytes]
     writes: list[Put]
+    with_swap: list[Put]
 
 
 def receive(store: Store, head: Head, ids: Sequence[str], ranker: ServingRanker) -> Received:
@@ -51,15 +54,21 @@ def receive(store: Store, head: Head, ids: Sequence[str], ranker: ServingRanker)
     )
     story_ids = stories.group(articles, [read_features(encoded) for encoded in features])
 
-    listings, writes = [], [entry.put() for entry in to_learn(articles)]
+    numbering = number_arrivals(store, head, articles)
+    # An article is queued again if its journal was lost partway. It keeps its first score.
+    earlier = store.articles.arrivals(ids)
+    listings, writes = [], [*numbering.writes, *(entry.put() for entry in to_learn(articles))]
     for article, encoded, story, predicted in zip(
         articles, features, story_ids, ranker.predict(features), strict=True
     ):
-        listings.append(Listing(article, story, predicted))
-        arrival = Arrival(story, predicted, encoded, category=chosen.get(article.id))
+        first = earlier.get(article.id) or Arrival(
+            story, predicted, encoded, chosen.get(article.id)
+        )
+        arrival = replace(first, number=numbering.numbers.get(article.id, 0))
+        listings.append(first_listing(article, arrival))
         writes += store.articles.arrival_writes(article, arrival)
     parts |= {CONTEXT: context.to_bytes(), _STORIES: stories.to_bytes()}
-    return Received(listings, parts, writes)
+    return Received(listings, parts, writes, numbering.pages)
 
 
 def _replay(store: Store) -> tuple[bytes, Stories]:

@@ -39,7 +39,7 @@ def _count_batch(run: Run, until: int) -> Counts | None:
             counts["views counted"] += len(batch.seen)
 
     # Views do not change the log. Writing it only when changed keeps the API's cached copy valid.
-    parts = store.interactions.audience_part(audience)
+    parts = head.damaged_parts | store.interactions.audience_part(audience)
     if log_changed:
         parts |= store.interactions.log_part(log)
     store.heads.commit(head, now, parts=parts, writes=[entry.delete() for entry in entries])

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from functions.score.interactions import count_events
+from functions.score.numbering import number_stored, numbering_note, restore_last_numbers
 from functions.score.rebuild import rebuilt_board
 from shared.core.errors import StorageError
 from shared.core.records import Listing
@@ -35,6 +36,8 @@ def score(run: Run) -> Counts:
 def _score_batch(run: Run, until: int) -> Counts | None:
     store, now = run.store, run.clock()
     head = store.heads.resume(JOB)
+    if head.journal_is_lost:
+        restore_last_numbers(store)
     arrived = store.pending.batch(Work.SCORE, until=until, ids=_BATCH)
     changed = store.pending.batch(Work.RELIST, until=until, ids=_BATCH)
     profiles = store.profiles.serving(run.settings.ranker)
@@ -45,7 +48,7 @@ def _score_batch(run: Run, until: int) -> Counts | None:
     # A story's breaking mark can expire without any new work.
     expired = 0 < int(head.notes.get("expires", 0)) <= now
     if not (arrived or changed or rescore or expired or head.damaged):
-        return None
+        return number_stored(run, head, until)
 
     if (board := store.boards.intact(store.boards.name(head))) is None:
         board = rebuilt_board(store, now)
@@ -58,7 +61,8 @@ def _score_batch(run: Run, until: int) -> Counts | None:
         listings = _by_id(_rescored(store, listings, profiles))
         counts["articles rescored"] = len(listings)
 
-    parts: dict[str, bytes] = {}
+    parts: dict[str, bytes | None] = {**head.damaged_parts}
+    with_swap: list[Put] = []
     writes: list[Put | Delete] = [entry.delete() for entry in (*arrived, *changed)]
     if new_ids or head.damaged:
         # Imported here: a tick that only counts votes needs no numpy.
@@ -70,12 +74,13 @@ def _score_batch(run: Run, until: int) -> Counts | None:
             raise StorageError("Some new articles cannot be read yet, and wait for the next tick.")
         listings |= _by_id(listing for listing in received.listings if not listing.article.hidden)
         parts |= received.parts
+        with_swap = received.with_swap
         writes += received.writes
         writes += [entry.put() for entry in entries_of(Work.INDEX, new_ids, now)]
 
     kept, expires = with_breaking(worth_keeping(listings.values(), now), now)
     learned = serving_ranker(profiles).has_learned() if new_ids or rescore else board.learned
-    notes: dict[str, str | int] = {"expires": expires or 0}
+    notes: dict[str, str | int] = {"expires": expires or 0, **numbering_note(head)}
     if rescore or not outdated:
         notes["profiles"] = profiles.version
     store.heads.commit(
@@ -83,6 +88,7 @@ def _score_batch(run: Run, until: int) -> Counts | None:
         now,
         parts=parts | store.boards.parts(Board(kept, now, learned)),
         writes=writes,
+        with_swap=with_swap,
         notes=notes,
     )
     run.progress(len(new_ids), None)

@@ -36,6 +36,7 @@ class Checkpoint(NamedTuple):
     items: dict[Key, Item]  # the heads and the manifest, as stored
     entries: list[Entry]  # pending work
     retention: list[tuple[Key, Item]]  # retention's progress items, which change at each step
+    numbered: int  # the highest arrival number
 
     def blobs(self) -> list[str]:
         return sorted({name for head in self.heads.values() for name in head.blobs.values()})
@@ -69,9 +70,11 @@ def take_checkpoint(store: Store) -> Checkpoint:
         entries = [entry for work in _QUEUES for entry in store.pending.entries(work)]
         expected = {head_key(job): head.generation for job, head in heads.items()}
         expected[MANIFEST_KEY] = manifest.generation
+        numbered = store.numbers.last()
         items = store.table.get_many(expected)
         if expected == {key: items.get(key, {}).get("generation", 0) for key in expected}:
-            return Checkpoint(heads, manifest, items, entries, list(store.table.query(RETENTION)))
+            retention = list(store.table.query(RETENTION))
+            return Checkpoint(heads, manifest, items, entries, retention, numbered)
     raise ConflictError("The jobs never paused.")
 
 
@@ -87,6 +90,7 @@ def changed_between(store: Store, first: Checkpoint, last: Checkpoint) -> set[st
     earlier = {entry.key for entry in first.entries}
     added = (entry for entry in last.entries if entry.key not in earlier)
     changed = set(distinct_ids([entry for entry in added if entry.work in _ABOUT_ARTICLES]))
+    changed.update(entry.id for entry in store.numbers.between(first.numbered + 1, last.numbered))
     if first.manifest != last.manifest:
         changed.update(_indexed_between(store, first.manifest, last.manifest))
         # Add all hidden articles, as a segment merge may have dropped their deletion markers.

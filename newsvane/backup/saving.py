@@ -11,6 +11,8 @@ from functools import partial
 from itertools import chain, product, starmap
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from newsvane.backup.archive import (
     Archive,
     Blob,
@@ -91,6 +93,7 @@ def _frames(run: Run, spill: SpillFile) -> Iterator[Frame]:
     changed = changed_between(store, first, last)
 
     yield from framed(index_items(store, last.manifest))
+    yield from framed(store.numbers.items(last.numbered))
     yield from (Blob(name, store.blobs.get(name)) for name in last.blobs())
     entries = list(last.entries)
     yield from framed(_reread(run, last, changed, spill, entries))
@@ -149,8 +152,10 @@ def _reread(
                 raise ConflictError("Retention has run.")
             yield hidden_key(article_id), {} if CARD.from_item(card).hidden else None
             yield recounted_tally(article_id, [vote for _, vote in spill.rows(article_id)])
-            if article_id in arrivals and WITHDRAWN not in card:
-                puts = store.articles.arrival_writes(article, arrivals[article_id])
+            if (arrival := arrivals.get(article_id)) and WITHDRAWN not in card:
+                if arrival.number > last.numbered:  # given since the checkpoint, so still queued
+                    arrival = replace(arrival, number=0)
+                puts = store.articles.arrival_writes(article, arrival)
                 yield from ((put.key, put.item) for put in puts)
         if arrivals:
             entries += [Entry.of(work, [*arrivals], now) for work in (Work.RELIST, Work.INDEX)]

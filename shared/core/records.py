@@ -101,6 +101,7 @@ class Arrival(Record, frozen=True):
     predicted: float
     features: bytes  # the ranker's own format
     category: str | None = None  # the classifier's choice, for an article of AUTO_CATEGORY
+    number: int = 0  # its arrival number, from 1; 0 while an upgraded store is being numbered
 
 
 class Coverage(Record, frozen=True):
@@ -124,6 +125,7 @@ class Listing(Record, frozen=True):
     # `also` and `exploring` are computed when a list is built, and are not stored.
     also: tuple[Coverage, ...] = ()
     exploring: bool = False
+    number: int = 0  # as in its Arrival
 
     @property
     def votes(self) -> int:

@@ -10,6 +10,7 @@ from shared.storage.backends.protocols import Blobs, Queue, Table
 from shared.storage.backends.usage import Usage
 from shared.storage.content.articles import Articles
 from shared.storage.content.feeds import Feeds
+from shared.storage.content.numbers import ArrivalNumbers
 from shared.storage.content.outside import OutsidePopularity
 from shared.storage.content.retention import Withdrawals
 from shared.storage.content.votes import Votes
@@ -37,6 +38,7 @@ class Store:
         self.blobs = blobs
         self.queue = queue
         self.articles = Articles(table)
+        self.numbers = ArrivalNumbers(table)
         self.feeds = Feeds(table)
         self.seen_entries = self.feeds.seen_entries
         self.withdrawals = Withdrawals(table)

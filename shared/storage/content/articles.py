@@ -11,8 +11,8 @@ from shared.core.records import Arrival, Article, Body, Listing, category_key, i
 from shared.core.times import sortable
 from shared.storage.backends.codec import Codec
 from shared.storage.backends.limits import MAX_TRANSACTION_WRITES
-from shared.storage.backends.protocols import Delete, Key, Put, Table, Write
-from shared.storage.holdings import Backup, Holding, Origin, Repository
+from shared.storage.backends.protocols import Delete, Item, Key, Put, Table, Update, Write
+from shared.storage.holdings import Backup, Holding, Origin, Repository, partition_kind
 from shared.storage.jobs.pending import Entry, Work
 
 T = TypeVar("T")
@@ -22,6 +22,8 @@ _BODY = Codec(Body, version=1)
 _ARRIVAL = Codec(Arrival, version=1)
 
 _HIDDEN = "hidden"
+# An attribute of the arrival item. It is apart from the record, so that it can be set on its own.
+_NUMBER = "number"
 # Attributes that retention sets on a card's item.
 WITHDRAWN = "withdrawn"  # the article is off every list, and may yet come back
 DELETED = "deleted"  # the time of deletion; a deleted card's item holds nothing else
@@ -55,7 +57,9 @@ class Articles(Repository):
     def holdings(self) -> Iterator[Holding]:
         yield Holding("article/card", Origin.PRECIOUS, Backup.WITH_ARTICLE, keeps=_voted_in_import)
         yield Holding("article/body", Origin.PRECIOUS, Backup.WITH_ARTICLE)
-        for kind in ("article/arrival", "timeline", _HIDDEN):
+        # The first score came from profiles that have since moved on, so it cannot be made again.
+        yield Holding("article/arrival", Origin.PRECIOUS, Backup.COPY)
+        for kind in ("timeline", _HIDDEN):
             yield Holding(kind, Origin.DERIVED, Backup.COPY)
 
     def get_many(self, ids: Iterable[str]) -> dict[str, Article]:
@@ -67,7 +71,12 @@ class Articles(Repository):
 
     def arrivals(self, ids: Iterable[str]) -> dict[str, Arrival]:
         """Arrival records by article id. Articles not yet scored are left out."""
-        return article_parts(self._table, ids, "arrival", _ARRIVAL)
+        items = self._arrival_items(ids)
+        return {article_id: arrival_from_item(item) for article_id, item in items if "data" in item}
+
+    def numbers(self, ids: Iterable[str]) -> dict[str, int]:
+        """Arrival numbers by article id. Articles that score has never seen are left out."""
+        return {id_: int(item.get(_NUMBER, 0)) for id_, item in self._arrival_items(ids)}
 
     def listings(self, ids: Sequence[str]) -> dict[str, Listing]:
         """Scored articles that are not hidden or withdrawn, with arrival scores and no votes."""
@@ -79,11 +88,10 @@ class Articles(Repository):
             card, scored = (
                 items.get(article_key(article_id, part), {}) for part in ("card", "arrival")
             )
-            if scored and "data" in card and WITHDRAWN not in card:
-                arrival = _ARRIVAL.from_item(scored)
-                article = as_listed(CARD.from_item(card), arrival)
-                if not article.hidden:
-                    listings[article_id] = Listing(article, arrival.story, arrival.predicted)
+            if "data" in scored and "data" in card and WITHDRAWN not in card:
+                listing = first_listing(CARD.from_item(card), arrival_from_item(scored))
+                if not listing.article.hidden:
+                    listings[article_id] = listing
         return listings
 
     def add(self, offered: Iterable[tuple[Article, Body]]) -> int:
@@ -129,13 +137,28 @@ class Articles(Repository):
         ):
             yield key.sort, key.sort.partition("#")[2]
 
+    def oldest(self, *, after: str, limit: int) -> Iterator[tuple[str, str]]:
+        """Like newest(), for the whole site, but the earliest first and past a position."""
+        for key, _ in self._table.query(timeline(None), first=f"{after}!", limit=limit):
+            yield key.sort, key.sort.partition("#")[2]
+
+    @staticmethod
+    def number_write(article_id: str, number: int) -> Update:
+        return Update(article_key(article_id, "arrival"), set={_NUMBER: number})
+
     @staticmethod
     def arrival_writes(article: Article, arrival: Arrival) -> list[Put]:
         """The writes that make a scored article visible."""
+        item = {**_ARRIVAL.to_item(replace(arrival, number=0)), _NUMBER: arrival.number}
         return [
-            Put(article_key(article.id, "arrival"), _ARRIVAL.to_item(arrival)),
+            Put(article_key(article.id, "arrival"), item),
             *(Put(key, {}) for key in timeline_keys(as_listed(article, arrival))),
         ]
+
+    def _arrival_items(self, ids: Iterable[str]) -> Iterator[tuple[str, Item]]:
+        keys = {article_key(article_id, "arrival"): article_id for article_id in ids}
+        items = self._table.get_many(keys)
+        return ((article_id, items[key]) for key, article_id in keys.items() if key in items)
 
     def _change(
         self, article_id: str, fields: Mapping[str, object], now: int, *also: Write
@@ -181,6 +204,21 @@ class Articles(Repository):
 def as_listed(article: Article, arrival: Arrival) -> Article:
     """The article, in the category that the classifier chose for it, if it chose one."""
     return article if arrival.category is None else replace(article, category=arrival.category)
+
+
+def first_listing(article: Article, arrival: Arrival) -> Listing:
+    """The article as it was listed on arrival: with its first score, and no votes."""
+    listed = as_listed(article, arrival)
+    return Listing(listed, arrival.story, arrival.predicted, number=arrival.number)
+
+
+def is_list_key(key: Key) -> bool:
+    """Whether it is on a timeline or the hidden list. Such a sort key ends in an article's id."""
+    return partition_kind(key) in (timeline(None), _HIDDEN)
+
+
+def arrival_from_item(item: Item) -> Arrival:
+    return replace(_ARRIVAL.from_item(item), number=int(item.get(_NUMBER, 0)))
 
 
 def _voted_in_import(articles: Sequence[Article]) -> list[str]:

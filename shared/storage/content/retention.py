@@ -84,6 +84,16 @@ class Withdrawals(Repository):
         for key, item in self._table.query(RETENTION, last=f"{sortable(now)}#~", limit=1):
             yield key, _WITHDRAWAL.from_item(item)
 
+    def withdrawn(self) -> list[str]:
+        """The ids in every batch, at whatever stage."""
+        batches = (item for key, item in self._table.query(RETENTION) if key != _WALK_KEY)
+        return [article_id for item in batches for article_id in _WITHDRAWAL.from_item(item).ids]
+
+    @staticmethod
+    def review_write(ids: Sequence[str], now: int) -> Put:
+        """The write that has withdrawn articles reviewed from the first stage."""
+        return _review_write(Withdrawal(ids, Stage.UNLISTING, now), now)
+
     def cards(self, ids: Iterable[str]) -> list[StoredCard]:
         arrivals = Articles(self._table).arrivals(ids)
         items = self._table.get_many(

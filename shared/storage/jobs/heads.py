@@ -4,7 +4,7 @@ A commit also stores a journal of the table writes that go with the new state. T
 applied after the swap, by this run or the next, so its writes must be harmless if late or repeated.
 
 The blobs are derived, so none is irreplaceable. Whoever cannot use one carries on without it, and
-marks it on the head. The mark is work for the job, whose next commit replaces or drops the blob.
+marks it on the head. The mark is work for the job, and stays until a commit replaces the blob.
 """
 
 import logging
@@ -13,15 +13,17 @@ import secrets
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from io import BytesIO
 from typing import Any, TypeVar
 
+from msgspec import Raw
 from msgspec.structs import replace
 
 from shared.core.errors import ConflictError, DamagedError, StorageError
 from shared.core.records import Record, stable_id
 from shared.core.times import HOUR
 from shared.storage.backends.codec import Codec
-from shared.storage.backends.protocols import Blobs, Delete, Key, Put, Table, Update
+from shared.storage.backends.protocols import Blobs, Delete, Key, Put, Table, Update, Write
 from shared.storage.holdings import Backup, Holding, Origin
 from shared.storage.jobs.commits import commit, swap_write, sweep
 from shared.storage.jobs.pending import Entry, Pending, Work, distinct_ids
@@ -55,11 +57,21 @@ class Head(Record, frozen=True):
     short_journal: bytes = b""
     damaged: frozenset[str] = frozenset()  # the blobs that someone has found unusable
 
+    @property
+    def damaged_parts(self) -> dict[str, None]:
+        """The parts whose blobs are marked, in the form in which a commit drops them."""
+        return {part: None for part, blob in self.blobs.items() if blob in self.damaged}
+
+    @property
+    def journal_is_lost(self) -> bool:
+        return self.journal in self.damaged
+
 
 class _Journal(Record, frozen=True):
     # Loosely typed, because MessagePack's decoder cannot tell text from bytes in one union.
     puts: list[tuple[Key, Mapping[str, Any], Mapping[str, Any]]]
     deletes: list[tuple[Key, Mapping[str, Any]]]
+    updates: Sequence[tuple[Key, Mapping[str, Any], Mapping[str, Any]]] = ()  # they only set
 
 
 _HEAD = Codec(Head, version=1)
@@ -85,6 +97,13 @@ class Heads:
         content = self._blobs.get(blob)
         check_content(blob, content)
         return content
+
+    def check(self, blob: str) -> None:
+        """Raises DamagedError unless the blob is there and whole, whatever its schema."""
+        content = self.content(blob)
+        # A blob of 0.1.0 has no checksum, so it is whole if its container opens.
+        if _checksum(blob) is None and not _opens(content):
+            raise DamagedError(f"The blob {blob} is damaged.")
 
     def load(
         self, blob: str | None, decode: Callable[[bytes], T], *, otherwise: Callable[[], T]
@@ -114,14 +133,16 @@ class Heads:
     def resume(self, job: str) -> Head:
         """Reads the head, and applies its journal if the last run did not."""
         head = self.read(job)
-        if head.journal or head.short_journal:
-            # If the journal is gone, another run has applied it since the head was read.
-            # If it is damaged, the work that it would have marked as done is done again.
-            with suppress(DamagedError):
-                stored = self.content(head.journal) if head.journal else head.short_journal
-                journal = _JOURNAL.decode(stored)
-                puts = [Put(*fields) for fields in journal.puts]
-                self._apply_journal(head, [*puts, *(Delete(*fields) for fields in journal.deletes)])
+        if head.short_journal:
+            self._apply_journal(head, _decode_journal(head.short_journal))
+        elif head.journal:
+            try:
+                writes = _decode_journal(self._blobs.get(head.journal))
+            except DamagedError:
+                # Either another run has applied it since the head was read, or it is lost. Then
+                # the work that it would have marked as done is still pending, and is done again.
+                return replace(head, damaged=head.damaged | {head.journal})
+            self._apply_journal(head, writes)
         return head
 
     def commit(
@@ -130,26 +151,25 @@ class Heads:
         now: int,
         *,
         parts: Mapping[str, bytes | str | None],
-        writes: Sequence[Put | Delete] = (),
+        writes: Sequence[Write] = (),
+        with_swap: Sequence[Put] = (),
         notes: Mapping[str, str | int] = {},
     ) -> Head:
         """Replaces the given parts and notes. Raises ConflictError.
 
         A part is new content, or the name of one of the base's blobs, or None to drop it.
-        Blobs that are marked as damaged are dropped too.
+        `writes` go in the journal. `with_swap` go in the transaction that replaces the head.
         """
         stem = f"{base.job}/{base.generation + 1}-{secrets.token_hex(4)}"
         contents = {part: given for part, given in parts.items() if isinstance(given, bytes)}
         named = {part: _name(stem, stable_id(part), content) for part, content in contents.items()}
-        kept = {
-            part: name
-            for part, name in {**base.blobs, **parts}.items()
-            if isinstance(name, str) and name not in base.damaged
-        }
+        all_parts = {**base.blobs, **parts}
+        kept = {part: name for part, name in all_parts.items() if isinstance(name, str)}
         new = {named[part]: content for part, content in contents.items()}
         replaced = sorted({*base.blobs.values()} - {*kept.values()})
 
         head = Head(base.job, base.generation + 1, now, kept | named, {**base.notes, **notes})
+        head = replace(head, damaged=base.damaged.intersection(kept.values()))
         to_apply = [*writes, _garbage_write(replaced, now)] if replaced else writes
         if len(short := _encode_journal(to_apply)) <= _SHORT_JOURNAL_BYTES:
             head = replace(head, short_journal=short)
@@ -168,8 +188,8 @@ class Heads:
             unused = new.keys() - {*current.blobs.values(), current.journal}
             return _garbage_write(sorted(unused), now)
 
-        swap = _head_write(head, expected=base.generation)
-        commit(self._table, [swap], _garbage_write([*new], now), write_blobs, unused_write)
+        swap = [_head_write(head, expected=base.generation), *with_swap]
+        commit(self._table, swap, _garbage_write([*new], now), write_blobs, unused_write)
         self._apply_journal(head, to_apply)
         return head
 
@@ -185,7 +205,7 @@ class Heads:
 
         sweep(self._table, {entry.key: entry.put().item for entry in entries}, delete_blobs)
 
-    def _apply_journal(self, head: Head, writes: Sequence[Put | Delete]) -> None:
+    def _apply_journal(self, head: Head, writes: Sequence[Write]) -> None:
         Pending(self._table).apply(writes)
         settled = replace(head, journal=None, short_journal=b"")
         with suppress(ConflictError):
@@ -200,9 +220,26 @@ def could_hold(blob: str, job: str, part: str) -> bool:
 
 def check_content(blob: str, content: bytes) -> None:
     """Raises DamagedError if the blob's name has a checksum, and the content does not match it."""
-    name = _NAME.fullmatch(blob)
-    if name and name["checksum"] and int(name["checksum"], 16) != zlib.crc32(content):
+    if _checksum(blob) not in (None, zlib.crc32(content)):
         raise DamagedError(f"The blob {blob} is damaged: it does not match its checksum.")
+
+
+def _checksum(blob: str) -> int | None:
+    name = _NAME.fullmatch(blob)
+    return int(name["checksum"], 16) if name and name["checksum"] else None
+
+
+def _opens(content: bytes) -> bool:
+    """Whether this is a whole numpy archive, which is a zip file, or a whole record."""
+    from zipfile import BadZipFile, ZipFile  # imported here, to keep it out of every cold start
+
+    try:
+        if content.startswith(b"PK"):
+            return ZipFile(BytesIO(content)).testzip() is None
+        Codec(Raw, version=1).decode(content)
+    except (BadZipFile, EOFError, ValueError, StorageError):
+        return False
+    return True
 
 
 def _name(stem: str, part: str, content: bytes) -> str:
@@ -219,10 +256,22 @@ def _garbage_write(names: list[str], now: int) -> Put:
     return Entry.of(Work.SWEEP, names, now + KEEP_REPLACED).put()
 
 
-def _encode_journal(writes: Sequence[Put | Delete]) -> bytes:
+def _encode_journal(writes: Sequence[Write]) -> bytes:
     puts = [(put.key, put.item, put.expect) for put in writes if isinstance(put, Put)]
     deletes = [(write.key, write.expect) for write in writes if isinstance(write, Delete)]
-    return _JOURNAL.encode(_Journal(puts, deletes))
+    updates = [
+        (write.key, write.set, write.expect) for write in writes if isinstance(write, Update)
+    ]
+    return _JOURNAL.encode(_Journal(puts, deletes, updates))
+
+
+def _decode_journal(stored: bytes) -> list[Write]:
+    journal = _JOURNAL.decode(stored)
+    return [
+        *(Put(*fields) for fields in journal.puts),
+        *(Update(key, set=values, expect=expect) for key, values, expect in journal.updates),
+        *(Delete(*fields) for fields in journal.deletes),
+    ]
 
 
 def head_key(job: str) -> Key:

@@ -12,7 +12,7 @@ from shared.core.batches import batched
 from shared.core.records import Article, Record
 from shared.core.times import CLOCK_SKEW, next_midnight, sortable
 from shared.storage.backends.codec import Codec
-from shared.storage.backends.protocols import Delete, Key, Put
+from shared.storage.backends.protocols import Delete, Key, Put, Write
 from shared.storage.holdings import Backup, Holding, Origin, Repository
 
 _IDS_PER_ENTRY = 1000
@@ -26,6 +26,7 @@ class Work(StrEnum):
     LEARN = "learn"  # articles whose first day of votes is over, or whose votes changed later
     INDEX = "index"  # articles that are new, edited or hidden, for search
     EVENTS = "events"  # what readers have done
+    NUMBER = "number"  # articles of 0.1.0 that wait for an arrival number, due when they arrived
     SWEEP = "sweep"  # blobs, due once nobody can still be reading them
 
 
@@ -91,7 +92,7 @@ class Pending(Repository):
                 time.sleep(wait)
         return taken
 
-    def apply(self, writes: Sequence[Put | Delete]) -> None:
+    def apply(self, writes: Sequence[Write]) -> None:
         """Performs the writes, throttling deletes of LEARN entries, which share one partition."""
         learned = _partition(Work.LEARN)
         is_paced = [type(write) is Delete and write.key.partition == learned for write in writes]

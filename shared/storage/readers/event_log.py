@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from msgspec import to_builtins
 
+from shared.core.errors import DamagedError
 from shared.core.times import to_iso
 from shared.models.reader.events import Batch
 from shared.models.reader.state import ReaderState
@@ -60,7 +61,11 @@ class EventLogs(Repository):
     def from_item(reader: str, item: Item | None) -> StoredState:
         if item is None:
             return StoredState(reader, ReaderState())
-        return StoredState(reader, _STATE.from_item(item), int(item["through"]), str(item["stamp"]))
+        try:
+            state, through = _STATE.from_item(item), int(item["through"])
+        except DamagedError:
+            state, through = ReaderState(), 0  # so the whole log is replayed
+        return StoredState(reader, state, through, str(item["stamp"]))
 
     def state_write(self, stored: StoredState, state: ReaderState, through: int) -> Put:
         """The write that saves a snapshot. Conditional, so it undoes no newer write or erasure."""

@@ -15,7 +15,7 @@ test: $(READY)  ## Every test, the emulator tier included
 test-aws: $(READY)  ## The emulator tier alone
 	$(BIN)/pytest -m aws
 
-test-faults: $(READY)  ## 1,000 seeded schedules of storage faults; some six minutes
+test-faults: $(READY)  ## 1,000 seeded schedules of storage faults, and 1,000 with mishaps; some twenty minutes
 	FAULT_SCHEDULES=1000 $(BIN)/pytest tests/faults
 
 cost: $(READY)  ## A month's AWS bill, from a simulated day. DATA=folder gives texts

@@ -101,7 +101,9 @@ def _partition(
     learned_unvoted = {
         article_id
         for article_id, learned in store.profiles.learned(unwanted).items()
-        if learned.lineage == version and learned.outcome.tally == Tally()
+        # Of articles this old, a rebuild learns only the imported ones again.
+        if (learned.lineage == version or not old[article_id].article.history)
+        and learned.outcome.tally == Tally()
     }
     leaving = [card for article_id, card in old.items() if article_id in learned_unvoted]
     return leaving, [card for article_id, card in old.items() if article_id not in unwanted]

@@ -24,7 +24,7 @@ def status(
     """Show how the jobs, feeds and profiles are doing. Exits with 1 if anything needs attention."""
     from newsvane.dead_letters import EmbeddedDeadLetters, SqsDeadLetters
     from newsvane.home import data_folder, open_home
-    from shared.runtime.clock import rewind
+    from shared.runtime import clock
     from shared.services.status import read_status
 
     try:
@@ -59,7 +59,7 @@ def status(
         tell(f"Dead letters put back: {letters.redrive():,}")
     now = system_clock()
     if trust_clock:
-        rewind(store, now, articles_too=True)
+        clock.trust_clock(store, now)
     found, dead = read_status(store, settings, now), letters.count()
     problems += _problems(found, dead, now, advice)
     if as_json:

@@ -9,29 +9,40 @@ from shared.storage.store import Store
 
 logger = logging.getLogger(__name__)
 
+# A clock this far behind has been reset, as when its battery is flat.
+_RESET = 365 * DAY
 
-def follow_clock(store: Store, now: int) -> None:
-    """Compares the time with the latest run's. Called before every run."""
-    runs = store.runs.last_successes()
-    latest = max((run.started_at for run in runs.values()), default=None)
+
+def follow_clock(store: Store, now: int) -> bool:
+    """Compares the time with the latest run's. False if it is too wrong for a job to run."""
+    latest = store.runs.latest_time()
     if latest is None or now > latest + CLOCK_SKEW:
         store.runs.save_gap(Gap(latest, now))
     elif latest > now + CLOCK_SKEW:
         logger.error("The clock has gone back by %s hours.", (latest - now) // HOUR)
-        # If the clock is behind now, the articles' times are right and must be kept.
-        was_ahead = any(is_leap(gap, latest, now) for gap in store.runs.gaps())
-        rewind(store, now, articles_too=was_ahead)
+        # Without a leap, the clock may be behind now, and the articles' times right.
+        leaps = [gap.end for gap in store.runs.gaps() if _is_leap(gap, latest, now)]
+        if leaps:
+            rewinding.redate_articles(store, now, since=min(leaps))
+        elif latest > now + _RESET:
+            return False
+        _start_from(store, now)
+    return True
 
 
-def rewind(store: Store, now: int, *, articles_too: bool) -> None:
-    if articles_too:
-        rewinding.redate_articles(store, now)
+def trust_clock(store: Store, now: int) -> None:
+    """For an operator who knows that the clock is right: brings back every time in the future."""
+    rewinding.redate_articles(store, now, since=now)
+    _start_from(store, now)
+
+
+def _start_from(store: Store, now: int) -> None:
     rewinding.relist_recent(store, now)
     rewinding.reschedule(store, now)
     store.runs.forget_after(now + CLOCK_SKEW)  # last, so that an interrupted rewind is repeated
 
 
-def is_leap(gap: Gap, latest: int, now: int) -> bool:
+def _is_leap(gap: Gap, latest: int, now: int) -> bool:
     """Whether a gap between runs is explained by the clock leaping ahead, and now being right.
 
     If so, the present lies in the gap, and the runs after it fit in the time that really passed.

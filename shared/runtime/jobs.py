@@ -55,12 +55,11 @@ Job = Callable[[Run], Counts]
 def perform(name: str, job: Job, run: Run) -> Counts:
     """Runs a job and records its success, which the scheduler and health checks read.
 
-    Nothing runs while a restore is unfinished.
+    Nothing runs while a restore is unfinished, or while the clock has been reset.
     """
-    if run.store.restores.unfinished():
-        return Counts()
     started_at = run.clock()
-    follow_clock(run.store, started_at)
+    if run.store.restores.unfinished() or not follow_clock(run.store, started_at):
+        return Counts()
     counts = +job(run)
     run.store.runs.save_success(name, LastRun(started_at, dict(counts)))
     return counts

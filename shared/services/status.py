@@ -98,7 +98,10 @@ def _site_faults(store: Store, runs: Mapping[str, LastRun], now: int) -> list[st
     if (crash := store.runs.last_crash()) and abs(now - crash) < PATIENCE["score"]:
         faults.append("The scheduler has died, and has not got through its jobs since.")
     if any(run.started_at > now + CLOCK_SKEW for run in runs.values()):
-        faults.append("A job last ran in the future: the clock is wrong, or has been.")
+        faults.append(
+            "A job last ran in the future, so the clock is wrong, or has been. "
+            "If it is right now, run `newsvane status --trust-clock`."
+        )
     return faults
 
 

@@ -1,10 +1,10 @@
 """One schedule: some days of a small site with faults, then some without, to finish the work."""
 
 import logging
+import os
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
-from types import SimpleNamespace
 from unittest import mock
 
 from functions.adapt.job import adapt
@@ -41,37 +41,62 @@ _SMALL = {
 }
 
 
+def seeds(usually):
+    first, _, last = os.environ.get("FAULT_SCHEDULES", str(usually)).rpartition("-")
+    return range(int(first or 1), int(last) + 1)
+
+
 def play(seed, folder):
     """Without a seed, nothing goes wrong and nothing overlaps."""
-    clock, news, store = FakeClock(), newsroom.Newsroom(), open_embedded(folder)
-    settings = Settings(data_dir=folder)
-    store.queue._clock = clock
-    store.feeds.add(Subscription(newsroom.address(name), it) for name, it in newsroom.FEEDS.items())
-    storm = Storm(seed or 0, store, clock)
-    storm.calm = seed is None
-    run, gateway = Run(storm.store, settings, clock), Gateway(Site(storm.store, settings, clock))
-    clients = [_Client(name, store, storm, gateway, clock) for name in newsroom.READERS]
-
-    with _standing_in(news), recording_commits(store.table) as commits:
-        for news.round in range(newsroom.ROUNDS):
+    site = StormySite(seed, Settings(data_dir=folder))
+    with standing_in(site.news), recording_commits(site.store.table) as site.commits:
+        for site.news.round in range(newsroom.ROUNDS):
             for _ in range(2):
-                _tick(storm, run, clients)
-                clock.advance(storm.chance.choice([MINUTE, 20 * MINUTE, 2 * HOUR, 8 * HOUR, DAY]))
-        storm.calm = True
-        for _ in range(3):
-            storm.run()
-            clock.advance(DAY + HOUR)
+                site.tick()
+                site.let_time_pass()
+        site.calm_down()
+    return site
+
+
+class StormySite:
+    """`store` is the real store. Jobs and clients reach it through the storm, as `run.store`."""
+
+    def __init__(self, seed, settings):
+        self.clock, self.news = FakeClock(), newsroom.Newsroom()
+        self.store = store = open_embedded(settings.data_dir)
+        store.queue._clock = self.clock
+        store.feeds.add(
+            Subscription(newsroom.address(name), it) for name, it in newsroom.FEEDS.items()
+        )
+        self.storm = Storm(seed or 0, store, self.clock)
+        self.storm.calm = seed is None
+        self.run = Run(self.storm.store, settings, self.clock)
+        gateway = Gateway(Site(self.storm.store, settings, self.clock))
+        self.clients = [
+            _Client(name, store, self.storm, gateway, self.clock) for name in newsroom.READERS
+        ]
+        self.readers = {client.name: client.reader for client in self.clients}
+
+    def tick(self):
+        _tick(self.storm, self.run, self.clients)
+
+    def let_time_pass(self):
+        self.clock.advance(self.storm.chance.choice([MINUTE, 20 * MINUTE, 2 * HOUR, 8 * HOUR, DAY]))
+
+    def calm_down(self, days=3):
+        self.storm.calm = True
+        for _ in range(days):
+            self.storm.run()
+            self.clock.advance(DAY + HOUR)
             for name, job in JOBS.items():
-                perform(name, job, run)
-            for client in clients:
+                perform(name, job, self.run)
+            for client in self.clients:
                 client.work(len(client.requests))
         for job in (score, index):
-            job(run)
-        clock.advance(DAY)
-        store.heads.sweep(clock())
-        index(run)
-    readers = {client.name: client.reader for client in clients}
-    return SimpleNamespace(store=store, commits=commits, readers=readers, storm=storm)
+            job(self.run)
+        self.clock.advance(DAY)
+        self.store.heads.sweep(self.clock())
+        index(self.run)
 
 
 def _tick(storm, run, clients):
@@ -136,7 +161,7 @@ def _request(number, article, what):
 
 
 @contextmanager
-def _standing_in(news):
+def standing_in(news):
     stand_ins = {
         "functions.aggregate.polling.fetch_feed": news.fetch_feed,
         "shared.feeds.full_text.PageFetcher.fetch": news.fetch_page,

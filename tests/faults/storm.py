@@ -27,8 +27,18 @@ _MORE_REPEATS = 0.08
 
 _ROOT = Path(__file__).parents[2]
 _PROTOCOLS = {
-    "table": ("get", "get_many", "get_fixed", "query", "write", "write_many", "transact", "expire"),
-    "blobs": ("get", "put", "delete"),
+    "table": (
+        "get",
+        "get_many",
+        "get_fixed",
+        "query",
+        "write",
+        "write_many",
+        "transact",
+        "expire",
+        "scan",
+    ),
+    "blobs": ("get", "put", "delete", "names"),
     "queue": ("send", "receive", "delete"),
 }
 
@@ -43,6 +53,7 @@ class Storm:
     def __init__(self, seed, store, clock):
         self.chance = random.Random(seed)
         self.calm = False
+        self.disk_is_full = False
         self.trace = []  # the caller and fault of every call
         self.written_late = set()  # blobs and partitions, by actors that began an hour before
         self._clock = clock
@@ -73,6 +84,14 @@ class Storm:
             if not actor.dead:
                 (self._asleep if stalls else self._awake).append(actor)
 
+    def finish(self):
+        """Runs until every actor has ended."""
+        while self._awake or self._asleep:
+            self.run()
+
+    def has_actor(self, name):
+        return any(actor.name == name for actor in (*self._awake, *self._asleep))
+
     def pause(self, *, stall=False):
         """An actor that stalls resumes in a later round, which may be a day later."""
         if self.is_injecting and (stall or self.chance.random() < self._switch_rate):
@@ -90,6 +109,8 @@ class Storm:
         fault = self.chance.choice(FAULTS) if self.chance.random() < rate else None
         if not fault and caller.method in WRITES and self.chance.random() < _MORE_REPEATS:
             fault = "repeats"
+        if self.disk_is_full and caller.method in WRITES - {"delete"}:
+            fault = "fails"
         self.trace.append((caller, fault))
         if fault == "fails":
             raise StorageError("The call failed.")
@@ -130,7 +151,7 @@ class _Faulty:
         def send(*arguments, **options):
             self._storm.note_writes(name, *arguments[:1])
             answer = request(*arguments, **options)
-            return list(answer) if name == "query" else answer
+            return list(answer) if name in ("query", "scan", "names") else answer
 
         def call(*arguments, **options):
             return self._storm.call(partial(send, *arguments, **options), caller)

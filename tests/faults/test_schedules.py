@@ -1,17 +1,15 @@
 """FAULT_SCHEDULES=1000 plays more schedules, and FAULT_SCHEDULES=17-17 plays one again."""
 
-import os
 import shutil
 from collections import defaultdict
 
 import pytest
 
 from tests.faults.promises import check
-from tests.faults.schedules import JOBS, play
+from tests.faults.schedules import JOBS, play, seeds
 from tests.faults.storm import FAULTS
 
-_FIRST, _, _LAST = os.environ.get("FAULT_SCHEDULES", "50").rpartition("-")
-SEEDS = range(int(_FIRST or 1), int(_LAST) + 1)
+SEEDS = seeds(usually=50)
 
 # Schedules needed to bring every fault to every job, or to every line that calls the store.
 _ENOUGH_FOR_EVERY_JOB, _ENOUGH_FOR_EVERY_LINE = 50, 1000

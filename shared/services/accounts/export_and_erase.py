@@ -42,7 +42,12 @@ def export(store: Store, reader: Reader) -> dict[str, Any]:
 def erase(store: Store, reader: Reader, now: int) -> None:
     """Erases a reader's data, then their account, so that they can retry a failed erasure."""
     _erase_data(store, reader.id, now, has_account=True)
-    store.readers.remove(reader.id, also=store.event_logs.erasure_write(reader.id, now))
+    holdings = store.holdings()
+    store.readers.remove(
+        reader.id,
+        along=lambda key: bool((holding := holdings.of(key)) and holding.erased_last),
+        also=store.event_logs.erasure_write(reader.id, now),
+    )
     # Once more, as the reader's other devices could write until the account was gone.
     _erase_data(store, reader.id, now, has_account=False)
 

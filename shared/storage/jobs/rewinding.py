@@ -19,6 +19,7 @@ from shared.storage.content.articles import (
     timeline_keys,
 )
 from shared.storage.content.retention import RETENTION
+from shared.storage.holdings import Backup
 from shared.storage.jobs.heads import KEEP_REPLACED
 from shared.storage.jobs.pending import Entry, Work, distinct_ids, entries_of
 from shared.storage.snapshots import boards
@@ -39,6 +40,8 @@ def reschedule(store: Store, now: int) -> None:
         if back_offs.until > future:
             store.feeds.save_back_offs(site, None)
 
+    for job in store.holdings().parts("blobs", Backup.CHECKPOINT):
+        store.heads.resume(job)  # its journal may queue more
     for work, wait in _LONGEST_WAIT.items():
         for entry in store.pending.entries(work):
             if entry.due > future + wait:
@@ -64,8 +67,8 @@ def listed_in_future(store: Store, now: int) -> dict[str, str]:
     return {key.sort.partition("#")[2]: key.sort for key, _ in rows}
 
 
-def redate_articles(store: Store, now: int) -> None:
-    """Articles that were first seen in the future become first seen now."""
+def redate_articles(store: Store, now: int, *, since: int) -> None:
+    """Articles that were first seen in the future, from `since` on, become first seen now."""
     # An empty commit stops a run of score that has read the old times. It keeps every part.
     with suppress(ConflictError):
         head = store.heads.resume(boards.JOB)
@@ -78,20 +81,24 @@ def redate_articles(store: Store, now: int) -> None:
     ]
     listed = listed_in_future(store, now)
     for article_id in sorted({*listed, *distinct_ids(waiting)}):
-        while not _attempt(store, *_redating(store, article_id, listed.get(article_id), now)):
+        while not _attempt(
+            store, *_redating(store, article_id, listed.get(article_id), since, now)
+        ):
             pass  # it has just been edited
 
 
-def _redating(store: Store, article_id: str, position: str | None, now: int) -> Iterator[Write]:
+def _redating(
+    store: Store, article_id: str, position: str | None, since: int, now: int
+) -> Iterator[Write]:
     key = article_key(article_id, "card")
     stored = store.table.get(key) or {}
     if "data" not in stored or WITHDRAWN in stored:
         return
     article = CARD.from_item(stored)
-    if article.first_seen > now + CLOCK_SKEW:
+    if article.first_seen > max(now + CLOCK_SKEW, since - CLOCK_SKEW):
         article = replace(article, first_seen=now)
-    elif position is None:
-        return
+    elif position is None or position == timeline_keys(article)[0].sort:
+        return  # otherwise score listed it by the time that it had before
     yield Put(key, {**stored, **CARD.to_item(article)}, expect={WITHDRAWN: None, **stored})
     yield from (Entry.of(work, [article_id], now).put() for work in (Work.RELIST, Work.INDEX))
     if arrival := store.articles.arrivals([article_id]).get(article_id):

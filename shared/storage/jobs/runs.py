@@ -43,20 +43,26 @@ class Runs(Repository):
     def last_successes(self) -> dict[str, LastRun]:
         return {key.sort: _LAST_RUN.from_item(item) for key, item in self._table.query(_RUNS)}
 
+    def latest_time(self) -> int | None:
+        """The latest time at which a run is known to have started, even if it then failed."""
+        starts = [run.started_at for run in self.last_successes().values()]
+        return max([*starts, *(gap.end for gap in self.gaps(limit=1))], default=None)
+
     def forget_after(self, time: int) -> None:
         late = [job for job, run in self.last_successes().items() if run.started_at > time]
         self._table.write_many([Delete(Key(_RUNS, job)) for job in late])
+        self._table.write_many([Delete(_gap_key(gap)) for gap in self.gaps() if gap.end > time])
 
     def save_gap(self, gap: Gap) -> None:
-        """Of the gaps with one start, the last is kept, so that failing runs add only one."""
         start = {} if gap.start is None else {"start": gap.start}
         item = {**start, "end": gap.end, "expires": gap.end + _KEEP_GAPS}
-        self._table.write(Put(Key(_OUTAGES, f"gap#{sortable(gap.start or 0)}"), item))
+        self._table.write(Put(_gap_key(gap), item))
 
-    def gaps(self) -> list[Gap]:
+    def gaps(self, *, limit: int | None = None) -> list[Gap]:
+        """The latest first."""
         return [
             Gap(int(item["start"]) if "start" in item else None, int(item["end"]))
-            for _, item in self._table.query(_OUTAGES, first="gap#")
+            for _, item in self._table.query(_OUTAGES, first="gap#", descending=True, limit=limit)
         ]
 
     def save_crash(self, time: int | None) -> None:
@@ -66,3 +72,7 @@ class Runs(Repository):
     def last_crash(self) -> int | None:
         item = self._table.get(_CRASH_KEY)
         return int(item["at"]) if item else None
+
+
+def _gap_key(gap: Gap) -> Key:
+    return Key(_OUTAGES, f"gap#{sortable(gap.end)}")

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from shared.core.errors import AlreadyExistsError, ConflictError, NotFoundError
 from shared.core.records import Reader, clean_name, is_stable_id, stable_id
+from shared.storage.backends.limits import MAX_TRANSACTION_WRITES
 from shared.storage.backends.protocols import Delete, Key, Put, Write
 from shared.storage.holdings import Backup, Holding, Origin, Repository
 from shared.storage.readers.credentials import Credentials, Kind
@@ -73,6 +74,12 @@ class Readers(Repository):
         keys = [key for key, _ in self._table.query(reader_key(reader_id, "").partition)]
         self._table.write_many([Delete(key) for key in keys if not keep(key)])
 
-    def remove(self, reader_id: str, *, also: Put) -> None:
-        """Deletes the account, invalidating its tokens, in one transaction with `also`."""
-        self._table.transact([Delete(account_key(reader_id)), also])
+    def remove(self, reader_id: str, *, along: Callable[[Key], bool], also: Put) -> None:
+        """Deletes the account in one transaction with `also` and the items that go `along`.
+
+        Tokens must: one that outlived the account would open the next account of that name.
+        """
+        items = self._table.query(reader_key(reader_id, "").partition)
+        deletes, room = [Delete(key) for key, _ in items if along(key)], MAX_TRANSACTION_WRITES - 2
+        self._table.write_many(deletes[room:])
+        self._table.transact([Delete(account_key(reader_id)), *deletes[:room], also])

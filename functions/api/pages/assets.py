@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path, PurePath
 
 from functions.api.http import Call, Response
+from functions.api.pages.scripts import bundled
 from shared.core.errors import NotFoundError
 
 _HERE = Path(__file__).parent
@@ -13,7 +14,6 @@ _CACHE_FOREVER = "public, max-age=31536000, immutable"
 
 
 def asset_path(name: str) -> str:
-    # The version is a folder, so that one script can import another by its plain name.
     return f"/static/{_version()}/{name}"
 
 
@@ -23,7 +23,8 @@ def serve_asset(call: Call, version: str, name: str) -> Response:
     # An outdated version in the URL still gets the current file, so that reply is not cached.
     caching = _CACHE_FOREVER if version == _version() else "no-cache"
     content_type = f"{_TYPES[PurePath(name).suffix]}; charset=utf-8"
-    return Response(_assets()[name], {"Content-Type": content_type, "Cache-Control": caching})
+    content = bundled(name, _assets()) if name.endswith(".js") else _assets()[name]
+    return Response(content, {"Content-Type": content_type, "Cache-Control": caching})
 
 
 @cache

@@ -1,7 +1,7 @@
 """The page where a reader edits their interests and mutes."""
 
 import re
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator
 
@@ -22,15 +22,37 @@ _NAME_SEPARATOR = re.compile(r"[\r\n,;，、]")
 _BLANK_LINE = re.compile(r"\n[ \t\r]*\n")
 
 
-class ChoicesForm(BaseModel):
+class Lines(BaseModel):
+    """The lists that the page lets a reader edit."""
+
+    topics: list[str] = []
+    examples: list[str] = []
+    muted_topics: list[str] = []
+    words: list[str] = []
+    sources: list[str] = []
+
+
+class InterestsForm(BaseModel):
+    """The whole page is one form, so that no button loses what was typed in another part."""
+
     topics: Ticked = []
     examples: str = ""
-
-
-class MutesForm(BaseModel):
-    sources: str = ""
-    words: str = ""
     muted_topics: Ticked = []
+    words: str = ""
+    sources: str = ""
+    shown: str = "{}"  # the Lines as the page first showed them, in JSON
+    done: Literal["chosen", "muted"] = "chosen"
+
+    def applied_to(self, saved: Lines) -> Lines:
+        """Only the reader's edits, so that an older tab undoes nothing that was saved since."""
+        shown = Lines.model_validate_json(self.shown)
+        return Lines(
+            topics=_merged(saved.topics, shown.topics, self.topics),
+            examples=_merged(saved.examples, shown.examples, _split(self.examples, _BLANK_LINE)),
+            muted_topics=_merged(saved.muted_topics, shown.muted_topics, self.muted_topics),
+            words=_merged(saved.words, shown.words, _split(self.words, _NAME_SEPARATOR)),
+            sources=_merged(saved.sources, shown.sources, _split(self.sources, _NAME_SEPARATOR)),
+        )
 
 
 class SourceForm(BaseModel):
@@ -44,29 +66,22 @@ def interests(call: Call, **context: object) -> Response:
     names = (*learned.topics, *mutes.topics, *list_categories(call).items)
     categories = dict(sorted({category_key(name): name for name in names}.items()))
     context |= {"interests": learned, "mutes": mutes, "categories": categories}
-    return render(call, "interests.html", **context)
+    return render(call, "interests.html", shown=_saved(call).model_dump_json(), **context)
 
 
 @routes.add("POST", "/interests", Access.READER)
 @on_error_show(interests)
-def choose(call: Call, form: ChoicesForm) -> Response:
-    examples = _split(form.examples, _BLANK_LINE)
-    me_interests.choose_interests(call, ChoicesIO(topics=form.topics, examples=examples))
-    return redirect(call, "/interests", done="chosen")
+def save(call: Call, form: InterestsForm) -> Response:
+    _save(call, form)
+    return redirect(call, "/interests", done=form.done)
 
 
 @routes.add("POST", "/interests/concepts/{id}", Access.READER)
-def forget_concept(call: Call, id: str) -> Response:
+@on_error_show(interests)
+def forget_concept(call: Call, id: str, form: InterestsForm) -> Response:
+    _save(call, form)
     me_interests.remove_interest(call, id)
     return redirect(call, "/interests#learned")
-
-
-@routes.add("POST", "/interests/mutes", Access.READER)
-@on_error_show(interests)
-def mute(call: Call, form: MutesForm) -> Response:
-    sources, words = _split(form.sources, _NAME_SEPARATOR), _split(form.words, _NAME_SEPARATOR)
-    me_interests.set_mutes(call, MutesIO(sources=sources, words=words, topics=form.muted_topics))
-    return redirect(call, "/interests", done="muted")
 
 
 @routes.add("POST", "/interests/mutes/sources", Access.READER)
@@ -78,5 +93,32 @@ def mute_source(call: Call, form: SourceForm) -> Response:
     return redirect(call, "/interests", done="muted")
 
 
+def _saved(call: Call) -> Lines:
+    store, reader = call.site.store, call.signed_in.id
+    choices, mutes = store.choices.get(reader), store.mutes.get(reader)
+    return Lines(
+        topics=list(choices.topics),
+        examples=list(choices.examples),
+        muted_topics=list(mutes.topics),
+        words=list(mutes.words),
+        sources=list(mutes.sources),
+    )
+
+
+def _save(call: Call, form: InterestsForm) -> None:
+    lines = form.applied_to(_saved(call))
+    choices = ChoicesIO(topics=lines.topics, examples=lines.examples)
+    mutes = MutesIO(sources=lines.sources, words=lines.words, topics=lines.muted_topics)
+    me_interests.set_mutes(call, mutes)
+    me_interests.choose_interests(call, choices)
+
+
+def _merged(saved: list[str], shown: list[str], typed: list[str]) -> list[str]:
+    removed = set(shown) - set(typed)
+    added = (line for line in typed if line not in shown)
+    return [line for line in dict.fromkeys([*saved, *added]) if line not in removed]
+
+
 def _split(typed: str, separator: re.Pattern[str]) -> list[str]:
-    return [part.strip() for part in separator.split(typed) if part.strip()]
+    parts = separator.split(typed.replace("\r\n", "\n"))
+    return [part.strip() for part in parts if part.strip()]

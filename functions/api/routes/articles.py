@@ -56,6 +56,8 @@ def list_articles(call: Call, query: ListQuery) -> ArticlePage:
 def get_article(call: Call, id: str) -> ArticleDetail:
     """One article, with its text and the reasons for its prediction."""
     listing = find_article(call, id)
+    if call.reader and listing.also:
+        listing = call.site.store.mutes.get(call.reader.id).without_muted_coverage(listing)
     body = call.site.store.articles.bodies([id]).get(id, Body())
     my_vote = _own_votes(call, [listing]).get(id, 0)
     reasons = list(map(ReasonOut.of, call.site.predictor.reasons(listing.article, body)))

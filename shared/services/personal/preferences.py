@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from itertools import chain
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -14,6 +15,7 @@ from shared.models.reader.mutes import Mutes
 from shared.models.reader.term_profile import Weights, heaviest
 from shared.services.lists import Lists
 from shared.services.personal.events import latest_state
+from shared.services.personal.mute_entries import sources_meant
 from shared.storage.store import Store
 from shared.text.languages import detect_language
 from shared.text.terms import readable_words
@@ -85,8 +87,19 @@ def mute(
     for phrase in phrases:
         if not words(phrase):
             raise InvalidInputError(f"{phrase!r} holds no word to mute.")
-    mutes = Mutes(_distinct(map(_source, sources)), phrases, _category_keys(topics))
-    return store.mutes.change(reader, lambda _: mutes)
+
+    def listed() -> set[str]:
+        listings = Lists(store).current().board.listings
+        return {(listing.article.source or "").casefold() for listing in listings}
+
+    def changed(before: Mutes) -> Mutes:
+        # A source that is muted already stays valid, even if it has left the lists.
+        lines = (
+            [line] if line in before.sources else sources_meant(line, listed) for line in sources
+        )
+        return Mutes(_distinct(chain.from_iterable(lines)), phrases, _category_keys(topics))
+
+    return store.mutes.change(reader, changed)
 
 
 def remove_concept(store: Store, reader: str, concept_id: str) -> None:
@@ -103,13 +116,6 @@ def remove_concept(store: Store, reader: str, concept_id: str) -> None:
             store.table.write(
                 store.event_logs.state_write(latest.stored, latest.state, latest.through)
             )
-
-
-def _source(typed: str) -> str:
-    """The source as articles name it, even if the reader typed a full URL."""
-    source = typed.strip().casefold()
-    host = source.split("://", 1)[-1].partition("/")[0]
-    return host.removeprefix("www.") if "." in host and " " not in host else source
 
 
 def _category_keys(names: Iterable[str]) -> list[str]:

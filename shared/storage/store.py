@@ -27,6 +27,7 @@ from shared.storage.readers.invitations import Invitations
 from shared.storage.readers.passwords import Passwords
 from shared.storage.readers.preferences import Preference, export_choices, export_mutes
 from shared.storage.readers.rates import Rates
+from shared.storage.readers.receipts import Receipts
 from shared.storage.snapshots.boards import Boards
 from shared.storage.snapshots.interactions import InteractionLogs
 from shared.storage.snapshots.profiles import Profiles
@@ -53,6 +54,7 @@ class Store:
         self.invitations = Invitations(table)
         self.passwords = Passwords(table)
         self.rates = Rates(table)
+        self.receipts = Receipts(table)
         self.runs = Runs(table)
         self.restores = Restores(table)
         self.bookmarks = Bookmarks(table)

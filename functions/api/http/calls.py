@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 from chalice.app import Request
 
+from functions.api.http.visitors import visitor_of
 from shared.core.records import Reader
 from shared.core.settings import Settings
 from shared.core.times import Clock, system_clock
@@ -74,6 +75,11 @@ class Call:
         return f"{scheme}://{host}"
 
     @property
+    def visitor(self) -> str:
+        """The client's IP address, for limits."""
+        peer, hops = self.request.context["address"], self.request.headers.get("x-forwarded-for")
+        return visitor_of(peer, hops or "", self.site.settings.trusted_proxies)
+
+    @property
     def accounts(self) -> Accounts:
-        address = self.request.context["address"]
-        return Accounts(self.site.store, self.now, address=address, is_open=self.site.is_open)
+        return Accounts(self.site.store, self.now, visitor=self.visitor, is_open=self.site.is_open)

@@ -17,32 +17,50 @@ def session_cookie(call: Call, secret: str | None) -> str:
     return f"{_name(call)}={secret or ''}; Path=/; Max-Age={age}; HttpOnly; SameSite=Lax{secure}"
 
 
-def sent_session(call: Call) -> str | None:
-    # Not http.cookies, which gives up on the whole header if another program's cookie is odd.
-    pairs = (
-        pair.strip().partition("=") for pair in call.request.headers.get("cookie", "").split(";")
-    )
-    return next((value for name, _, value in pairs if name == _name(call)), None)
+def renewed_session_cookie(call: Call, secret: str) -> str:
+    """Replaces the session but keeps its CSRF token, which the browser's other tabs hold."""
+    return session_cookie(call, f"{secret}.{csrf_token(call)}")
+
+
+def sent_session(call: Call) -> str:
+    return _sent_cookie(call).partition(".")[0]
 
 
 def csrf_token(call: Call) -> str:
     """The session's CSRF token, sent in a form's `csrf` field or the X-CSRF-Token header."""
-    return hmac.new((call.session or "").encode(), b"csrf", hashlib.sha256).hexdigest()
+    kept = _sent_cookie(call).partition(".")[2]
+    return kept or hmac.new((call.session or "").encode(), b"csrf", hashlib.sha256).hexdigest()
 
 
-def check_csrf(call: Call) -> None:
-    """Requires the session's CSRF token or, if there is no session, a same-origin request."""
+def check_csrf(call: Call, *, acts_as_reader: bool) -> None:
+    """Requires the session's CSRF token or, if there is no session, a same-origin request.
+
+    To sign in or out, the browser's word is enough: the page may be from an earlier session.
+    """
     headers = call.request.headers
-    if call.session:
+    if call.session and (acts_as_reader or "origin" not in headers):
         sent = headers.get("x-csrf-token") or str(form_fields(call.request).get("csrf", ""))
         genuine = hmac.compare_digest(sent.encode(), csrf_token(call).encode())
-    elif "sec-fetch-site" in headers:
-        genuine = headers["sec-fetch-site"] in ("same-origin", "none")
     else:
-        genuine = headers.get("origin") in (None, call.origin)
+        genuine = not is_cross_origin(call)
     if not genuine:
         detail = "This did not come from one of this site's pages. Reload the page and try again."
         raise HttpError(HTTPStatus.FORBIDDEN, detail)
+
+
+def is_cross_origin(call: Call) -> bool:
+    headers = call.request.headers
+    if "sec-fetch-site" in headers:
+        return headers["sec-fetch-site"] not in ("same-origin", "none")
+    return headers.get("origin") not in (None, call.origin)
+
+
+def _sent_cookie(call: Call) -> str:
+    # Not http.cookies, which gives up on the whole header if another program's cookie is odd.
+    pairs = (
+        pair.strip().partition("=") for pair in call.request.headers.get("cookie", "").split(";")
+    )
+    return next((value for name, _, value in pairs if name == _name(call)), "")
 
 
 def _name(call: Call) -> str:

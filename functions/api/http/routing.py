@@ -20,6 +20,7 @@ from functions.api.http.calls import Call, Site
 from functions.api.http.cookies import check_csrf
 from functions.api.http.forms import form_fields
 from functions.api.http.problems import HttpError, as_http_error, as_invalid_input, problem_response
+from functions.api.http.repeats import answer_once
 from shared.core.errors import NotFoundError
 
 API_ROOT = "/api/v1"
@@ -45,13 +46,22 @@ class Route:
         call = Call(site, request, site.clock())
         try:
             call = identify(call, self.access)
-            is_page = not self.path.startswith(API_ROOT)
-            if not call.is_safe and (call.session or is_page):
-                check_csrf(call)
-            admit(call, self.access)
-            reply = self.view(call, **self._arguments(request))
+            # A form that is open to visitors, such as the draft's, changes nothing.
+            if self._is_page and not call.is_safe and not self.access.admits_visitors:
+                return answer_once(call, lambda: self._carry_out(call))
+            return self._carry_out(call)
         except Exception as error:  # noqa: BLE001 - as_http_error logs unexpected errors
             return self.on_error(call, as_http_error(error))
+
+    @property
+    def _is_page(self) -> bool:
+        return not self.path.startswith(API_ROOT)
+
+    def _carry_out(self, call: Call) -> Response:
+        if not call.is_safe and (call.session or self._is_page):
+            check_csrf(call, acts_as_reader=self.access is not Access.ANYONE)
+        admit(call, self.access)
+        reply = self.view(call, **self._arguments(call.request))
         if reply is None:
             return Response("", status_code=HTTPStatus.NO_CONTENT)
         if isinstance(reply, Response):

@@ -3,7 +3,7 @@
 from pydantic import BaseModel
 
 from functions.api.http import Access, Call, Response
-from functions.api.http.cookies import session_cookie
+from functions.api.http.cookies import renewed_session_cookie, session_cookie
 from functions.api.pages.errors import on_error_show, page_routes
 from functions.api.pages.rendering import redirect, render
 from functions.api.routes import accounts
@@ -35,7 +35,8 @@ def account(call: Call, **context: object) -> Response:
 @on_error_show(account)
 def change_password(call: Call, form: PasswordForm) -> Response:
     session = call.accounts.change_password(call.signed_in, form.current, form.password)
-    return redirect(call, "/account", cookie=session_cookie(call, session.secret), done="password")
+    cookie = renewed_session_cookie(call, session.secret)
+    return redirect(call, "/account", cookie=cookie, done="password")
 
 
 @routes.add("POST", "/account", Access.READER)

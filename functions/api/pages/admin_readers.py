@@ -42,7 +42,8 @@ def withdraw(call: Call, id: str) -> Response:
 @routes.add("GET", "/admin/readers/{id}", Access.ADMIN)
 def reader(call: Call, id: str, **context: object) -> Response:
     member = ReaderOut.of(api.find_reader(call, id))
-    return render(call, "admin/reader.html", member=member, **context)
+    resets = api.list_resets(call, id).items
+    return render(call, "admin/reader.html", member=member, resets=resets, **context)
 
 
 @routes.add("POST", "/admin/readers/{id}", Access.ADMIN)
@@ -57,3 +58,9 @@ def change(call: Call, id: str, form: api.ReaderChange) -> Response:
 @routes.add("POST", "/admin/readers/{id}/reset", Access.ADMIN)
 def reset_password(call: Call, id: str) -> Response:
     return reader(call, id, secret=api.reset_password(call, id).url)
+
+
+@routes.add("POST", "/admin/readers/{id}/reset/withdraw", Access.ADMIN)
+def withdraw_reset(call: Call, id: str) -> Response:
+    api.revoke_reset(call, id)
+    return redirect(call, f"/admin/readers/{id}", done="withdrawn")

@@ -1,6 +1,8 @@
 """Renders templates, and builds links and redirects between pages."""
 
 import re
+import secrets
+from contextlib import suppress
 from functools import cache, partial
 from http import HTTPStatus
 from pathlib import Path
@@ -9,8 +11,10 @@ from urllib.parse import quote, urlencode
 
 from functions.api.http import Call, Response
 from functions.api.http.cookies import csrf_token
+from functions.api.http.forms import form_fields
 from functions.api.pages.assets import asset_path
 from functions.api.pages.filters import FILTERS
+from shared.core.errors import InvalidInputError
 from shared.core.records import MAX_NAME_LENGTH
 from shared.storage.readers import passwords
 
@@ -24,11 +28,14 @@ _OWN_PATH = re.compile(r"/(?!/)[!-\[\]-~]*")
 def render(call: Call, template: str, **context: object) -> Response:
     """Renders a template with `context`, plus the variables that base.html needs.
 
-    `typed` and `problem` are a rejected form's values and error. A `secret` turns caching off.
+    `typed` and `problem` are a rejected form's values and error.
     """
+    form_id = secrets.token_hex(16)
     given = {
         "reader": call.reader,
         "csrf": csrf_token(call),
+        "form_id": form_id,
+        "form_page": here(call) if call.is_safe else _page_of_form(call),
         "now": call.now,
         "root": call.site.root,
         "is_open": call.site.is_open,
@@ -44,7 +51,8 @@ def render(call: Call, template: str, **context: object) -> Response:
     }
     html = _environment().get_template(template).render(given | context)
     response = Response(html, {"Content-Type": "text/html; charset=utf-8"})
-    if context.get("secret"):
+    # Back must not show a private page after signing out, nor a form whose id has been used.
+    if call.reader or form_id in html:
         response.headers["Cache-Control"] = "no-store"
     return response
 
@@ -77,6 +85,12 @@ def parameter(call: Call, name: str) -> str:
 def own_path(given: object) -> str:
     """Where a visitor asked to return to, or the front page if that could be another site."""
     return given if isinstance(given, str) and _OWN_PATH.fullmatch(given) else "/"
+
+
+def _page_of_form(call: Call) -> str:
+    with suppress(InvalidInputError):
+        return own_path(form_fields(call.request).get("form_page"))
+    return "/"
 
 
 @cache

@@ -1,6 +1,7 @@
 """Readers and invitations."""
 
 from http import HTTPStatus
+from typing import Annotated
 
 from pydantic import BaseModel, Field
 
@@ -11,8 +12,12 @@ from shared.core.records import Reader
 from shared.services.accounts import moderation
 from shared.services.accounts.auth import invitation_link, reset_link
 from shared.services.schemas import FromRecord, ReaderOut, Timestamp
+from shared.storage.readers.credentials import LIFETIMES, Credential, Kind
+from shared.storage.readers.invitations import Invitation
 
 routes = Routes()
+
+MadeBy = Annotated[str | None, Field(description="The administrator. Null for the command.")]
 
 
 class ReaderList(BaseModel):
@@ -31,6 +36,15 @@ class ResetLink(BaseModel):
     url: str = Field(description="Sets the reader's password, once, within two days.")
 
 
+class ResetOut(BaseModel):
+    made_by: MadeBy
+    expires: Timestamp
+
+
+class ResetList(BaseModel):
+    items: list[ResetOut]
+
+
 class InvitationIn(Change):
     admin: bool = False
     note: Label = Field("", description="Whom it is for.", examples=["The night desk"])
@@ -40,6 +54,7 @@ class InvitationOut(FromRecord):
     id: str
     admin: bool
     note: str
+    made_by: MadeBy
     expires: Timestamp
 
 
@@ -69,22 +84,42 @@ def change_reader(call: Call, id: str, body: ReaderChange) -> ReaderOut:
 @routes.add("POST", "/admin/readers/{id}/reset", Access.ADMIN)
 def reset_password(call: Call, id: str) -> ResetLink:
     """Makes a link with which the reader sets a new password."""
-    code = call.accounts.start_reset(find_reader(call, id))
+    code = call.accounts.start_reset(find_reader(call, id), call.signed_in.appointment)
     return ResetLink(url=reset_link(call.base_url, code))
+
+
+@routes.add("GET", "/admin/readers/{id}/reset", Access.ADMIN)
+def list_resets(call: Call, id: str) -> ResetList:
+    """The reader's password link, if one is out."""
+    lifetime, resets = LIFETIMES[Kind.RESET], call.accounts.waiting_resets(find_reader(call, id))
+    shown = ({"made_by": _maker(call, link), "expires": link.created + lifetime} for link in resets)
+    return ResetList(items=list(map(ResetOut.model_validate, shown)))
+
+
+@routes.add("DELETE", "/admin/readers/{id}/reset", Access.ADMIN)
+def revoke_reset(call: Call, id: str) -> None:
+    """Withdraws the reader's password link. Safe to retry."""
+    call.site.store.credentials.revoke_all(find_reader(call, id).id, Kind.RESET)
 
 
 @routes.add("GET", "/admin/invitations", Access.ADMIN)
 def list_invitations(call: Call) -> InvitationList:
     """The invitations that have not been used yet."""
-    waiting = call.site.store.invitations.waiting(call.now)
-    return InvitationList(items=[InvitationOut.of(sent) for sent in waiting if not sent.founding])
+    waiting = call.accounts.waiting_invitations()
+    return InvitationList(
+        items=[InvitationOut.of(sent, made_by=_maker(call, sent)) for sent in waiting]
+    )
 
 
 @routes.add("POST", "/admin/invitations", Access.ADMIN, HTTPStatus.CREATED)
 def invite(call: Call, body: InvitationIn) -> NewInvitation:
     """Makes a link that lets one person register, within a week."""
-    invitation, code = call.site.store.invitations.add(call.now, admin=body.admin, note=body.note)
-    return NewInvitation.of(invitation, code=code, url=invitation_link(call.base_url, code))
+    maker = call.signed_in
+    invitation, code = call.site.store.invitations.add(
+        call.now, admin=body.admin, note=body.note, issuer=maker.appointment
+    )
+    url = invitation_link(call.base_url, code)
+    return NewInvitation.of(invitation, made_by=maker.name, code=code, url=url)
 
 
 @routes.add("DELETE", "/admin/invitations/{id}", Access.ADMIN)
@@ -101,3 +136,8 @@ def find_reader(call: Call, reader_id: str) -> Reader:
     if (found := call.site.store.readers.get(reader_id)) is None:
         raise NotFoundError("There is no reader with this id.")
     return found
+
+
+def _maker(call: Call, link: Invitation | Credential) -> str | None:
+    issuer = call.accounts.issuer_of(link)
+    return issuer.name if issuer else None

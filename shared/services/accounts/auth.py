@@ -4,17 +4,12 @@ from typing import NamedTuple
 
 from shared.core.errors import ConflictError, NotAllowedError, NotSignedInError
 from shared.core.records import Reader
-from shared.core.times import MINUTE
+from shared.services.accounts.sign_in_limits import PER_VISITOR, exempt, limited_attempt
 from shared.storage.backends.protocols import Write
 from shared.storage.readers.accounts import id_of, new_reader
-from shared.storage.readers.credentials import Kind, digest
+from shared.storage.readers.credentials import LIFETIMES, Credential, Kind, digest
 from shared.storage.readers.invitations import Invitation
-from shared.storage.readers.rates import Rate
 from shared.storage.store import Store
-
-_PER_NAME = Rate("name", 10, 15 * MINUTE, "Too many attempts on this name. Try again later.")
-# Bounds the time spent hashing passwords. It is generous, as an office may share an IP address.
-_PER_ADDRESS = Rate("address", 300, 15 * MINUTE, "Too many attempts. Try again later.")
 
 SPENT_INVITATION = "This invitation has been used or has expired. Ask for another."
 SPENT_RESET = "This link has been used or has expired. Ask an administrator for another."
@@ -34,11 +29,11 @@ def reset_link(base_url: str, code: str) -> str:
 
 
 class Accounts:
-    def __init__(self, store: Store, now: int, *, address: str = "", is_open: bool = False) -> None:
-        """`address` is the client's IP address. `is_open` lets anyone register uninvited."""
+    def __init__(self, store: Store, now: int, *, visitor: str = "", is_open: bool = False) -> None:
+        """`visitor` is the client's IP address. `is_open` lets anyone register uninvited."""
         self._store = store
         self._now = now
-        self._address = address
+        self._visitor = visitor
         self._is_open = is_open
 
     def invite_first_admin(self) -> str | None:
@@ -52,15 +47,26 @@ class Accounts:
 
     def invitation(self, code: str) -> Invitation:
         invitation = self._store.invitations.with_code(code, self._now)
-        if invitation is None or (invitation.founding and self._has_admin()):
+        if invitation is None or not self._stands(invitation):
+            raise NotAllowedError(SPENT_INVITATION)
+        if invitation.founding and self._has_admin():
             raise NotAllowedError(SPENT_INVITATION)
         return invitation
+
+    def waiting_invitations(self) -> list[Invitation]:
+        waiting = self._store.invitations.waiting(self._now)
+        return [sent for sent in waiting if not sent.founding and self._stands(sent)]
+
+    def issuer_of(self, link: Invitation | Credential) -> Reader | None:
+        """The administrator who made a link. None if they are one no more, or the command did."""
+        reader = self._store.readers.get(link.issuer.partition("/")[0]) if link.issuer else None
+        return reader if reader and reader.appointment == link.issuer else None
 
     def register(self, name: str, password: str, code: str | None) -> Reader:
         """Creates an account. Without an invitation code, the reader starts on probation."""
         if not code and not self._is_open:
             raise NotAllowedError("Registration is by invitation. Ask an administrator for one.")
-        self._store.rates.spend(_PER_ADDRESS, self._address, self._now)
+        self._store.rates.spend(PER_VISITOR, self._visitor, self._now)
         invitation = self.invitation(code) if code else None
         admin = invitation is not None and invitation.admin
         reader = new_reader(name, self._now, admin=admin, on_probation=invitation is None)
@@ -71,6 +77,7 @@ class Accounts:
             )
         except ConflictError:
             raise NotAllowedError(SPENT_INVITATION) from None
+        self._recognise(reader)
         return reader
 
     def start_session(self, reader: Reader) -> Session:
@@ -91,13 +98,19 @@ class Accounts:
         self._check_password(reader.id, current, "The current password is wrong.")
         return self._set_password(reader, new)
 
-    def start_reset(self, reader: Reader) -> str:
+    def start_reset(self, reader: Reader, issuer: str | None = None) -> str:
         """Issues a code with which the reader can set a password, and revokes earlier codes."""
         self._store.credentials.revoke_all(reader.id, Kind.RESET)
-        return self._store.credentials.issue(reader.id, Kind.RESET, self._now)
+        return self._store.credentials.issue(reader.id, Kind.RESET, self._now, issuer=issuer)
+
+    def waiting_resets(self, reader: Reader) -> list[Credential]:
+        resets = self._store.credentials.of_reader(reader.id, Kind.RESET)
+        oldest = self._now - LIFETIMES[Kind.RESET]
+        return [reset for reset in resets if reset.created > oldest and self._stands(reset)]
 
     def reader_for_reset(self, code: str) -> Reader:
-        if (reader := self._store.credentials.holder(code, Kind.RESET, self._now)) is None:
+        reader = self._store.credentials.holder(code, Kind.RESET, self._now)
+        if reader is None or all(reset.id != digest(code) for reset in self.waiting_resets(reader)):
             raise NotAllowedError(SPENT_RESET)
         return reader
 
@@ -111,16 +124,25 @@ class Accounts:
             raise NotAllowedError(SPENT_RESET) from None
 
     def _check_password(self, reader_id: str, password: str, message: str) -> None:
-        self._store.rates.spend(_PER_ADDRESS, self._address, self._now)
-        self._store.rates.spend(_PER_NAME, reader_id, self._now)
-        if not self._store.passwords.matches(reader_id, password):
-            raise NotSignedInError(message)
+        target = self._store.passwords.identity(reader_id)
+        with limited_attempt(self._store.rates, target, self._visitor, self._now):
+            if not self._store.passwords.matches(reader_id, password):
+                raise NotSignedInError(message)
 
     def _set_password(self, reader: Reader, password: str, *also: Write) -> Session:
-        """Sets the password and ends all earlier sessions, in case someone knew the old one."""
+        """Sets the password and ends the sessions and reset links that someone else may hold."""
         self._store.table.transact([self._store.passwords.set_write(reader.id, password), *also])
-        self._store.credentials.revoke_all(reader.id, Kind.SESSION)
+        self._store.credentials.revoke_all(reader.id, Kind.SESSION, Kind.RESET)
+        self._recognise(reader)
         return self.start_session(reader)
+
+    def _recognise(self, reader: Reader) -> None:
+        target = self._store.passwords.identity(reader.id)
+        exempt(self._store.rates, target, self._visitor, self._now)
+
+    def _stands(self, link: Invitation | Credential) -> bool:
+        """A link ends when its issuer is demoted, banned or erased."""
+        return link.issuer is None or self.issuer_of(link) is not None
 
     def _has_admin(self) -> bool:
         return any(reader.is_active_admin for reader in self._store.readers.all())

@@ -20,12 +20,18 @@ def change_reader(
     banned: bool | None = None,
 ) -> Reader:
     """Updates the flags that are not None. A ban that failed halfway is safe to retry."""
-    if admin is False or banned:
+    if admin and (reader.banned if banned is None else banned):
+        raise InvalidInputError("A banned reader cannot be an administrator.")
+    if banned or reader.banned:
+        admin = bool(admin)  # lifting a ban gives no role back
+    if admin is False:
         _keep_an_administrator(store, reader)
     given = {"admin": admin, "on_probation": False if admin else on_probation, "banned": banned}
     fields: dict[str, object] = {name: value for name, value in given.items() if value is not None}
     if fields.get("on_probation") and not reader.on_probation:
         fields["active_days"] = 0
+    if reader.admin and admin is False:
+        fields["demotions"] = reader.demotions + 1
     changed = store.readers.change(reader.id, **fields)
     if changed.banned:
         store.credentials.revoke_all(reader.id, *Kind)

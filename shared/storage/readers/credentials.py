@@ -37,6 +37,7 @@ class Credential(Record, frozen=True):
     kind: Kind
     created: int
     label: str = ""
+    issuer: str | None = None  # of a reset code: an administrator's appointment, or the command
 
 
 _CREDENTIAL = Codec(Credential, version=1)
@@ -52,10 +53,13 @@ class Credentials(Repository):
         yield reader_holding("token", export=LeftOut("only hashes are stored"), erased_last=True)
 
     @staticmethod
-    def new_secret(reader_id: str, kind: Kind, now: int, label: str = "") -> tuple[str, Put]:
+    def new_secret(
+        reader_id: str, kind: Kind, now: int, label: str = "", issuer: str | None = None
+    ) -> tuple[str, Put]:
         """A new secret, and the write that makes it valid."""
         secret = f"{kind}_{reader_id}_{secrets.token_hex(24)}"
-        item = {**_CREDENTIAL.to_item(Credential(digest(secret), kind, now, label)), "valid": 1}
+        credential = Credential(digest(secret), kind, now, label, issuer)
+        item = {**_CREDENTIAL.to_item(credential), "valid": 1}
         if kind in LIFETIMES:
             item["expires"] = now + LIFETIMES[kind]
         return secret, Put(_key(reader_id, digest(secret)), item)
@@ -65,8 +69,10 @@ class Credentials(Repository):
         """The write that consumes a credential. Conditional, so it succeeds only once."""
         return Delete(_key(reader_id, credential_id), expect={"valid": 1})
 
-    def issue(self, reader_id: str, kind: Kind, now: int, label: str = "") -> str:
-        secret, put = self.new_secret(reader_id, kind, now, label)
+    def issue(
+        self, reader_id: str, kind: Kind, now: int, label: str = "", issuer: str | None = None
+    ) -> str:
+        secret, put = self.new_secret(reader_id, kind, now, label, issuer)
         self._table.write(put)
         return secret
 

@@ -18,6 +18,7 @@ class Invitation(Record, frozen=True):
     admin: bool = False
     note: str = ""
     founding: bool = False  # for the first administrator; printed while the site has none
+    issuer: str | None = None  # an administrator's appointment; None if the command made it
 
 
 _INVITATION = Codec(Invitation, version=1)
@@ -28,11 +29,17 @@ class Invitations(Repository):
         return [Holding("invitations", Origin.TRANSIENT, Backup.LAST, live=True)]
 
     def add(
-        self, now: int, *, admin: bool = False, note: str = "", founding: bool = False
+        self,
+        now: int,
+        *,
+        admin: bool = False,
+        note: str = "",
+        founding: bool = False,
+        issuer: str | None = None,
     ) -> tuple[Invitation, str]:
         """Returns the invitation and its code."""
         code = secrets.token_hex(24)
-        invitation = Invitation(digest(code), now + LIFETIME, admin, note, founding)
+        invitation = Invitation(digest(code), now + LIFETIME, admin, note, founding, issuer)
         item = {**_INVITATION.to_item(invitation), "expires": invitation.expires}
         self._table.write(Put(_key(invitation.id), item))
         return invitation, code

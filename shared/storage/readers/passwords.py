@@ -44,9 +44,16 @@ class Passwords(Repository):
         return Put(_key(reader_id), _HASH.to_item(hashed))
 
     def matches(self, reader_id: str, password: str) -> bool:
-        item = self._table.get(_key(reader_id))
-        stored = _HASH.from_item(item) if item else _NO_PASSWORD
+        stored = self._stored(reader_id)
         return hmac.compare_digest(stored.digest, _scrypt(password, stored.salt, stored.cost))
+
+    def identity(self, reader_id: str) -> str:
+        """Tells the reader's present password from any other, and says nothing about it."""
+        return reader_id + self._stored(reader_id).salt.hex()
+
+    def _stored(self, reader_id: str) -> _Hash:
+        item = self._table.get(_key(reader_id))
+        return _HASH.from_item(item) if item else _NO_PASSWORD
 
 
 def _scrypt(password: str, salt: bytes, cost: tuple[int, int, int]) -> bytes:

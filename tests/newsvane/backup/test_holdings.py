@@ -54,6 +54,7 @@ def site(run, token):
     reindex(run)
     reader = store.readers.named("ann").id
     store.choices.change(reader, lambda choices: choices)
+    store.receipts.claim(b"a form", run.clock())
     store.findings.start(reader, "query")
     store.outside.save({article_id: 0.5}, run.clock())
     store.feeds.save_back_offs("example.org", HostBackOffs())

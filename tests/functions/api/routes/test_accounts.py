@@ -88,10 +88,10 @@ def test_no_secret_is_stored(store, session, invitation):
 
 
 def test_guessing_is_limited_for_each_name(accounts, session, clock):
-    for _ in range(9):
+    for _ in range(10):
         with pytest.raises(NotSignedInError):
             accounts().sign_in("night desk", "a wrong guess")
-    with pytest.raises(TooOftenError):
+    with pytest.raises(TooOftenError, match=r"Try again in (\d+ minutes|a minute)"):
         accounts().sign_in("night desk", PASSWORD)
     with pytest.raises(NotSignedInError, match="name or the password"):
         accounts().sign_in("nobody", PASSWORD)

@@ -19,7 +19,7 @@ class Rate(NamedTuple):
 
 class Rates(Repository):
     def holdings(self) -> list[Holding]:
-        return [Holding("rate", Origin.TRANSIENT, LeftOut("the counts expire within minutes"))]
+        return [Holding("rate", Origin.TRANSIENT, LeftOut("counts and exemptions build up again"))]
 
     def spend(self, rate: Rate, who: str, now: int) -> None:
         """Counts one use, and raises TooOftenError if that goes over the limit."""

@@ -20,13 +20,13 @@ class Overlap(NamedTuple):
     """An entry for each term that a sketch shares with each earlier sketch."""
 
     rows: NDArray[np.uint32]
-    products: NDArray[np.uint32]  # of the two weights; a row's sum is its cosine times UNIT²
+    products: NDArray[np.uint32]  # of the two weights; a row's sum is its similarity times UNIT²
 
 
 def overlaps(sketches: NDArray[np.uint32], first: int) -> Iterator[Overlap]:
     """The overlap of each row, from `first` on, with the rows before it."""
     cells, start = sketches.ravel(), first * SKETCH_TERMS
-    new = start + np.flatnonzero(cells[start:])
+    new = start + np.flatnonzero(cells[start:] & UNIT)
 
     # For speed, index only the cells that share a hash prefix with a cell of a new sketch.
     wanted = np.zeros(2**_PREFIX_BITS, np.bool_)

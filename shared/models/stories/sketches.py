@@ -1,18 +1,17 @@
-"""An article's sketch: its highest-weighted terms as a unit vector, in under 100 bytes."""
+"""An article's sketch: its highest-weighted terms as a vector of 128 bytes."""
 
 from collections.abc import Iterable, Sequence
-from itertools import chain, filterfalse
+from itertools import chain
 from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 
 from shared.models.features.features import BYTE_MAX, MAX_TERMS, Features
-from shared.text.terms import terms
-from shared.text.words import words
+from shared.models.sparse import Floats
+from shared.models.stories.boilerplate import IGNORED_TERMS
 
-# Terms per sketch. 16 separated events measurably worse, and 32 hardly better.
-SKETCH_TERMS = 24
+SKETCH_TERMS = 32
 # A sketch's 32-bit cell holds a term's hash, with its weight in these low bits. 0 is empty.
 WEIGHT_BITS = 8
 UNIT = 2**WEIGHT_BITS - 1
@@ -25,57 +24,45 @@ _POSITION_BOOST = 1 + 10 * np.exp(-np.arange(MAX_TERMS) / 8)
 # Floor on document frequency for idf: a term in fewer articles may come from a single story.
 _FEW_ARTICLES = 4
 _MIN_IDF_CAP = 0.1
+_IDF_EXPONENT = 0.75
 
-# Date words get no weight: articles of one day share them, whatever their subject.
-_DATES = " ".join(
-    [
-        "monday tuesday wednesday thursday friday saturday sunday",
-        "january february march april may june july august september october november december",
-        "jan feb mar apr jun jul aug sep sept oct nov dec 1st 2nd 3rd 21st 22nd 23rd 31st",
-        *(f"{day} {day:02} {day}th" for day in range(1, 32)),
-        *map(str, range(2000, 2100)),
-    ]
-)
-_DATE_WORDS = frozenset(words(_DATES))
+# A sketch's squared length, by the article's length in terms. A cosine is weaker evidence between
+# headlines, where one name makes most of it, and between long texts, which share their background.
+_LENGTHS, _RELIABILITIES = (8, 25, 60, 150), (0.72, 0.92, 1, 0.78)
 
 
-def _hashes(texts: Iterable[str]) -> NDArray[np.uint32]:
-    return np.fromiter(map(crc32, map(str.encode, texts)), np.uint32)
-
-
-_DATE_HASHES = np.sort(_hashes(terms(_DATES, "english")))
-
-
-def sketches(articles: Sequence[Features], earlier: int) -> NDArray[np.uint32]:
-    """One sketch per article, in arrival order. `earlier` is how many articles came before."""
+def heaviest_terms(articles: Sequence[Features], earlier: int) -> tuple[NDArray[np.uint32], Floats]:
+    """Each article's top terms, hashed, and their weights. `earlier` articles came before."""
     sizes = np.array([len(article.terms) for article in articles])
     filled = np.arange(MAX_TERMS) < sizes[:, None]
     hashes = np.zeros(filled.shape, np.uint32)
     counts, idfs = np.zeros((2, *filled.shape))
-    hashes[filled] = _hashes(chain.from_iterable(article.terms for article in articles))
+    hashes[filled] = term_hashes(chain.from_iterable(article.terms for article in articles))
     counts[filled] = np.frombuffer(b"".join(article.counts for article in articles), np.uint8)
     idfs[filled] = np.frombuffer(b"".join(article.rarities for article in articles), np.uint8)
 
-    long = are_long(articles)
+    long = np.array([article.length >= _LONG_TEXT for article in articles], np.bool_)
     counts[long] = np.sqrt(counts[long]) * _POSITION_BOOST
     seen = earlier + np.arange(len(articles))[:, None]
     idf_caps = np.maximum(1 - np.log(_FEW_ARTICLES + 1) / np.log(seen + 2), _MIN_IDF_CAP)
-    tf_idf = counts * np.minimum(idfs / BYTE_MAX, idf_caps)
-    tf_idf[_DATE_HASHES.take(_DATE_HASHES.searchsorted(hashes), mode="clip") == hashes] = 0
+    # The square root stops one often-repeated name from dominating.
+    weights = np.sqrt(counts) * np.minimum(idfs / BYTE_MAX, idf_caps) ** _IDF_EXPONENT
+    weights[_IGNORED.take(_IGNORED.searchsorted(hashes), mode="clip") == hashes] = 0
 
-    best = np.argsort(-tf_idf, kind="stable")[:, :SKETCH_TERMS]
-    tf_idf, hashes = np.take_along_axis(tf_idf, best, 1), np.take_along_axis(hashes, best, 1)
-    # The square root gives unit length, and stops one often-repeated name from dominating.
-    shares = tf_idf / np.maximum(tf_idf.sum(axis=1, keepdims=True), 1e-9)
-    weights = np.rint(np.sqrt(shares) * UNIT).astype(np.uint32)
-    return np.where(weights > 0, hashes << WEIGHT_BITS | weights, 0)
+    best = np.argsort(-weights, kind="stable")[:, :SKETCH_TERMS]
+    return np.take_along_axis(hashes, best, 1), np.take_along_axis(weights, best, 1)
 
 
-def are_long(articles: Sequence[Features]) -> NDArray[np.bool_]:
-    return np.array([article.length >= _LONG_TEXT for article in articles], np.bool_)
+def quantised(weights: Floats, articles: Sequence[Features]) -> NDArray[np.uint32]:
+    """The weights as a sketch's cells hold them."""
+    reliabilities = np.interp([article.length for article in articles], _LENGTHS, _RELIABILITIES)
+    scales = np.sqrt(reliabilities / np.maximum(np.square(weights).sum(axis=1), 1e-9))
+    return np.rint(weights * scales[:, None] * UNIT).astype(np.uint32)
 
 
-def headline_hash(title: str, source: str) -> int:
-    """Hashes source and title without date words, so that a daily column always hashes alike."""
-    undated = filterfalse(_DATE_WORDS.__contains__, words(title))
-    return crc32(" ".join([source, *undated]).encode(errors="replace"))
+def term_hashes(terms: Iterable[str]) -> NDArray[np.uint32]:
+    """The terms as a sketch's cells, with no weight."""
+    return np.fromiter(map(crc32, map(str.encode, terms)), np.uint32) << WEIGHT_BITS
+
+
+_IGNORED = np.sort(term_hashes(IGNORED_TERMS))

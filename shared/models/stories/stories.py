@@ -1,37 +1,54 @@
 """Groups articles about one event, from different sources, as they arrive.
 
-An article joins the story whose first article it most resembles, or starts a new one. It is
-compared only with first articles (leaders), so a story cannot drift from one event to the next.
+An article joins the story whose articles it most resembles on average, or starts a new one. This
+is single-pass clustering with average linkage: one similar member cannot pull a story off course.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, Self
 from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 
-from shared.core.records import Article
+from shared.core.records import Article, stable_id
 from shared.core.times import DAY, HOUR
 from shared.models.archive import pack, unpack
 from shared.models.categories.models import is_character_pair
 from shared.models.features.features import Features
+from shared.models.sparse import Floats
+from shared.models.stories.boilerplate import phrase_hash, stock_terms, title_prefix
 from shared.models.stories.overlaps import Overlap, overlaps
-from shared.models.stories.sketches import UNIT, are_long, headline_hash, sketches
+from shared.models.stories.sketches import (
+    SKETCH_TERMS,
+    UNIT,
+    WEIGHT_BITS,
+    heaviest_terms,
+    quantised,
+    term_hashes,
+)
+from shared.text.terms import content_terms
 
-VERSION = 1
+VERSION = 2
 
-# Longest time gap from a story's first article. Over a day, since some dates have no time of day.
+# Articles further apart have no similarity. Over a day, since some dates have no time of day.
 WINDOW = 36 * HOUR
-# The cosine needed when none, one or both of the texts are long: long texts share more terms by
-# chance. Chosen on a model-labelled sample.
-MIN_SIMILARITY = (0.39, 0.41, 0.50)
-# Taken off the cosine, since a later article on a subject is more often about a new event.
-PENALTY_PER_DAY = 0.06
+# Share taken off a similarity, since a later article on a subject is more often about a new event.
+DECAY_PER_DAY = 0.3
+# The mean similarity to a story's articles that is needed when no other article is similar.
+MIN_SIMILARITY = 0.21
+# A busy subject has many events, so the similarity of the nearest articles outside the story
+# raises the threshold by up to this much.
+CROWDING = 0.12
+_RIVALS = 6
+# Stories tried for each article. It bounds the work when many articles are alike.
+_MAX_CANDIDATES = 5
+
 # Fewer shared terms may be just a name. Chinese and Japanese need more, as their bigrams overlap.
-MIN_SHARED_TERMS = 4
-MIN_SHARED_PAIRS = 7
-MIN_SHARED_RATIO = 1 / 4  # of the smaller sketch
+MIN_SHARED_TERMS = 3
+MIN_SHARED_PAIRS = 6
+# Until so many articles have arrived, idf takes common words for rare, so one more term is needed.
+YOUNG_UNTIL = 500
 # A headline that its source repeats this much later is a regular column; sooner, a correction.
 RECURS_AFTER = 12 * HOUR
 
@@ -47,36 +64,38 @@ FORGET_EVERY = 500
 class _Memory(NamedTuple):
     """A row for each article, in order of arrival."""
 
-    ids: NDArray[np.bytes_]
-    numbers: NDArray[np.uint32]  # how many articles arrived before this one
-    stories: NDArray[np.uint32]  # the number of the story's first article
+    story_ids: NDArray[np.bytes_]
+    stories: NDArray[np.uint64]  # a hash of the story's id, which is quicker to compare
     times: NDArray[np.int64]
     sources: NDArray[np.uint32]
+    feeds: NDArray[np.uint32]
     headlines: NDArray[np.uint32]
-    long: NDArray[np.bool_]
+    prefixes: NDArray[np.uint32]
     sketches: NDArray[np.uint32]
 
     @classmethod
-    def of(cls, articles: Sequence[Article], features: Sequence[Features], earlier: int) -> Self:
-        numbers = np.arange(earlier, earlier + len(articles), dtype=np.uint32)
+    def of(
+        cls, articles: Sequence[Article], story_ids: Sequence[str], terms: NDArray[np.uint32]
+    ) -> Self:
         sources = [(article.source or article.feed or "").casefold() for article in articles]
+        feeds = [article.feed or source for article, source in zip(articles, sources, strict=True)]
         titles = [article.title for article in articles]
         return cls(
-            ids=np.array([article.id for article in articles], np.bytes_),
-            numbers=numbers,
-            stories=numbers.copy(),
+            story_ids=np.array(story_ids, np.bytes_),
+            stories=np.array([int(stable_id(story)[:16], 16) for story in story_ids], np.uint64),
             times=np.array([article.listed_at for article in articles], np.int64),
             sources=np.array([crc32(name.encode(errors="replace")) for name in sources], np.uint32),
-            headlines=np.fromiter(map(headline_hash, titles, sources), np.uint32),
-            long=are_long(features),
-            sketches=sketches(features, earlier),
+            feeds=np.array([crc32(name.encode(errors="replace")) for name in feeds], np.uint32),
+            headlines=np.fromiter(map(phrase_hash, titles, sources), np.uint32),
+            prefixes=np.fromiter(map(phrase_hash, map(title_prefix, titles), feeds), np.uint32),
+            sketches=terms,
         )
 
 
 class Stories:
     def __init__(self) -> None:
         self._arrived = 0
-        self._memory = _Memory.of([], [], 0)
+        self._memory = _Memory.of([], [], np.zeros((0, SKETCH_TERMS), np.uint32))
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> Self:
@@ -91,61 +110,95 @@ class Stories:
 
     def group(self, articles: Sequence[Article], features: Sequence[Features]) -> list[str]:
         """Each article's story id, which is the id of the story's first article."""
-        stories: list[str] = []
-        while len(stories) < len(articles):
-            part = slice(len(stories), len(stories) + FORGET_EVERY - self._arrived % FORGET_EVERY)
-            stories += self._group(articles[part], features[part])
+        story_ids: list[str] = []
+        for part in self._parts(len(articles)):
+            first, is_young = len(self._memory.times), self._arrived < YOUNG_UNTIL
+            self._add(articles[part], features[part], [article.id for article in articles[part]])
+            memory = self._memory
+            found = zip(overlaps(memory.sketches, first), features[part], strict=True)
+            for row, (overlap, described) in enumerate(found, start=first):
+                if (member := self._find_member(row, overlap, described, is_young)) is not None:
+                    memory.stories[row] = memory.stories[member]
+                    memory.story_ids[row] = memory.story_ids[member]
+            story_ids += [story.decode() for story in memory.story_ids[first:].tolist()]
+        return story_ids
+
+    def remember(
+        self, articles: Sequence[Article], features: Sequence[Features], story_ids: Sequence[str]
+    ) -> None:
+        """Takes in articles that already have their stories, so that later ones can join them."""
+        for part in self._parts(len(articles)):
+            self._add(articles[part], features[part], story_ids[part])
+
+    def _parts(self, count: int) -> Iterator[slice]:
+        """Splits a batch where pruning is due, and prunes there once the part has been added."""
+        start = 0
+        while start < count:
+            end = start + FORGET_EVERY - self._arrived % FORGET_EVERY
+            yield slice(start, end)
             if self._arrived % FORGET_EVERY == 0:
                 self._forget()
-        return stories
+            start = end
 
-    def _group(self, articles: Sequence[Article], features: Sequence[Features]) -> list[str]:
-        first = len(self._memory.ids)
-        new = _Memory.of(articles, features, self._arrived)
+    def _add(
+        self, articles: Sequence[Article], features: Sequence[Features], story_ids: Sequence[str]
+    ) -> None:
+        first = len(self._memory.times)
+        terms, weights = heaviest_terms(features, self._arrived)
+        new = _Memory.of(articles, story_ids, terms)
         columns: Iterable[tuple[NDArray[Any], NDArray[Any]]] = zip(self._memory, new, strict=True)
         self._memory = memory = _Memory._make(np.concatenate(pair) for pair in columns)
         self._arrived += len(articles)
-        self._clear_recurring(first)
 
-        leaders = []
-        for row, overlap in enumerate(overlaps(memory.sketches, first), start=first):
-            leader = self._find_leader(row, overlap, features[row - first])
-            memory.stories[row] = memory.numbers[leader]
-            leaders.append(leader)
-        return [story.decode() for story in memory.ids[leaders].tolist()]
+        # Boilerplate loses its weight but stays in the sketch, as evidence about the next article.
+        weights[stock_terms(memory.sketches >> WEIGHT_BITS, memory.feeds, first)] = 0
+        for index, row in enumerate(range(first, len(memory.times))):
+            prefix = title_prefix(articles[index].title)
+            if self._is_regular_column(row):
+                weights[index] = 0
+            elif prefix and memory.prefixes[row] in memory.prefixes[:row]:
+                stock = term_hashes(content_terms(prefix, features[index].language))
+                weights[index, (terms[index] == stock[:, None]).any(axis=0)] = 0
+        memory.sketches[first:] |= quantised(weights, features)
 
-    def _clear_recurring(self, first: int) -> None:
-        """Clears the sketches of regular columns, so that they are grouped with nothing."""
+    def _is_regular_column(self, row: int) -> bool:
         memory = self._memory
-        for row in range(first, len(memory.ids)):
-            same = (memory.headlines[:row] == memory.headlines[row]).nonzero()[0]
-            if len(same) and np.abs(memory.times[same] - memory.times[row]).max() >= RECURS_AFTER:
-                memory.sketches[row] = 0
+        same = (memory.headlines[:row] == memory.headlines[row]).nonzero()[0]
+        return (
+            len(same) > 0 and np.abs(memory.times[same] - memory.times[row]).max() >= RECURS_AFTER
+        )
 
-    def _find_leader(self, row: int, overlap: Overlap, features: Features) -> int:
-        """The row of the first article of the story that `row` joins, or `row` if it joins none."""
+    def _find_member(
+        self, row: int, overlap: Overlap, features: Features, is_young: bool
+    ) -> int | None:
+        """The row of an article in the story that `row` joins, if it joins any."""
         memory = self._memory
-        similarities = np.bincount(overlap.rows, overlap.products)
-        near = (similarities >= min(MIN_SIMILARITY) * UNIT**2).nonzero()[0]
-        if not len(near):
-            return row
-        near = near[
-            (memory.stories[near] == memory.numbers[near])
-            & (np.abs(memory.times[near] - memory.times[row]) <= WINDOW)
-            & (memory.sources[near] != memory.sources[row])
-        ]
-        for other in sorted(near.tolist(), key=similarities.__getitem__, reverse=True):
-            long_texts = int(memory.long[row]) + int(memory.long[other])
-            days = abs(memory.times[row] - memory.times[other]) / DAY
-            similarity = similarities[other] / UNIT**2 - days * PENALTY_PER_DAY
-            if similarity < MIN_SIMILARITY[long_texts]:
+        products = np.bincount(overlap.rows, overlap.products)
+        near = (products >= MIN_SIMILARITY / 2 * UNIT**2).nonzero()[0]
+        gaps = np.abs(memory.times[near] - memory.times[row])
+        similarities = (
+            products[near] / UNIT**2 * (1 - DECAY_PER_DAY * gaps / DAY) * (gaps <= WINDOW)
+        )
+        if not (similarities >= MIN_SIMILARITY).any():
+            return None
+
+        order = np.argsort(-similarities, kind="stable")
+        near, similarities = near[order], similarities[order]
+        stories = memory.stories[near]
+        needed = _min_shared_terms(features) + is_young
+        best, best_margin = None, 0.0
+        candidates = dict.fromkeys(stories[similarities >= MIN_SIMILARITY].tolist())
+        for story in list(candidates)[:_MAX_CANDIDATES]:
+            sources = memory.sources[:row][memory.stories[:row] == story]
+            if memory.sources[row] in sources:
                 continue
-            smaller = min(int(np.count_nonzero(memory.sketches[at])) for at in (row, other))
-            if np.count_nonzero(overlap.rows == other) < _min_shared_terms(features, smaller):
-                continue
-            if memory.sources[row] not in memory.sources[memory.stories == memory.numbers[other]]:
-                return int(other)
-        return row
+            inside = stories == story
+            margin = similarities[inside].sum() / len(sources) - _threshold(similarities[~inside])
+            nearest = int(near[inside.argmax()])
+            shared = np.count_nonzero(overlap.products[overlap.rows == nearest])
+            if margin > best_margin and shared >= needed:
+                best, best_margin = nearest, margin
+        return best
 
     def _forget(self) -> None:
         times = self._memory.times
@@ -156,6 +209,12 @@ class Stories:
         self._memory = _Memory._make(column[kept] for column in self._memory)
 
 
-def _min_shared_terms(features: Features, sketch_size: int) -> float:
+def _threshold(rivals: Floats) -> float:
+    """The mean similarity needed, given those of the articles outside the story, highest first."""
+    crowded = np.minimum(rivals[:_RIVALS] / MIN_SIMILARITY, 1).sum() / _RIVALS
+    return float(MIN_SIMILARITY + CROWDING * crowded)
+
+
+def _min_shared_terms(features: Features) -> int:
     unspaced = 2 * sum(map(is_character_pair, features.terms)) > len(features.terms)
-    return max(MIN_SHARED_PAIRS if unspaced else MIN_SHARED_TERMS, sketch_size * MIN_SHARED_RATIO)
+    return MIN_SHARED_PAIRS if unspaced else MIN_SHARED_TERMS

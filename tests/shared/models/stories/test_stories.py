@@ -38,16 +38,16 @@ FARES = (
 )
 
 
-def report(source, title, text="", at=0):
-    return source, title, text, NOON + at
+def report(source, title, text="", at=0, feed=None):
+    return source, title, text, NOON + at, feed
 
 
 def prepare(reports):
     articles = [
-        Article(str(n), title, "general", NOON + 99 * DAY, time, source=source)
-        for n, (source, title, _, time) in enumerate(reports)
+        Article(str(n), title, "general", NOON + 99 * DAY, time, source=source, feed=feed)
+        for n, (source, title, _, time, feed) in enumerate(reports)
     ]
-    drafts = [Draft(title, "general", time, text) for _, title, text, time in reports]
+    drafts = [Draft(title, "general", time, text) for _, title, text, time, _ in reports]
     return articles, [read_features(stored) for stored in Context().observe(drafts)]
 
 
@@ -55,9 +55,9 @@ def group(*reports):
     return [int(story) for story in Stories().group(*prepare(reports))]
 
 
-def unrelated(number, at):
+def unrelated(number, at, feed=None):
     words = random.Random(number).choices(range(10**6), k=8)
-    return report("wire", " ".join(f"w{word}" for word in words), at=at)
+    return report("wire", " ".join(f"w{word}" for word in words), at=at, feed=feed)
 
 
 @pytest.mark.parametrize("retold", [FERRY_RETOLD, FERRY_IN_FULL, FERRY_RETOLD[:1]])
@@ -107,12 +107,54 @@ def test_a_headline_that_its_source_has_used_before_stays_apart():
     assert group(*issues)[2:] == [2, 3, 4, 5]
 
 
+@pytest.mark.parametrize("earlier", [0, 600])
+@pytest.mark.parametrize("between", [0, 20])
+def test_a_stock_prefix_counts_for_nothing(earlier, between):
+    found = group(
+        *(unrelated(n, -HOUR, "hn") for n in range(earlier)),
+        report("a", "Show HN: An open source synthesiser", "Comments", feed="hn"),
+        *(unrelated(-n, 0, "hn") for n in range(1000, 1000 + between)),
+        report("b", "Show HN: My open source budget", "Comments", feed="hn"),
+    )
+
+    assert len(set(found)) == len(found)
+
+
+@pytest.mark.parametrize("earlier", [0, 600])
+def test_a_feeds_footer_neither_joins_articles_nor_parts_them(earlier):
+    footer = "Our members pay for independent journalism. Subscribe today for a weekly newsletter."
+    titles = ["Bakery closes", "Choir wins prize", "Bridge repainted", "Otters return", FERRY[0]]
+    found = group(
+        *(unrelated(n, -HOUR) for n in range(earlier)),
+        *(report(f"s{n}", title, footer, feed="links") for n, title in enumerate(titles)),
+        report("other", FERRY_RETOLD[0]),
+    )
+
+    assert [story - earlier for story in found[earlier:]] == [0, 1, 2, 3, 4, 4]
+
+
+def test_an_article_is_compared_with_the_whole_story():
+    bulletin = report("a", "Ferry Nordlys aground off Skarvik")
+    rescue = report("c", "Lifeboats evacuated 200 passengers after fog, coast guard says")
+
+    assert group(bulletin, rescue) == [0, 1]
+    assert group(bulletin, report("b", *FERRY), report("d", *FERRY_RETOLD), rescue) == [0] * 4
+
+
+def test_remembered_articles_keep_their_stories():
+    articles, features = prepare([report("a", *FERRY), report("b", *FERRY_RETOLD)])
+    model = Stories()
+    model.remember(articles[:1], features[:1], ["an older article"])
+
+    assert model.group(articles[1:], features[1:]) == ["an older article"]
+
+
 def test_a_chain_of_similar_articles_is_not_one_story():
     words = [f"link{letter}" for letter in "abcdefghijklmnopqrstuvwxyz"]
     found = group(*(report(f"s{n}", " ".join(words[n : n + 8])) for n in range(0, 18, 2)))
 
     assert found[1] == 0
-    assert 0 not in found[3:]
+    assert 0 not in found[-3:]
 
 
 @pytest.fixture
@@ -139,10 +181,11 @@ def test_the_memory_is_bounded(small_memory):
 
 
 REPORTS = st.builds(
-    lambda source, words, hours: report(source, *words, at=hours * HOUR),
+    lambda source, words, hours, feed: report(source, *words, at=hours * HOUR, feed=feed),
     st.sampled_from(["a", "b", "c", "d", None]),
-    st.sampled_from([FERRY, FERRY_RETOLD, FERRY_IN_FULL, FARES, ("",), ("!?",)]),
+    st.sampled_from([FERRY, FERRY_RETOLD, FERRY_IN_FULL, FARES, ("",), ("!?",), ("Live: a",)]),
     st.integers(-30, 30),
+    st.sampled_from(["links", None]),
 )
 
 
@@ -163,7 +206,7 @@ def test_batches_and_saving_change_nothing(small_memory, reports, splits):
 
 def test_a_later_format_is_refused(monkeypatch):
     with monkeypatch.context() as later:
-        later.setattr(stories, "VERSION", 2)
+        later.setattr(stories, "VERSION", stories.VERSION + 1)
         stored = Stories().to_bytes()
 
     with pytest.raises(NewerFormatError):

@@ -10,10 +10,13 @@ from functions.api.pages.errors import page_routes
 from functions.api.pages.marks import marks_of
 from functions.api.pages.rendering import own_path, redirect, render
 from functions.api.routes.articles import find_article, get_article
+from functions.api.routes.related import related_to
 from shared.models.reader.events import Event, Kind
 from shared.services.personal.events import record
 
 routes = page_routes()
+
+_RELATED_SHOWN = 5
 
 
 class Reaction(BaseModel):
@@ -24,8 +27,15 @@ class Reaction(BaseModel):
 @routes.add("GET", "/articles/{id}", Access.VISITOR)
 def article(call: Call, id: str) -> Response:
     found = get_article(call, id)
+    same_story = {other.id for other in found.also}
+    related = [item.article for item in related_to(call, id) if item.article.id not in same_story]
     return render(
-        call, "article.html", article=found, html=fit_to_page(found.html), marks=marks_of(call)
+        call,
+        "article.html",
+        article=found,
+        html=fit_to_page(found.html),
+        marks=marks_of(call),
+        related=related[:_RELATED_SHOWN],
     )
 
 

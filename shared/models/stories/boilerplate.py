@@ -28,6 +28,7 @@ IGNORED_TERMS = frozenset(terms(f"{_DATES} {_LABELS}", "english"))
 # A few words that are set off at a title's start, as in "Show HN: " or "[Sponsored] ".
 _PREFIX = re.compile(r"(.{1,30}?)(?:: | [|–—-] |[\]】\N{FULLWIDTH COLON}])")
 _MAX_PREFIX_WORDS = 4
+_SUFFIX = re.compile(r" [|–—-] ([^|–—]{1,40})$")
 # A term is a feed's stock text if half of this many of its previous articles have it.
 _LOOK_BACK = 8
 
@@ -35,6 +36,11 @@ _LOOK_BACK = 8
 def title_prefix(title: str) -> str:
     found = _PREFIX.match(title)
     return found[1] if found and len(found[1].split()) <= _MAX_PREFIX_WORDS else ""
+
+
+def title_suffix(title: str) -> str:
+    """What is set off at a title's end, which is often the site's name."""
+    return found[1] if (found := _SUFFIX.search(title)) else ""
 
 
 def phrase_hash(phrase: str, owner: str) -> int:

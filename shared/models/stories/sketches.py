@@ -57,12 +57,13 @@ def quantised(weights: Floats, articles: Sequence[Features]) -> NDArray[np.uint3
     """The weights as a sketch's cells hold them."""
     reliabilities = np.interp([article.length for article in articles], _LENGTHS, _RELIABILITIES)
     scales = np.sqrt(reliabilities / np.maximum(np.square(weights).sum(axis=1), 1e-9))
-    return np.rint(weights * scales[:, None] * UNIT).astype(np.uint32)
+    scaled: Floats = weights * scales[:, None] * UNIT
+    return np.rint(scaled).astype(np.uint32)
 
 
 def term_hashes(terms: Iterable[str]) -> NDArray[np.uint32]:
     """The terms as a sketch's cells, with no weight."""
-    return np.fromiter(map(crc32, map(str.encode, terms)), np.uint32) << WEIGHT_BITS
+    return np.fromiter(map(crc32, map(str.encode, terms)), np.uint32) << np.uint32(WEIGHT_BITS)
 
 
 _IGNORED = np.sort(term_hashes(IGNORED_TERMS))

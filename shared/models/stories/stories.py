@@ -151,7 +151,7 @@ class Stories:
         self._arrived += len(articles)
 
         # Boilerplate loses its weight but stays in the sketch, as evidence about the next article.
-        weights[stock_terms(memory.sketches >> WEIGHT_BITS, memory.feeds, first)] = 0
+        weights[stock_terms(memory.sketches >> np.uint32(WEIGHT_BITS), memory.feeds, first)] = 0
         for index, row in enumerate(range(first, len(memory.times))):
             prefix = title_prefix(articles[index].title)
             if self._is_regular_column(row):

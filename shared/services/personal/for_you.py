@@ -15,6 +15,7 @@ from shared.models.lists.sorts import Sort
 from shared.models.reader.choices import ReaderProfile
 from shared.models.reader.events import Mark
 from shared.models.reader.mutes import Mutes
+from shared.models.reader.state import ReaderState
 from shared.models.recommend.blend import Blend
 from shared.models.recommend.candidates import Candidates
 from shared.models.recommend.methods import Method
@@ -91,7 +92,7 @@ def for_you(
         )
 
     until = min(position.counted_at, interactions.counted_at)
-    trends = _trends(_candidates(snapshot), interactions, until)
+    trends = _trends(candidates_of(snapshot), interactions, until)
     reader_profile = ReaderProfile(reader, latest.state, choices)
     eligible = unread(trends.candidates, latest.state, window=None, now=position.now)
     if category:
@@ -121,11 +122,7 @@ def _order(
         hot = snapshot.order(category, Sort.HOT)
         yield from filter(None, (mutes.first_unmuted(listing, snapshot.by_id) for listing in hot))
         return
-    stories = {
-        snapshot.by_id[article].story
-        for article, reading in ranking.reader_profile.state.readings.items()
-        if Mark.HIDDEN in reading.marks and article in snapshot.by_id
-    }
+    stories = hidden_stories(ranking.reader_profile.state, snapshot)
     for place in ranking.order(method).tolist():
         listing = ranking.trends.candidates.listings[place]
         if listing.story not in stories and not mutes.matches(listing.article):
@@ -133,8 +130,16 @@ def _order(
             yield listing
 
 
+def hidden_stories(state: ReaderState, snapshot: Snapshot) -> set[str]:
+    return {
+        snapshot.by_id[article].story
+        for article, reading in state.readings.items()
+        if Mark.HIDDEN in reading.marks and article in snapshot.by_id
+    }
+
+
 @lru_cache(_CACHED)
-def _candidates(snapshot: Snapshot) -> Candidates:
+def candidates_of(snapshot: Snapshot) -> Candidates:
     return Candidates(snapshot.board.listings)
 
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from functions.score.categories import sort_into_categories
 from functions.score.numbering import number_arrivals
-from functions.score.rebuild import recent_articles
+from functions.score.rebuild import recent_listings
 from shared.core.records import Arrival, Article, Body, Listing
 from shared.models.features.context import Context
 from shared.models.features.features import read_features
@@ -73,11 +73,12 @@ def receive(store: Store, head: Head, ids: Sequence[str], ranker: ServingRanker)
 
 def _replay(store: Store) -> tuple[bytes, Stories]:
     """The context, encoded, and the stories, as they are after the recent articles alone."""
-    articles = recent_articles(store)
+    listings = recent_listings(store)
+    articles = [listing.article for listing in listings]
     bodies = store.articles.bodies(article.id for article in articles)
     context, features = _observe(Context, articles, bodies)
-    stories = Stories()
-    stories.group(articles, [read_features(encoded) for encoded in features])
+    stories, story_ids = Stories(), [listing.story for listing in listings]
+    stories.remember(articles, [read_features(encoded) for encoded in features], story_ids)
     return context.to_bytes(), stories
 
 

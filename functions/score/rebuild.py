@@ -3,7 +3,7 @@
 from itertools import chain
 
 from shared.core.batches import batched
-from shared.core.records import FULL_WEIGHT, Article, Listing
+from shared.core.records import FULL_WEIGHT, Listing
 from shared.models.lists.board import Board, is_open, worth_keeping
 from shared.models.recommend.interactions import MAX_ROWS, Audience, InteractionLog
 from shared.services.accounts.probation import weight_of
@@ -15,11 +15,11 @@ _REPLAYED = 2000
 _FEWEST, _MOST, _STEP = 20_000, 100_000, 5000
 
 
-def recent_articles(store: Store) -> list[Article]:
+def recent_listings(store: Store) -> list[Listing]:
     """The newest listed articles, in order of arrival."""
     ids = [article_id for _, article_id in store.articles.newest(None, limit=_REPLAYED)]
-    articles = (listing.article for listing in store.articles.listings(ids).values())
-    return sorted(articles, key=lambda article: article.arrival_order)
+    listings = store.articles.listings(ids).values()
+    return sorted(listings, key=lambda listing: listing.article.arrival_order)
 
 
 def rebuilt_board(store: Store, now: int) -> Board:

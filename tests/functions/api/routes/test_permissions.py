@@ -32,6 +32,7 @@ NEWCOMER = {"name": "<new_name>", "password": PASSWORD}
 API = {
     "GET /articles": (NEWS,),
     "GET /articles/<article>": (NEWS,),
+    "GET /articles/<article>/related": (NEWS,),
     "PUT /articles/<article>/vote": (READERS, {"value": -1}),
     "DELETE /articles/<article>/vote": (READERS,),
     "GET /categories": (NEWS,),

@@ -53,14 +53,20 @@ def test_mutes_and_hiding_apply_to_their_reader_alone(reader, sign_up, publish):
 
     send(reader, "PUT", "/me/mutes", {"words": ["fare"]})
     assert related(reader, ids[GROUNDING]) == [TIMETABLE]
-    send(reader, "POST", "/events", {"events": [{"article": ids[TIMETABLE], "kind": "hide"}]})
+    send(
+        reader,
+        "POST",
+        "/events",
+        {"events": [{"id": "1", "article": ids[TIMETABLE], "kind": "hide"}]},
+    )
     assert related(reader, ids[GROUNDING]) == []
     assert related(sign_up("other"), ids[GROUNDING]) == [FARES, TIMETABLE]
 
 
-def test_an_article_hidden_from_everyone_is_gone(admin, publish, run):
+def test_an_article_hidden_from_everyone_is_gone(sign_up, publish, run):
+    admin = sign_up("admin", admin=True)
     ids = publish(GROUNDING, FARES, TIMETABLE, *OTHERS)
-    send(admin, "PATCH", f"/articles/{ids[FARES]}", {"hidden": True})
+    send(admin, "PATCH", f"/admin/articles/{ids[FARES]}", {"hidden": True})
     score(run)
 
     assert related(admin, ids[GROUNDING]) == [TIMETABLE]

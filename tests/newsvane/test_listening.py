@@ -14,7 +14,9 @@ from tests.support.http import serving
 
 
 @pytest.fixture
-def site(store, settings, clock):
+def site(store, settings, clock, monkeypatch):
+    # Lowered, as both ends of each connection count towards this process's open files.
+    monkeypatch.setattr("newsvane.listening._MAX_CONNECTIONS", 200)
     with serving(Site(store, settings, clock)) as client:
         yield urllib3.util.parse_url(client.origin)
 

@@ -34,14 +34,15 @@ class _Position(NamedTuple):
 def own_page(
     store: Store, lists: Lists, reader: str, name: OwnList, limit: int, cursor: str | None
 ) -> OwnPage:
-    """A page of bookmarks or history, latest first. The reader chose these, so no mutes apply."""
+    """A page of bookmarks or history, latest first. Mutes apply only to their other coverage."""
     cursors = Cursors(_Position, name)
     start = cursors.decode(cursor)
     positions = _history(store, reader, start) if name == "history" else _bookmarks(store, reader)
     rest = (position for position in positions if start is None or position <= start)
     found = list(islice(rest, limit + 1))
     times = {position.article: position.time for position in found[:limit]}
-    entries = [(times[listing.article.id], listing) for listing in lists.listings(times)]
+    listings = map(store.mutes.get(reader).without_muted_coverage, lists.listings(times))
+    entries = [(times[listing.article.id], listing) for listing in listings]
     return OwnPage(entries, cursors.encode(found[limit]) if len(found) > limit else None)
 
 

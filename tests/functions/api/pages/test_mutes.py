@@ -25,7 +25,8 @@ def story(run):
 
 @pytest.mark.parametrize("mute", [{"sources": "courier.example"}, {"words": "football"}])
 def test_a_muted_article_leaves_its_storys_other_coverage(reader, story, mute):
-    paths = "/", "/?sort=new", "/for-you", f"/articles/{story[0].id}"
+    reader.open(f"/articles/{story[0].id}").press("Save")
+    paths = "/", "/?sort=new", "/for-you", "/saved", f"/articles/{story[0].id}"
     assert all("courier.example" in reader.open(path).text for path in paths)
     reader.open("/interests").press("Save mutes", **mute)
     for text in (reader.open(path).text for path in paths):

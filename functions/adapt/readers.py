@@ -45,9 +45,8 @@ def review_readers(run: Run) -> Counts:
 
 
 def round_is_due(head: Head, now: int) -> bool:
-    return bool(head.notes.get(_NEXT) or head.damaged) or int(
-        head.notes.get(_BEGAN, -1)
-    ) < last_midnight(now)
+    began = int(head.notes.get(_BEGAN, -1))  # a wrong clock may have put it in the future
+    return bool(head.notes.get(_NEXT) or head.damaged) or last_midnight(began) != last_midnight(now)
 
 
 def _review_batch(run: Run, head: Head) -> Counts:

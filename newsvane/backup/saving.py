@@ -4,6 +4,7 @@ A scan is not a snapshot, so it runs between two checkpoints, and the jobs' stat
 second. Articles that changed between the two are read again, recounted and queued for the jobs.
 """
 
+import logging
 import time
 from collections.abc import Collection, Iterator
 from contextlib import closing, suppress
@@ -11,6 +12,7 @@ from functools import partial
 from itertools import chain, product, starmap
 from pathlib import Path
 
+from msgspec import Raw
 from msgspec.structs import replace
 
 from newsvane.backup.archive import (
@@ -34,23 +36,39 @@ from newsvane.backup.checkpoint import (
 from newsvane.backup.counts import counted
 from newsvane.backup.spill_file import SpillFile
 from shared.core.batches import batched
-from shared.core.errors import ConflictError, InvalidInputError, MissingBlobError, StorageError
+from shared.core.errors import (
+    ConflictError,
+    DamagedError,
+    InvalidInputError,
+    MissingBlobError,
+    StorageError,
+)
 from shared.runtime.jobs import Counts, Run
+from shared.services.damage import find_damage
+from shared.storage.backends.codec import Codec
+from shared.storage.backends.protocols import Item, Key
 from shared.storage.content.articles import CARD, WITHDRAWN, article_key, hidden_key
 from shared.storage.content.votes import article_voted_on, recounted_tally
-from shared.storage.holdings import Backup, Holdings, LeftOut
+from shared.storage.holdings import Backup, Holdings, LeftOut, Origin
 from shared.storage.jobs.pending import Entry, Work, distinct_ids, to_learn
 from shared.storage.readers.keys import ACCOUNTS, is_readers_key, reader_key
 from shared.storage.store import Store
 
+logger = logging.getLogger(__name__)
+
 _ATTEMPTS = 3
 _ARTICLES_AT_ONCE = 200
+_ANY_RECORD = Codec(Raw, version=255)
 
 
 def back_up(run: Run, path: Path) -> Counts:
+    run.store.restores.check_open()
+    # The marks are saved with the heads, so this site and a restored one both rebuild.
+    for damage in find_damage(run.store):
+        logger.warning("%s is damaged, so it is left out. The jobs rebuild it.", damage.name)
+        run.store.heads.mark_damaged(damage.blob, DamagedError("A backup could not read it."))
     for _ in range(_ATTEMPTS):
         with suppress(ConflictError), closing(SpillFile()) as spill:
-            run.store.restores.check_open()
             counts = Counts()
             frames = counted(_frames(run, spill), counts, run.progress)
             write_archive(path, frames, partial(_approve, run.store, path))
@@ -62,24 +80,38 @@ def back_up(run: Run, path: Path) -> Counts:
 
 
 def _approve(store: Store, path: Path, draft: Archive) -> None:
+    """Refuses a draft that would replace a better backup."""
     store.restores.check_open()  # a restore may have begun to clear it
     holdings = all_holdings(store)
-    if not _holds_a_site(draft, holdings) and _would_lose_a_site(path, holdings):
-        raise InvalidInputError(
-            f"This store has no articles, readers or feeds, so it does not replace {path}, which "
-            "has. Check NEWSVANE_DATA_DIR, or give another file's name."
-        )
+    if damaged := sum(not _is_readable(holdings, *row) for row in _rows(draft)):
+        flaw = f"Damaged records that cannot be rebuilt: {damaged:,}."
+        logger.warning(flaw)
+    elif not shows_a_site(holdings, (key for key, _ in _rows(draft))):
+        flaw = "This store has no articles, readers or feeds. Check NEWSVANE_DATA_DIR."
+    else:
+        return
+    if _holds_a_site(path, holdings):
+        raise InvalidInputError(f"{path} has been kept. {flaw} To go on, give another file's name.")
 
 
-def _holds_a_site(archive: Archive, holdings: Holdings) -> bool:
-    frames = (frame for frame in archive.frames() if isinstance(frame, Items))
-    return shows_a_site(holdings, (key for frame in frames for key, _ in frame.rows))
+def _is_readable(holdings: Holdings, key: Key, item: Item | None) -> bool:
+    holding = holdings.of(key)
+    if item and "data" in item and holding and holding.origin is Origin.PRECIOUS:
+        try:
+            _ANY_RECORD.from_item(item)
+        except DamagedError:
+            return False
+    return True
 
 
-def _would_lose_a_site(path: Path, holdings: Holdings) -> bool:
+def _holds_a_site(path: Path, holdings: Holdings) -> bool:
     with suppress(InvalidInputError), open_archive(path) as earlier:  # unless absent or damaged
-        return _holds_a_site(earlier, holdings)
+        return shows_a_site(holdings, (key for key, _ in _rows(earlier)))
     return False
+
+
+def _rows(archive: Archive) -> Iterator[Row]:
+    return (row for frame in archive.frames() if isinstance(frame, Items) for row in frame.rows)
 
 
 def _frames(run: Run, spill: SpillFile) -> Iterator[Frame]:
@@ -94,7 +126,9 @@ def _frames(run: Run, spill: SpillFile) -> Iterator[Frame]:
 
     yield from framed(index_items(store, last.manifest))
     yield from framed(store.numbers.items(last.numbered))
-    yield from (Blob(name, store.blobs.get(name)) for name in last.blobs())
+    for name in last.blobs():
+        with suppress(DamagedError):
+            yield Blob(name, store.heads.content(name))
     entries = list(last.entries)
     yield from framed(_reread(run, last, changed, spill, entries))
     # List blobs after the items: a blob is written before its item, so none referred to is missed.

@@ -25,6 +25,7 @@ def status(
     from newsvane.dead_letters import EmbeddedDeadLetters, SqsDeadLetters
     from newsvane.home import data_folder, open_home
     from shared.runtime import clock
+    from shared.services.damage import find_damage
     from shared.services.status import read_status
 
     try:
@@ -62,6 +63,8 @@ def status(
         clock.trust_clock(store, now)
     found, dead = read_status(store, settings, now), letters.count()
     problems += _problems(found, dead, now, advice)
+    if damaged := ", ".join(damage.name for damage in find_damage(store)):
+        problems.append(f"Missing or damaged: {damaged}. `newsvane repair` rebuilds them.")
     if as_json:
         print_json({"ok": not problems, "problems": problems, **_as_json(found, dead)})
     else:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from shared.core.settings import Settings
 from shared.core.times import CLOCK_SKEW, HOUR, MINUTE
+from shared.services.damage import known_damage
 from shared.storage.content.feeds import Feed
 from shared.storage.jobs.pending import Work
 from shared.storage.jobs.restores import ClosedError
@@ -87,7 +88,9 @@ def evident_faults(store: Store, now: int) -> list[str]:
     """What a few small reads show to be wrong, in words that anyone may see."""
     runs = store.runs.last_successes()
     stalled = (f"The {job} job has stalled." for job in overdue_jobs(runs, now) if job in runs)
-    return [*_site_faults(store, runs, now), *stalled]
+    # The parts' names are withheld, as they include a private site's categories.
+    damage = ["Damaged state is waiting to be rebuilt."] if known_damage(store) else []
+    return [*_site_faults(store, runs, now), *stalled, *damage]
 
 
 def _site_faults(store: Store, runs: Mapping[str, LastRun], now: int) -> list[str]:

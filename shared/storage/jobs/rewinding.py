@@ -28,6 +28,7 @@ from shared.storage.store import Store
 # The longest that such work is put off. Other work is due at once, whatever its time.
 _LONGEST_WAIT = {Work.LEARN: DAY, Work.SWEEP: KEEP_REPLACED}
 _RELISTED = 5000  # as many of the newest articles as the board keeps
+_PAGE = 1000  # arrivals
 
 
 def reschedule(store: Store, now: int) -> None:
@@ -73,18 +74,23 @@ def redate_articles(store: Store, now: int, *, since: int) -> None:
     with suppress(ConflictError):
         head = store.heads.resume(boards.JOB)
         store.heads.commit(replace(head, damaged=frozenset()), now, parts={})
-    waiting = [
-        entry
-        for work in (Work.SCORE, Work.LEARN)
-        for entry in store.pending.entries(work)
-        if entry.due > now + CLOCK_SKEW
-    ]
+    unscored = distinct_ids([*store.pending.entries(Work.SCORE, until=now)])
     listed = listed_in_future(store, now)
-    for article_id in sorted({*listed, *distinct_ids(waiting)}):
+    for article_id in sorted({*listed, *unscored, *_arrived_in_future(store, now)}):
         while not _attempt(
             store, *_redating(store, article_id, listed.get(article_id), since, now)
         ):
             pass  # it has just been edited
+
+
+def _arrived_in_future(store: Store, now: int) -> Iterator[str]:
+    """Walks back through the arrivals, until a whole page of them is in the past."""
+    for last in range(store.numbers.last(), 0, -_PAGE):
+        page = store.numbers.between(max(last - _PAGE + 1, 1), last)
+        articles = store.articles.get_many(entry.id for entry in page).values()
+        if not (ids := [card.id for card in articles if card.first_seen > now + CLOCK_SKEW]):
+            return
+        yield from ids
 
 
 def _redating(

@@ -7,7 +7,7 @@ from shared.core.records import Record
 from shared.core.times import DAY, sortable
 from shared.storage.backends.codec import Codec
 from shared.storage.backends.protocols import Delete, Key, Put
-from shared.storage.holdings import Backup, Holding, LeftOut, Origin, Repository
+from shared.storage.holdings import Backup, Holding, Origin, Repository
 
 _RUNS, _OUTAGES = "runs", "outages"
 _CRASH_KEY = Key(_OUTAGES, "crash")  # sorts before every gap
@@ -34,7 +34,7 @@ class Runs(Repository):
     def holdings(self) -> list[Holding]:
         return [
             Holding(_RUNS, Origin.TRANSIENT, Backup.COPY),
-            Holding(_OUTAGES, Origin.TRANSIENT, LeftOut("they are about this machine")),
+            Holding(_OUTAGES, Origin.TRANSIENT, Backup.COPY),
         ]
 
     def save_success(self, job: str, run: LastRun) -> None:

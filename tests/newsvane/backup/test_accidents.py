@@ -11,6 +11,7 @@ import sys
 from contextlib import closing, suppress
 from dataclasses import replace
 from itertools import count
+from pathlib import Path
 
 import pytest
 import urllib3
@@ -20,9 +21,13 @@ from newsvane.backup.restoring import restore_from, restore_site
 from newsvane.backup.saving import back_up
 from newsvane.scheduler import tick
 from shared.core.errors import InvalidInputError, StorageError
+from shared.services.damage import find_damage
+from shared.services.lists import Lists
+from shared.services.status import evident_faults
 from shared.storage.backends.embedded import folder
 from shared.storage.backends.embedded.blobs import FolderBlobs
 from shared.storage.backends.embedded.table import SqliteTable
+from shared.storage.backends.protocols import Put
 from shared.storage.store import open_embedded
 from tests.support.command import Command
 from tests.support.contents import contents
@@ -88,6 +93,35 @@ def test_a_backup_that_could_not_be_restored_replaces_none(run, token, file, mon
     with pytest.raises(InvalidInputError, match="cannot be restored"):
         back_up(run, file)
     assert file.read_bytes() == saved
+
+
+@pytest.mark.parametrize("damage", [Path.unlink, lambda path: os.truncate(path, 20)])
+def test_votes_and_readers_are_saved_though_every_blob_is_damaged(run, token, target, file, damage):
+    ann, lists = run.store.readers.named("ann"), Lists(run.store).current().by_id.keys()
+    for name in list(run.store.blobs.names()):
+        damage(run.settings.data_dir / "blobs" / name)
+    assert "score/board" in Command(run.settings.data_dir)("status", succeeds=False).stdout
+
+    assert back_up(run, file)["blobs"] == 0
+    assert "Damaged state is waiting to be rebuilt." in evident_faults(run.store, run.clock())
+    restore_from(target, file)
+    assert target.store.votes.all_of(ann.id) == run.store.votes.all_of(ann.id) != {}
+    for site in (run, target):
+        tick(site)
+        tick(site)
+        assert not find_damage(site.store)
+        assert Lists(site.store).current().by_id.keys() == lists
+
+
+def test_a_backup_with_a_damaged_record_replaces_none(run, token, file, tmp_path):
+    back_up(run, file)
+    saved = file.read_bytes()
+    key, item = next(row for row in run.store.table.scan() if row[0].sort == "body")
+    run.store.table.write(Put(key, {"data": item["data"][:-9]}))
+    with pytest.raises(InvalidInputError, match="cannot be rebuilt: 1"):
+        back_up(run, file)
+    assert file.read_bytes() == saved
+    assert back_up(run, tmp_path / "what is left")["readers"] == 2
 
 
 def test_a_corrupt_database_is_reported_and_not_backed_up(run, token, file, tmp_path):

@@ -11,6 +11,7 @@ from shared.services.lists import Lists
 from shared.services.status import read_status
 from shared.storage.content.feeds import Subscription
 from shared.storage.jobs.pending import Work
+from shared.storage.snapshots.interactions import REVIEWING
 from tests.support.command import Command
 from tests.support.feed_server import posts, rss
 from tests.support.http import problem, serving
@@ -56,10 +57,12 @@ def test_after_a_run_with_the_clock_ahead_the_site_goes_on_as_before(run, clock,
     assert (found.faults, found.future_articles) == ([], 0)
     assert not any(job.stalled for job in found.jobs)
 
+    reviews = run.store.heads.read(REVIEWING).generation
     for _ in range(3):
         post(3, after=DAY)
     ids = [article_id for _, article_id in run.store.articles.newest(None)]
     assert len(run.store.profiles.learned(ids)) == 3
+    assert run.store.heads.read(REVIEWING).generation > reviews
     waiting = [entry.due for work in Work for entry in run.store.pending.entries(work)]
     assert max(waiting, default=0) <= clock() + HOUR
     assert not list(run.store.table.query("litter#search"))

@@ -39,7 +39,7 @@ def due_articles(
                 outcome = outcome._replace(seen=views)
             votes = Listing(article, arrival.story, arrival.predicted, tally).weighted_votes
             category = category_key(arrival.category or article.category)
-            example = TrainingExample(arrival.features, outcome, learned)
+            example = TrainingExample(arrival.features, outcome, learned, article.id)
             prediction = JudgedPrediction(category, arrival.predicted, votes)
             due.append(DueArticle(article.id, example, prediction, before))
     return due

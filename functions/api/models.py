@@ -19,13 +19,17 @@ class Change(BaseModel, extra="forbid", strict=True):
 
 
 class ReasonOut(BaseModel):
-    kind: Literal["term", "source", "context"]
-    label: str = Field(description="The term, source or circumstance, in words.")
+    kind: Literal["term", "source", "context", "article"]
+    label: str = Field(
+        description="The term, source or circumstance in words, or a voted article's title."
+    )
     effect: float = Field(description="The points by which it raised or lowered `predicted`.")
+    article: str | None = Field(None, description="That article's id, if the kind is `article`.")
 
     @classmethod
     def of(cls, reason: Reason) -> Self:
-        return cls(kind=reason.kind, label=reason.label, effect=round(reason.effect, 2))
+        kind, label, effect, article = reason
+        return cls(kind=kind, label=label, effect=round(effect, 2), article=article)
 
 
 class PageQuery(BaseModel):

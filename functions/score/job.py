@@ -4,11 +4,13 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
+from functions.score.backfill import analysis_note, backfill
 from functions.score.interactions import count_events
 from functions.score.numbering import number_stored, numbering_note, restore_last_numbers
 from functions.score.rebuild import rebuilt_board
+from functions.score.rescoring import rescore, vote_notes, votes_are_due
 from shared.core.errors import StorageError
-from shared.core.records import Listing
+from shared.core.records import Listing, Tally
 from shared.core.times import MINUTE
 from shared.models.lists.board import Board, worth_keeping
 from shared.models.lists.coverage import with_breaking
@@ -16,8 +18,7 @@ from shared.runtime.jobs import Counts, Run
 from shared.services.predictions import serving_ranker
 from shared.storage.backends.protocols import Delete, Put
 from shared.storage.jobs.pending import Work, distinct_ids, entries_of
-from shared.storage.snapshots.boards import JOB
-from shared.storage.snapshots.profiles import ModelVersion
+from shared.storage.snapshots.boards import JOB, UNLEARNED
 from shared.storage.store import Store
 
 # Articles per commit: about 20 MB of full text, and a few seconds of work.
@@ -44,31 +45,42 @@ def _score_batch(run: Run, until: int) -> Counts | None:
     new_ids, changed_ids = distinct_ids(arrived), distinct_ids(changed)
     # Put off rescoring until a backlog is cleared, as its articles replace those on the board.
     outdated = head.notes.get("profiles", profiles.version) != profiles.version
-    rescore = outdated and len(new_ids) < _BATCH
+    rescore_all = outdated and len(new_ids) < _BATCH
     # A story's breaking mark can expire without any new work.
     expired = 0 < int(head.notes.get("expires", 0)) <= now
-    if not (arrived or changed or rescore or expired or head.damaged):
-        return number_stored(run, head, until)
+    if not (
+        arrived or changed or rescore_all or expired or head.damaged or votes_are_due(head, now)
+    ):
+        upgraded = number_stored(run, head, until)
+        return backfill(run, head) if upgraded is None else upgraded
 
     if (board := store.boards.intact(store.boards.name(head))) is None:
         board = rebuilt_board(store, now)
-        rescore = bool(board.listings)  # they have their first scores
+        rescore_all = bool(board.listings)  # they have their first scores
     listings = {listing.article.id: listing for listing in board.listings}
     previous = {key: listings.pop(key) for key in changed_ids if key in listings}
-    listings |= _by_id(_relisted(store, changed_ids, previous))
+    relisted = _by_id(_relisted(store, changed_ids, previous))
+    listings |= relisted
     counts = Counts({"articles relisted": len(changed_ids), "articles scored": len(new_ids)})
-    if rescore:
-        listings = _by_id(_rescored(store, listings, profiles))
-        counts["articles rescored"] = len(listings)
-
     parts: dict[str, bytes | None] = {**head.damaged_parts}
+
+    has_new_votes = _tallies(relisted) != _tallies(previous) or UNLEARNED in head.damaged_parts
+    rescoring = rescore_all or votes_are_due(head, now, has_new_votes=has_new_votes)
+    unlearned = store.boards.unlearned(head.blobs.get(UNLEARNED)) if new_ids or rescoring else ()
+    if rescoring:
+        rescored, unlearned = rescore(store, listings, profiles, unlearned, now, rescore_all)
+        listings |= _by_id(rescored)
+        parts |= store.boards.unlearned_part(unlearned)
+        counts["articles rescored"] = len(rescored)
+    ranker = serving_ranker(profiles, unlearned)
+
     with_swap: list[Put] = []
     writes: list[Put | Delete] = [entry.delete() for entry in (*arrived, *changed)]
     if new_ids or head.damaged:
-        # Imported here: a tick that only counts votes needs no numpy.
+        # Imported here: a tick with nothing to score needs no numpy.
         from functions.score.arrivals import receive
 
-        received = receive(store, head, new_ids, serving_ranker(profiles))
+        received = receive(store, head, new_ids, ranker)
         recent = distinct_ids([entry for entry in arrived if entry.due > now - _SHOWN_WITHIN])
         if not _by_id(received.listings).keys() >= set(recent):
             raise StorageError("Some new articles cannot be read yet, and wait for the next tick.")
@@ -79,14 +91,17 @@ def _score_batch(run: Run, until: int) -> Counts | None:
         writes += [entry.put() for entry in entries_of(Work.INDEX, new_ids, now)]
 
     kept, expires = with_breaking(worth_keeping(listings.values(), now), now)
-    learned = serving_ranker(profiles).has_learned() if new_ids or rescore else board.learned
+    learned = ranker.has_learned() if new_ids or rescoring else board.learned
+    skill = store.profiles.track_record().skill() if rescore_all else board.skill
     notes: dict[str, str | int] = {"expires": expires or 0, **numbering_note(head)}
-    if rescore or not outdated:
+    notes |= analysis_note(head)
+    notes |= vote_notes(head, now, has_new_votes=has_new_votes, applied=rescoring)
+    if rescore_all or not outdated:
         notes["profiles"] = profiles.version
     store.heads.commit(
         head,
         now,
-        parts=parts | store.boards.parts(Board(kept, now, learned)),
+        parts=parts | store.boards.parts(Board(kept, now, learned, skill)),
         writes=writes,
         with_swap=with_swap,
         notes=notes,
@@ -101,13 +116,8 @@ def _relisted(store: Store, ids: list[str], on_board: dict[str, Listing]) -> Ite
         yield replace(listing, predicted=on_board.get(listing.article.id, listing).predicted)
 
 
-def _rescored(
-    store: Store, listings: dict[str, Listing], profiles: ModelVersion
-) -> Iterable[Listing]:
-    arrivals = store.articles.arrivals(listings)
-    scores = serving_ranker(profiles).predict([arrival.features for arrival in arrivals.values()])
-    for article_id, predicted in zip(arrivals, scores, strict=True):
-        yield replace(listings[article_id], predicted=predicted)
+def _tallies(listings: dict[str, Listing]) -> dict[str, Tally]:
+    return {key: listing.tally for key, listing in listings.items() if listing.tally != Tally()}
 
 
 def _by_id(listings: Iterable[Listing]) -> dict[str, Listing]:

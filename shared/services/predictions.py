@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, TypeVar
 
 from shared.core.records import Article, Body
 from shared.core.settings import Settings
-from shared.models.popularity.interface import Draft, Interests, Ranker, Reason
+from shared.models.popularity.interface import Draft, Interests, Ranker, Reason, TrainingExample
 from shared.models.popularity.profile_set import DamagedProfileError
-from shared.storage.snapshots.boards import CONTEXT, JOB
+from shared.storage.jobs.heads import Head
+from shared.storage.snapshots.boards import CONTEXT, JOB, UNLEARNED
 from shared.storage.snapshots.profiles import ModelVersion
 from shared.storage.store import Store
 
@@ -27,12 +28,10 @@ _CACHED_INTERESTS = 64
 class ServingRanker:
     """A ranker's read-only side. If a profile cannot be used, an untrained ranker takes over."""
 
-    def __init__(self, profiles: ModelVersion) -> None:
-        from shared.models.popularity.rankers import open_ranker
-
+    def __init__(self, profiles: ModelVersion, unlearned: Sequence[TrainingExample] = ()) -> None:
         self._profiles = profiles
-        self._open = partial(open_ranker, profiles.ranker)
-        self._ranker = self._open(profiles)
+        self._unlearned = unlearned
+        self._ranker: Ranker | None = None
 
     def predict(self, features: Sequence[bytes]) -> list[float]:
         return self._ask(lambda ranker: ranker.predict(features))
@@ -47,20 +46,31 @@ class ServingRanker:
         return self._ask(lambda ranker: ranker.has_learned())
 
     def _ask(self, question: Callable[[Ranker], T]) -> T:
+        from shared.models.popularity.rankers import open_ranker
+
         try:
+            self._ranker = self._ranker or _opened(self._profiles).knowing(self._unlearned)
             return question(self._ranker)
         except DamagedProfileError as error:
             self._profiles.mark_damaged(error)
-            self._ranker = self._open({})
+            self._ranker = open_ranker(self._profiles.ranker, {}).knowing(self._unlearned)
             return question(self._ranker)
 
 
 serving_ranker = lru_cache(maxsize=1)(ServingRanker)
 
 
+@lru_cache(maxsize=1)
+def _opened(profiles: ModelVersion) -> Ranker:
+    """Cached apart from ServingRanker, so that new votes do not make it read the profiles again."""
+    from shared.models.popularity.rankers import open_ranker
+
+    return open_ranker(profiles.ranker, profiles)
+
+
 @lru_cache(_CACHED_INTERESTS)
 def _interests(profiles: ModelVersion, category: str | None) -> Interests:
-    return serving_ranker(profiles).interests(category)
+    return ServingRanker(profiles).interests(category)
 
 
 def draft_of(article: Article, body: Body) -> Draft:
@@ -82,18 +92,29 @@ class Predictor:
         self._store = store
         self._profiles = partial(store.profiles.serving, settings.ranker)
         self._context = lru_cache(maxsize=1)(partial(_load_context, store))
+        self._unlearned = lru_cache(maxsize=1)(store.boards.unlearned)
 
     def predict(self, draft: Draft) -> tuple[float, list[Reason]]:
-        name = self._store.heads.read(JOB).blobs.get(CONTEXT)
-        features, ranker = self._context(name).peek(draft), self._ranker()
-        return ranker.predict([features])[0], ranker.explain(features, draft)
+        head = self._store.heads.read(JOB)
+        features, ranker = self._context(head.blobs.get(CONTEXT)).peek(draft), self._ranker(head)
+        return ranker.predict([features])[0], self._listed(ranker.explain(features, draft))
 
     def reasons(self, article: Article, body: Body) -> list[Reason]:
-        arrival = self._store.articles.arrivals([article.id]).get(article.id)
-        return self._ranker().explain(arrival.features, draft_of(article, body)) if arrival else []
+        if not (arrival := self._store.articles.arrivals([article.id]).get(article.id)):
+            return []
+        ranker = self._ranker(self._store.heads.read(JOB))
+        return self._listed(ranker.explain(arrival.features, draft_of(article, body)))
 
     def interests(self, category: str | None) -> Interests:
         return _interests(self._profiles(), category)
 
-    def _ranker(self) -> ServingRanker:
-        return serving_ranker(self._profiles())
+    def _ranker(self, head: Head) -> ServingRanker:
+        return serving_ranker(self._profiles(), self._unlearned(head.blobs.get(UNLEARNED)))
+
+    def _listed(self, reasons: list[Reason]) -> list[Reason]:
+        """Without those that name an article which has since been hidden or deleted."""
+        named = [reason.article for reason in reasons if reason.article]
+        listed = self._store.articles.listings(named) if named else {}
+        return [
+            reason for reason in reasons if reason.kind != "article" or reason.article in listed
+        ]

@@ -7,10 +7,6 @@ from shared.models.features.embedding import packed_embedding
 from shared.text.languages import SAMPLE_LENGTH, detect_language
 from shared.text.terms import content_terms
 
-# Raise this when `analyse` changes, and the score job brings stored articles up to date.
-# 1: terms alone. 2: with an embedding.
-SCHEMA = 2
-
 # Characters of text analysed, about 400 words. Reading the rest doubles the cost and adds little.
 _OPENING = 2500
 

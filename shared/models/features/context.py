@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 
 from shared.core.records import MAX_NAME_LENGTH, MAX_TITLE_LENGTH, category_key
 from shared.models.archive import pack, unpack
-from shared.models.features.analysis import SCHEMA, analyse
+from shared.models.features.analysis import analyse
 from shared.models.features.features import BYTE_MAX, MAX_TERMS, Features, find_nearby
 from shared.models.features.recency import RecencyFeatures, RecencyTracker
+from shared.models.features.schema import SCHEMA
 from shared.models.popularity.interface import Draft
 
 VERSION = 1

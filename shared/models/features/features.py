@@ -43,7 +43,7 @@ class Features(Struct, frozen=True, array_like=True, gc=False):
     address: str = ""  # the link in lower case, from its host on
     moment: bytes = b""  # the RecencyFeatures, as half-precision floats
     embedding: bytes = b""  # for `unpack_embeddings`; empty unless the article is in English
-    schema: int = 1  # the analysis.SCHEMA that it was computed under
+    schema: int = 1  # the SCHEMA that it was computed under
 
     def tf_idf(self) -> NDArray[np.float64]:
         idfs = np.frombuffer(self.rarities, np.uint8) / BYTE_MAX

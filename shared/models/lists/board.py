@@ -6,6 +6,7 @@ from heapq import nlargest
 from shared.core.batches import grouped
 from shared.core.records import Listing, Record, category_key
 from shared.core.times import DAY
+from shared.models.popularity.track_record import ASSUMED_SKILL
 
 # How long an article is open: it competes in `top`, and is rescored when the profiles change.
 OPEN_FOR = 14 * DAY
@@ -23,6 +24,7 @@ class Board(Record, frozen=True):
     listings: list[Listing]
     written_at: int
     learned: bool = False  # whether the ranker had learned anything when it predicted
+    skill: float = ASSUMED_SKILL  # how far its predictions have proved right, from the track record
 
 
 def is_open(listing: Listing, now: int) -> bool:

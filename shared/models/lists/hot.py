@@ -6,7 +6,7 @@ An article's heat is its listing time plus a head start, in seconds, so newer ar
 import heapq
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Mapping, Sequence
-from statistics import median
+from statistics import fmean, median
 
 from msgspec.structs import replace
 
@@ -15,8 +15,15 @@ from shared.core.times import DAY, HOUR
 from shared.models.lists.board import Board
 from shared.models.lists.coverage import folded
 
-# The head start for a prediction of 100: long enough for a daily visitor to find it on top.
-_BEST_PREDICTION = DAY
+# The head start for an outstanding prediction, if predictions have done no better than chance, and
+# once their skill reaches _PROVEN_SKILL. The longer lets a daily visitor find it on top.
+_UNPROVEN_LEAD, _PROVEN_LEAD = 8 * HOUR, 40 * HOUR
+_PROVEN_SKILL = 0.4
+# A prediction is outstanding this many standard deviations above those of the newest articles.
+_OUTSTANDING = 3
+_COMPARED_WITH = 500
+# In percentile points. Smaller differences are not magnified.
+_MIN_DEVIATION = 3
 # The limits that the head start approaches as upvotes, or downvotes, pile up.
 _LOVED = 2 * DAY
 _REJECTED = -2 * DAY
@@ -34,19 +41,32 @@ _FIRST_PAGE = 20
 def hot(board: Board) -> list[Listing]:
     voted = [votes for item in board.listings if (votes := item.weighted_votes) >= 1]
     usual_votes = median(voted) if voted else 1
-    heats = {item.article.id: _heat(item, usual_votes) for item in board.listings}
+    heats = {
+        item.article.id: _heat(item, lead, usual_votes)
+        for item, lead in zip(board.listings, _predicted_leads(board), strict=True)
+    }
     by_heat = folded(sorted(board.listings, key=lambda item: heats[item.article.id], reverse=True))
     varied = list(_without_floods(by_heat, heats))
     return _with_exploration(varied, board.written_at) if board.learned else varied
 
 
-def _heat(listing: Listing, usual_votes: float) -> float:
+def _predicted_leads(board: Board) -> list[float]:
+    """The head start that each listing's prediction earns, which is negative below the average."""
+    newest = [listing.predicted for listing in board.listings[:_COMPARED_WITH]] or [0]
+    mean = fmean(newest)
+    deviation = max(fmean((predicted - mean) ** 2 for predicted in newest) ** 0.5, _MIN_DEVIATION)
+    proven = min(max(board.skill / _PROVEN_SKILL, 0), 1)
+    longest = _UNPROVEN_LEAD + proven * (_PROVEN_LEAD - _UNPROVEN_LEAD)
+    standings = ((item.predicted - mean) / deviation / _OUTSTANDING for item in board.listings)
+    return [longest * min(max(standing, -1), 1) for standing in standings]
+
+
+def _heat(listing: Listing, predicted_lead: float, usual_votes: float) -> float:
     """Listing time plus a head start, in which `usual_votes` weigh as much as the prediction."""
     votes = listing.weighted_votes
     vote_share = abs(votes) / (abs(votes) + usual_votes)
-    predicted = _BEST_PREDICTION * listing.predicted / 100
     voted = _LOVED if votes > 0 else _REJECTED
-    return listing.article.listed_at + (1 - vote_share) * predicted + vote_share * voted
+    return listing.article.listed_at + (1 - vote_share) * predicted_lead + vote_share * voted
 
 
 def _without_floods(by_heat: Sequence[Listing], heats: Mapping[str, float]) -> Iterator[Listing]:

@@ -30,12 +30,14 @@ class TrainingExample(NamedTuple):
     features: bytes  # encoded Features, computed when the article arrived
     outcome: Outcome
     learned: Outcome | None = None  # the outcome learned earlier, if this example corrects it
+    article: str = ""  # its id, for reasons that point to it
 
 
 class Reason(NamedTuple):
-    kind: Literal["term", "source", "context"]
-    label: str  # in readable words
+    kind: Literal["term", "source", "context", "article"]
+    label: str  # in readable words; for an article that was voted on, its title
     effect: float  # the percentile points by which it raised or lowered the prediction
+    article: str | None = None  # the id of that article
 
 
 class Interest(NamedTuple):
@@ -70,6 +72,9 @@ class Ranker(Protocol):
 
     def has_learned(self) -> bool:
         """Whether it has learned anything, so that its predictions can differ."""
+
+    def knowing(self, unlearned: Sequence[TrainingExample]) -> "Ranker":
+        """A read-only ranker that also counts these outcomes, if it can before they are learned."""
 
     def learn(self, examples: Sequence[TrainingExample], now: int) -> None:
         """Learns one day's examples, which are in order of arrival."""

@@ -15,6 +15,9 @@ _KEPT_FOR = 13 * WEEK
 # With fewer articles, a correlation is mostly chance.
 _FEWEST_ARTICLES = 10
 _BANDS = 5
+# Smoothing prior: the skill assumed until votes show otherwise, and its weight in voted articles.
+ASSUMED_SKILL = 0.3
+_PRIOR_VOTED = 20
 
 
 class JudgedPrediction(Record, frozen=True, array_like=True):
@@ -51,6 +54,28 @@ class TrackRecord(Record, frozen=True):
             if kept:
                 weeks[category] = kept
         return TrackRecord(days, weeks)
+
+    def skill(self) -> float:
+        """How well the last week's predictions ordered the votes: 0 by chance, and 1 at best."""
+        days = [_skill_of_day(judged) for judged in self.last_week.values()]
+        total = sum(skill * voted for skill, voted in days) + ASSUMED_SKILL * _PRIOR_VOTED
+        return total / (sum(voted for _, voted in days) + _PRIOR_VOTED)
+
+
+def _skill_of_day(predictions: Sequence[JudgedPrediction]) -> tuple[float, int]:
+    """The slope of the predictions' ranks on the votes' ranks, and the number of voted articles.
+
+    Unlike Spearman's correlation, the slope does not shrink when few articles have a vote.
+    """
+    from shared.models.popularity.metrics import ranks
+
+    middle = (len(predictions) + 1) / 2
+    predicted = ranks([prediction.predicted for prediction in predictions]) - middle
+    votes = ranks([prediction.votes for prediction in predictions]) - middle
+    if not (predicted.any() and votes.any()):
+        return 0, 0
+    voted = sum(prediction.votes != 0 for prediction in predictions)
+    return float(predicted @ votes / (votes @ votes)), voted
 
 
 def _summarise(ended: int, predictions: Sequence[JudgedPrediction]) -> Week | None:

@@ -1,6 +1,6 @@
 """Articles, their bodies, what score decided about them, and their order in time."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 from msgspec.structs import astuple, replace
@@ -141,6 +141,20 @@ class Articles(Repository):
         """Like newest(), for the whole site, but the earliest first and past a position."""
         for key, _ in self._table.query(timeline(None), first=f"{after}!", limit=limit):
             yield key.sort, key.sort.partition("#")[2]
+
+    def features_writes(
+        self, ids: Iterable[str], update: Callable[[str, bytes], bytes]
+    ) -> list[Update]:
+        """Writes that replace stored features. Conditional, so none revives a deleted article."""
+        writes = []
+        for article_id, item in self._arrival_items(ids):
+            if "data" in item:
+                arrival = _ARRIVAL.from_item(item)
+                if (features := update(article_id, arrival.features)) != arrival.features:
+                    updated = _ARRIVAL.to_item(replace(arrival, features=features))
+                    key = article_key(article_id, "arrival")
+                    writes.append(Update(key, set=updated, expect={"data": item["data"]}))
+        return writes
 
     @staticmethod
     def number_write(article_id: str, number: int) -> Update:

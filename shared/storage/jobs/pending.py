@@ -92,6 +92,15 @@ class Pending(Repository):
                 time.sleep(wait)
         return taken
 
+    def latest(self, work: Work, *, ids: int) -> list[Entry]:
+        """Like batch(), but from the last entry due backwards, and for reading only."""
+        taken = []
+        for _, item in self._table.query(_partition(work), descending=True, limit=ids):
+            taken.append(entry := _ENTRY.from_item(item))
+            if (ids := ids - len(entry.ids)) <= 0:
+                break
+        return taken
+
     def apply(self, writes: Sequence[Write]) -> None:
         """Performs the writes, throttling deletes of LEARN entries, which share one partition."""
         learned = _partition(Work.LEARN)

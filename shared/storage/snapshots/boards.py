@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from shared.core.errors import MissingBlobError
 from shared.core.records import Listing, Tally
 from shared.models.lists.board import Board
+from shared.models.popularity.interface import TrainingExample
 from shared.storage.backends.codec import Codec
 from shared.storage.content.articles import Articles
 from shared.storage.content.votes import Votes
@@ -15,7 +16,9 @@ from shared.storage.jobs.heads import Head, Heads, could_hold
 
 JOB = "score"
 CONTEXT = "context"  # the name of the score head's part that holds the feature context
+UNLEARNED = "unlearned"  # and of the part with the outcomes that adapt has yet to learn
 _PART = "board"
+_UNLEARNED = Codec(tuple[TrainingExample, ...], version=1)
 _BOARD = Codec(Board, version=1)
 # Articles on the board that stands in for a damaged one: few enough to read within a request.
 _STAND_IN = 300
@@ -53,6 +56,14 @@ class Boards:
             replace(listing, tally=tallies.get(article_id, Tally()))
             for article_id, listing in self._articles.listings(ids).items()
         ]
+
+    def unlearned(self, name: str | None) -> tuple[TrainingExample, ...]:
+        """The outcomes that predictions count before adapt has learned them."""
+        return self._heads.load(name, _UNLEARNED.decode, otherwise=tuple)
+
+    @staticmethod
+    def unlearned_part(examples: tuple[TrainingExample, ...]) -> dict[str, bytes | None]:
+        return {UNLEARNED: _UNLEARNED.encode(examples) if examples else None}
 
     def _stand_in(self, name: str) -> Board:
         if name != self.name():

@@ -44,7 +44,7 @@ def test_the_board_is_rescored_when_the_profiles_change(run, voted_day):
     space, baking = voted_day
     adapt(replace(run, force=True))
 
-    assert score(run)["articles rescored"] == 20
+    assert score(run)["articles rescored"] == len(baking)  # the voted ones keep their scores
     assert min(predicted(run, space)) > max(predicted(run, baking))
     assert score(run) == {}
 

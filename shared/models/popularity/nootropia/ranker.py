@@ -87,6 +87,10 @@ class Nootropia:
     def has_learned(self) -> bool:
         return bool(self._profiles.shared.network)
 
+    def knowing(self, unlearned: Sequence[TrainingExample]) -> "Nootropia":
+        """Spiliopoulos's method learns an article's votes after a day, and no sooner."""
+        return self
+
     def learn(self, examples: Sequence[TrainingExample], now: int) -> None:
         examples = list(filter(self._is_informative, examples))
         if not any(self._votes(item.outcome) or self._votes(item.learned) for item in examples):

@@ -13,19 +13,21 @@ _WEIGHT_AFTER_RESET = 50
 
 
 class Blend:
-    def __init__(self, signals: int, prior_strength: float) -> None:
+    def __init__(self, signals: int, prior_strength: float, name: str = "blend") -> None:
+        self._name = name  # of its arrays
         self._prior_strength = prior_strength
         # Weighted sums of each signal times each other signal and, in the last column, the target.
         self._moments = np.zeros((signals, signals + 1))
         self._total_weight = 0.0
 
     def restore(self, arrays: Arrays) -> None:
-        if arrays["blend"].shape != self._moments.shape:  # a signal was added or removed
+        if arrays[self._name].shape != self._moments.shape:  # a signal was added or removed
             raise OutdatedError("profile")
-        self._moments, self._total_weight = arrays["blend"], float(arrays["blend_evidence"])
+        self._moments = arrays[self._name]
+        self._total_weight = float(arrays[f"{self._name}_evidence"])
 
     def to_arrays(self) -> Arrays:
-        return {"blend": self._moments, "blend_evidence": np.array(self._total_weight)}
+        return {self._name: self._moments, f"{self._name}_evidence": np.array(self._total_weight)}
 
     def coefficients(self, prior: Floats) -> Floats:
         """Each signal's coefficient, shrunk towards the prior's and equal to it without data."""

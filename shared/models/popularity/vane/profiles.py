@@ -6,15 +6,18 @@ from typing import ClassVar, Self
 import numpy as np
 
 from shared.models.archive import Arrays, from_array, pack, to_array, unpack
+from shared.models.features.embedding import DIMENSIONS
 from shared.models.features.features import Features
 from shared.models.popularity.vane import signals
 from shared.models.popularity.vane.blend import Blend
 from shared.models.popularity.vane.hashed_features import Kind
 from shared.models.popularity.vane.labels import Labeller, Labels
+from shared.models.popularity.vane.mixture import Mixture
 from shared.models.popularity.vane.neighbours import Neighbours
+from shared.models.popularity.vane.recent_votes import RecentVotes
 from shared.models.popularity.vane.table import Table
 
-VERSION = 1
+VERSION = 2
 
 # Recent titles kept per group (notable articles, the rest), to map hashed features back to words.
 _TITLES = 400
@@ -105,16 +108,33 @@ class SharedProfile(Profile):
         Kind.BASE: 0.05,
     }
     PRIOR_STRENGTH = 120
+    EMBEDDING_PRIOR_STRENGTH = 10
 
     def __init__(self) -> None:
         super().__init__()
         self.labeller = Labeller()
         self.neighbours = Neighbours()
+        # Ridge regressions from the embedding to the target, and to the table's error.
+        self.by_embedding = [
+            Blend(DIMENSIONS, self.EMBEDDING_PRIOR_STRENGTH, f"embedding_{outcome}")
+            for outcome in ("target", "error")
+        ]
+        self.recent_votes = RecentVotes()
+        self.mixture = Mixture()
 
     def _restore(self, arrays: Arrays) -> None:
         super()._restore(arrays)
         self.labeller = Labeller.from_arrays(arrays)
         self.neighbours = Neighbours.from_arrays(arrays)
+        self.recent_votes = RecentVotes.from_arrays(arrays)
+        self.mixture.restore(arrays)
+        for ridge in self.by_embedding:
+            ridge.restore(arrays)
 
     def _to_arrays(self) -> Arrays:
-        return {**super()._to_arrays(), **self.labeller.to_arrays(), **self.neighbours.to_arrays()}
+        arrays = dict(super()._to_arrays())
+        for part in (self.labeller, self.neighbours, self.recent_votes, self.mixture):
+            arrays |= part.to_arrays()
+        for ridge in self.by_embedding:
+            arrays |= ridge.to_arrays()
+        return arrays

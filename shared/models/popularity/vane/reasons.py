@@ -1,7 +1,7 @@
-"""Explains a prediction by attributing it to the article's words, source and context."""
+"""Explains a prediction by dividing it among voted articles, words, the source and context."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from shared.models.features.features import Features
@@ -10,8 +10,13 @@ from shared.models.popularity import display
 from shared.models.popularity.interface import Draft, Reason
 from shared.models.popularity.vane import hashed_features, signals
 from shared.models.popularity.vane.hashed_features import Kind, fragments, title_words
+from shared.models.popularity.vane.recent_votes import RecentVotes
 from shared.models.sparse import Floats
 from shared.text.terms import stem
+
+# Voted articles named for one prediction, and the least effect that earns a mention, in upvotes.
+_VOTED_ARTICLES = 3
+_SMALLEST_SUPPORT = 0.03
 
 _Cause = tuple[Literal["term", "source", "context"], str]
 
@@ -36,23 +41,43 @@ _CAUSE_OF_KIND = {
 }
 
 
-def find_reasons(
+def linear_effects(
     article: Features, draft: Draft, feature_effects: Floats, signal_effects: Floats
-) -> list[Reason]:
-    """The largest causes. The effect of a two-word feature is split evenly between its words."""
-    effects: dict[_Cause, float] = defaultdict(float)
+) -> Iterator[Reason]:
+    """The linear model's score, in parts. A two-word feature is split evenly between its words."""
     for causes, effect in zip(_causes(article, draft), feature_effects.tolist(), strict=True):
-        for cause in causes:
-            effects[cause] += effect / len(causes)
-    effects[_SIMILAR] += signal_effects[signals.NEIGHBOURS].sum()
-    effects[_CATEGORY] += signal_effects[signals.CONSTANT].sum()
+        yield from (Reason(*cause, effect / len(causes)) for cause in causes)
+    yield Reason(*_SIMILAR, signal_effects[[*signals.NEIGHBOURS, *signals.EMBEDDING]].sum())
+    yield Reason(*_CATEGORY, signal_effects[signals.CONSTANT].sum())
     for name, effect in zip(RecencyFeatures._fields, signal_effects[signals.RECENCY], strict=True):
-        effects[_cause_of_recency(name, article)] += effect
-    return _with_room_for_words([Reason(*cause, float(size)) for cause, size in effects.items()])
+        yield Reason(*_cause_of_recency(name, article), effect)
 
 
-def _with_room_for_words(reasons: list[Reason]) -> list[Reason]:
-    """The largest reasons, with half the slots kept for words, which context would crowd out."""
+def kernel_effects(
+    article: Features, draft: Draft, votes: RecentVotes, points: float
+) -> list[Reason]:
+    """The kernel's score, in parts. It divides by voted article or by term, so each takes half."""
+    spellings = display.spellings_in(draft)
+    named = [
+        Reason("article", voted.title, voted.effect * points / 2, voted.id or None)
+        for voted in votes.voted_like(article, _VOTED_ARTICLES)
+        if voted.title and abs(voted.effect) >= _SMALLEST_SUPPORT
+    ]
+    named += [
+        Reason("term", spellings[term], effect * points / 2)
+        for term, effect in zip(article.terms, votes.term_effects(article).tolist(), strict=True)
+        if term in spellings
+    ]
+    rest = votes.scores([article])[0] * points - sum(reason.effect for reason in named)
+    return [*named, Reason(*_SIMILAR, rest)]
+
+
+def largest_causes(parts: Iterable[Reason]) -> list[Reason]:
+    """Adds up the parts of each cause. Half the slots are kept for words, which are small."""
+    effects: dict[Reason, float] = defaultdict(float)
+    for part in parts:
+        effects[part._replace(effect=0)] += float(part.effect)
+    reasons = [cause._replace(effect=effect) for cause, effect in effects.items()]
     words = display.largest_reasons(reason for reason in reasons if reason.kind == "term")
     others = display.largest_reasons(reason for reason in reasons if reason.kind != "term")
     room = max(display.MAX_REASONS // 2, display.MAX_REASONS - len(words))

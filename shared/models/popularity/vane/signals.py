@@ -10,15 +10,17 @@ from shared.models.popularity.vane import neighbours
 from shared.models.popularity.vane.hashed_features import Kind
 from shared.models.sparse import Floats
 
-_SIZES = (len(Kind), len(Kind), len(Kind), 1, neighbours.SIGNALS, len(RecencyFeatures._fields), 1)
+_KINDS, _RECENCY = len(Kind), len(RecencyFeatures._fields)
+_SIZES = (_KINDS, _KINDS, _KINDS, 1, neighbours.SIGNALS, 2, _RECENCY, 1)
 COUNT = sum(_SIZES)
-WEIGHTS, MEANS, TRENDS, OWN, NEIGHBOURS, RECENCY, CONSTANT = np.split(
+WEIGHTS, MEANS, TRENDS, OWN, NEIGHBOURS, EMBEDDING, RECENCY, CONSTANT = np.split(
     np.arange(COUNT), np.cumsum(_SIZES)[:-1]
 )
 
 # Input scaling for the ridge regression: a larger scale regularises that coefficient less.
 SCALES = np.ones(COUNT)
 SCALES[WEIGHTS], SCALES[OWN], SCALES[MEANS], SCALES[NEIGHBOURS] = 4, 4, 2, 2
+SCALES[EMBEDDING] = 3
 
 PRIOR = np.zeros(COUNT)
 PRIOR[WEIGHTS] = PRIOR[OWN] = 1

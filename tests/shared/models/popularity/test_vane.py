@@ -144,4 +144,4 @@ def test_all_reasons_add_up_to_the_distance_from_fifty(community, monkeypatch):
     [predicted] = community.ranker.predict([features])
     assert predicted > 60
     assert sum(reason.effect for reason in reasons) == pytest.approx(predicted - 50, abs=0.5)
-    assert {reason.kind for reason in reasons} == {"term", "source", "context"}
+    assert {reason.kind for reason in reasons} == {"article", "term", "source", "context"}

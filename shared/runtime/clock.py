@@ -2,7 +2,7 @@
 
 import logging
 
-from shared.core.times import CLOCK_SKEW, DAY, HOUR
+from shared.core.times import CLOCK_SKEW, DAY, HOUR, Clock
 from shared.storage.jobs import rewinding
 from shared.storage.jobs.runs import Gap
 from shared.storage.store import Store
@@ -13,9 +13,10 @@ logger = logging.getLogger(__name__)
 _RESET = 365 * DAY
 
 
-def follow_clock(store: Store, now: int) -> bool:
+def follow_clock(store: Store, clock: Clock) -> bool:
     """Compares the time with the latest run's. False if it is too wrong for a job to run."""
     latest = store.runs.latest_time()
+    now = clock()  # second, or a process that slept in between would see the clock go back
     if latest is None or now > latest + CLOCK_SKEW:
         store.runs.save_gap(Gap(latest, now))
     elif latest > now + CLOCK_SKEW:
@@ -26,20 +27,21 @@ def follow_clock(store: Store, now: int) -> bool:
             rewinding.redate_articles(store, now, since=min(leaps))
         elif latest > now + _RESET:
             return False
-        _start_from(store, now)
+        _start_from(store, now, latest)
     return True
 
 
 def trust_clock(store: Store, now: int) -> None:
     """For an operator who knows that the clock is right: brings back every time in the future."""
     rewinding.redate_articles(store, now, since=now)
-    _start_from(store, now)
+    _start_from(store, now, store.runs.latest_time() or now)
 
 
-def _start_from(store: Store, now: int) -> None:
+def _start_from(store: Store, now: int, latest: int) -> None:
     rewinding.relist_recent(store, now)
     rewinding.reschedule(store, now)
-    store.runs.forget_after(now + CLOCK_SKEW)  # last, so that an interrupted rewind is repeated
+    # Last, so that an interrupted rewind is repeated.
+    store.runs.forget(after=now + CLOCK_SKEW, until=latest)
 
 
 def _is_leap(gap: Gap, latest: int, now: int) -> bool:

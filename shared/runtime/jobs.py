@@ -57,9 +57,9 @@ def perform(name: str, job: Job, run: Run) -> Counts:
 
     Nothing runs while a restore is unfinished, or while the clock has been reset.
     """
-    started_at = run.clock()
-    if run.store.restores.unfinished() or not follow_clock(run.store, started_at):
+    if run.store.restores.unfinished() or not follow_clock(run.store, run.clock):
         return Counts()
+    started_at = run.clock()
     counts = +job(run)
     run.store.runs.save_success(name, LastRun(started_at, dict(counts)))
     return counts

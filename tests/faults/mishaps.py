@@ -124,9 +124,9 @@ class OperatedSite(StormySite):
             self._insist("restore", resume, until=lambda: not self.store.restores.unfinished())
 
     def _with_clock_off_by(self, seconds):
-        follow_clock(self.store, self.clock())
+        follow_clock(self.store, self.clock)
         self.clock.advance(seconds)
-        follow_clock(self.store, self.clock())
+        follow_clock(self.store, self.clock)
         self.tick()
         self.storm.finish()
         self.clock.advance(MINUTE - seconds)

@@ -70,7 +70,7 @@ def test_a_run_with_mishaps_ends_as_a_clean_one(seed, calm, sites_suffered, tmp_
     for article_id, arrival in store.articles.arrivals(site.first_scores).items():
         assert arrival.predicted == site.first_scores[article_id]
     cards = store.articles.get_many(seen["articles"]).values()
-    assert max(card.first_seen for card in cards) <= now
+    assert max(card.first_seen for card in cards) <= now, site.suffered
     status = read_status(store, site.run.settings, now)
     assert (status.faults, status.future_articles) == ([], 0)
     assert not [entry for work in Work for entry in store.pending.entries(work)]

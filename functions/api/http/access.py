@@ -46,7 +46,6 @@ class Access(Enum):
 
 def identify(call: Call, access: Access) -> Call:
     """Adds the reader to the call. A wrong token is an error; a stale cookie is ignored."""
-    call.site.store.restores.check_open(call.now)  # until then, accounts are missing
     credentials = call.site.store.credentials
     secret, kind = _sent_token(call, access)
     if secret is not None:

@@ -45,6 +45,8 @@ class Route:
     def answer(self, site: Site, request: Request) -> Response:
         call = Call(site, request, site.clock())
         try:
+            if not self.path.startswith("/static/"):  # the "closed" page needs its style
+                site.store.restores.check_open(call.now)
             call = identify(call, self.access)
             # A form that is open to visitors, such as the draft's, changes nothing.
             if self._is_page and not call.is_safe and not self.access.admits_visitors:

@@ -48,10 +48,12 @@ class Runs(Repository):
         starts = [run.started_at for run in self.last_successes().values()]
         return max([*starts, *(gap.end for gap in self.gaps(limit=1))], default=None)
 
-    def forget_after(self, time: int) -> None:
-        late = [job for job, run in self.last_successes().items() if run.started_at > time]
-        self._table.write_many([Delete(Key(_RUNS, job)) for job in late])
-        self._table.write_many([Delete(_gap_key(gap)) for gap in self.gaps() if gap.end > time])
+    def forget(self, *, after: int, until: int) -> None:
+        runs = self.last_successes().items()
+        keys = [Key(_RUNS, job) for job, run in runs if after < run.started_at <= until]
+        self._table.write_many([Delete(key) for key in keys])
+        keys = [_gap_key(gap) for gap in self.gaps() if after < gap.end <= until]
+        self._table.write_many([Delete(key) for key in keys])
 
     def save_gap(self, gap: Gap) -> None:
         start = {} if gap.start is None else {"start": gap.start}

@@ -20,7 +20,7 @@ class Catalogue(NamedTuple):
     ids: NDArray[np.void]
     present: Mask  # false marks a removal
     generations: Integers  # the manifest generation in which each row was added
-    # The rest are Document's last four fields, in the same order.
+    # The rest are Document's fields of the same names, in the same order.
     title_words: Integers
     words: Integers
     listed_at: Integers
@@ -29,7 +29,8 @@ class Catalogue(NamedTuple):
     @classmethod
     def of(cls, documents: Sequence[Document], generation: int) -> "Catalogue":
         rows = [
-            (bytes.fromhex(id_), bool(terms), generation, *rest) for id_, terms, *rest in documents
+            (bytes.fromhex(id_), bool(terms), generation, *rest)
+            for id_, terms, *rest, _ in documents
         ]
         columns = zip(*rows, strict=True) if rows else [()] * len(_TYPES)
         return cls._make(map(np.array, columns, _TYPES))
@@ -51,13 +52,16 @@ class Catalogue(NamedTuple):
     def id_of(self, row: int) -> str:
         return bytes(self.ids[row]).hex()
 
+    def id_prefixes(self) -> Integers:
+        return self.ids.view(_ID_PARTS)["prefix"]
+
     def latest(self, generation: int | None = None) -> Mask:
         """Marks each article's last row, ignoring rows that were added after the generation."""
         latest = np.ones(len(self.ids), bool)
         if generation is not None:
             latest &= self.generations <= generation
         # Ids are hashes, so 64 bits tell them apart. Only ids that repeat need deduplicating.
-        prefixes = self.ids.view(_ID_PARTS)["prefix"]
+        prefixes = self.id_prefixes()
         in_order = np.sort(prefixes[latest])
         repeated = in_order[1:][in_order[1:] == in_order[:-1]]
         rows = np.flatnonzero(latest & np.isin(prefixes, repeated))[::-1]

@@ -38,6 +38,7 @@ class Document(NamedTuple):
     words: int = 0
     listed_at: int = 0
     language: str = DEFAULT_LANGUAGE
+    embedding: bytes = b""
 
 
 def document(article: Article, text: str) -> Document:

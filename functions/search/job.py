@@ -3,12 +3,13 @@
 numpy is imported only where there is work, so that an idle tick stays cheap.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from msgspec.structs import replace
 
-from functions.search.manifest import IndexStore, Manifest
-from functions.search.tiers import next_merge
+from functions.search.manifest import SCHEMA, IndexStore, Manifest
+from functions.search.tiers import digests_to_merge, needs_digest, next_merge
 from shared.core.errors import ConflictError, StorageError
 from shared.runtime.jobs import ARTICLES_INDEXED, Counts, Run
 from shared.storage.jobs.pending import Work, distinct_ids
@@ -16,8 +17,6 @@ from shared.storage.snapshots.boards import JOB as SCORE_JOB
 
 # Articles per step: about 2 million words of full text, and under a second's work.
 _BATCH = 2000
-# Sorts after every position on the timeline.
-_NEWEST = "~"
 
 
 def index(run: Run) -> Counts:
@@ -35,8 +34,7 @@ def reindex(run: Run) -> Counts:
 
     def begin() -> None:
         manifest = stored.manifest()
-        begun = replace(manifest, rebuild_from=_NEWEST, outdated=len(manifest.segments))
-        stored.commit(begun, run.clock())
+        stored.commit(manifest, manifest.rebuilding(), run.clock())
 
     Run(run.store, run.settings).in_batches(begin)  # retries conflicts, with no deadline
     return index(run)
@@ -45,7 +43,10 @@ def reindex(run: Run) -> Counts:
 def _step(run: Run, stored: IndexStore, until: int) -> Counts | None:
     # Read the manifest before the articles, so that a run with stale text fails to commit.
     manifest = stored.manifest()
-    if chosen := next_merge(manifest.segments, manifest.outdated):
+    if manifest.segments and manifest.schema < SCHEMA:
+        stored.commit(manifest, manifest.rebuilding(), run.clock())
+        return Counts()
+    if chosen := next_merge(manifest.segments, max(manifest.outdated, manifest.archive.segments)):
         return _merge(run, stored, manifest, chosen)
     if entries := run.store.pending.batch(Work.INDEX, until=until, ids=_BATCH):
         # Finish any half-applied score commit: these articles may still lack their arrival records.
@@ -54,19 +55,28 @@ def _step(run: Run, stored: IndexStore, until: int) -> Counts | None:
         # If the run dies here, the articles are indexed again and the newer rows win.
         run.store.table.write_many([entry.delete() for entry in entries])
         return counts
-    return _rebuild(run, stored, manifest) if manifest.rebuild_from else None
+    if manifest.rebuild_from:
+        return _rebuild(run, stored, manifest)
+    if digests_to_merge(manifest.archive.digests) or needs_digest(manifest):
+        return _digest(run, stored, manifest)
+    return None
 
 
 def _add(run: Run, stored: IndexStore, manifest: Manifest, ids: Sequence[str]) -> Counts:
+    from functions.search import archive
     from functions.search.segments import build
 
     built = list(build(run.store.articles, ids, manifest.generation + 1))
+    with _unless_overtaken(stored, manifest):
+        remaining, parts = archive.without(stored, manifest, ids)
     changed = replace(
         manifest,
         segments=(*manifest.segments, *(new.segment for new in built)),
         languages=manifest.languages.union(*(new.languages for new in built)),
+        schema=SCHEMA,
+        archive=remaining,
     )
-    stored.commit(changed, run.clock(), built)
+    stored.commit(manifest, changed, run.clock(), [*built, *parts])
     run.progress(len(ids), None)
     return Counts({ARTICLES_INDEXED: len(ids)})
 
@@ -75,16 +85,23 @@ def _merge(run: Run, stored: IndexStore, manifest: Manifest, chosen: slice) -> C
     from functions.search.segments import merge
 
     segments = list(manifest.segments)
-    dropped = segments[chosen]
-    try:
-        built = merge(stored, dropped, oldest=chosen.start == 0)
-    except StorageError:
-        if stored.manifest() == manifest:
-            raise
-        raise ConflictError("Another run has merged these segments.") from None
+    with _unless_overtaken(stored, manifest):
+        built = merge(stored, segments[chosen], oldest=chosen.start == 0)
     segments[chosen] = [built.segment]
-    stored.commit(replace(manifest, segments=tuple(segments)), run.clock(), [built], dropped)
-    return Counts({"segments merged": len(dropped)})
+    stored.commit(manifest, replace(manifest, segments=tuple(segments)), run.clock(), [built])
+    return Counts({"segments merged": chosen.stop - chosen.start})
+
+
+def _digest(run: Run, stored: IndexStore, manifest: Manifest) -> Counts:
+    from functions.search import archive
+
+    with _unless_overtaken(stored, manifest):
+        if count := digests_to_merge(manifest.archive.digests):
+            changed, built = archive.with_last_merged(stored, manifest.archive, count)
+        else:
+            changed, built = archive.with_next_segment(stored, manifest)
+    stored.commit(manifest, replace(manifest, archive=changed), run.clock(), built)
+    return Counts({"digests made": 1})
 
 
 def _rebuild(run: Run, stored: IndexStore, manifest: Manifest) -> Counts:
@@ -93,9 +110,23 @@ def _rebuild(run: Run, stored: IndexStore, manifest: Manifest) -> Counts:
         # Resume just past the last article, by dropping the final hash digit of its position.
         following = replace(manifest, rebuild_from=found[-1][0][:-1])
         return _add(run, stored, following, [article for _, article in found])
-    current = manifest.segments[manifest.outdated :]
-    finished = Manifest(
-        manifest.generation, current, manifest.languages, rebuilt=manifest.generation + 1
+    finished = replace(
+        manifest,
+        segments=manifest.segments[manifest.outdated :],
+        rebuild_from=None,
+        outdated=0,
+        rebuilt=manifest.generation + 1,
     )
-    stored.commit(finished, run.clock(), dropped=manifest.segments[: manifest.outdated])
+    stored.commit(manifest, finished, run.clock())
     return Counts()
+
+
+@contextmanager
+def _unless_overtaken(stored: IndexStore, manifest: Manifest) -> Iterator[None]:
+    """A missing block is no damage if another run has since replaced the manifest."""
+    try:
+        yield
+    except StorageError:
+        if stored.manifest() == manifest:
+            raise
+        raise ConflictError("Another run has changed the index.") from None

@@ -4,7 +4,9 @@ Updates follow the protocol in shared/storage/jobs/commits.py; segments are the 
 """
 
 import secrets
-from collections.abc import Iterator, Mapping, Sequence
+from bisect import bisect
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -23,22 +25,66 @@ KEEP_REPLACED = 5 * MINUTE
 # Uncommitted segments outlive any Lambda run, so that a sweep spares a commit in progress.
 KEEP_UNCOMMITTED = HOUR
 
-# The number of the block that lists a segment's articles. Blocks of postings count from zero.
+# Raise this when articles are indexed differently, and the job rebuilds the index by itself.
+# 2: rows have pages, with embeddings, and more scripts are split into words.
+SCHEMA = 2
+
+# The block that lists a segment's articles. Postings count up from it, and pages count down.
 CATALOGUE = -1
 # A larger block is split into items, each with its own partition key and under 100 write units.
 MAX_PART_BYTES = 90 * 1024
 
 MANIFEST_KEY = Key("job#search", "manifest")
 _GARBAGE = "litter#search"
+# Sorts after every position on the timeline.
+_NEWEST = "~"
 
 
 class Segment(Struct, frozen=True, array_like=True):
+    """A set of immutable blocks: a segment proper, or a part of the archive."""
+
     name: str
     articles: int
     words: int
     blocks: int
     # The numbers of the blocks that span several items, repeated once per extra item.
     overflow: tuple[int, ...] = ()
+    pages: int = 0
+
+    @property
+    def block_numbers(self) -> range:
+        return range(CATALOGUE - self.pages, self.blocks)
+
+
+class Digest(Struct, frozen=True, array_like=True):
+    part: Segment  # in place of a catalogue, it has its rows' times
+    level: int  # how often it has been merged
+
+
+class Archive(Struct, frozen=True):
+    """The digests of the oldest segments, whose rows they number in the same way."""
+
+    digests: tuple[Digest, ...] = ()
+    segments: int = 0
+    words: int = 0  # in its current articles
+    # In place of a catalogue, it has the rows of articles that were since edited or removed.
+    retired: Segment | None = None
+
+    @property
+    def parts(self) -> list[Segment]:
+        return [digest.part for digest in self.digests]
+
+    @property
+    def first_rows(self) -> list[int]:
+        return [0, *accumulate(part.articles for part in self.parts)][:-1]
+
+    @property
+    def rows(self) -> int:
+        return sum(part.articles for part in self.parts)
+
+    @property
+    def size(self) -> int:
+        return self.rows - (self.retired.articles if self.retired else 0)
 
 
 class Built(NamedTuple):
@@ -47,6 +93,12 @@ class Built(NamedTuple):
     segment: Segment
     blocks: Mapping[int, bytes]
     languages: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, blocks: Mapping[int, bytes], articles: int, words: int = 0) -> "Built":
+        overflow = tuple(number for number, block in blocks.items() for _ in _split(block)[1:])
+        postings, pages = max(blocks) - CATALOGUE, CATALOGUE - min(blocks)
+        return cls(Segment(new_name(), articles, words, postings, overflow, pages), blocks)
 
 
 class Manifest(Record, frozen=True):
@@ -58,6 +110,29 @@ class Manifest(Record, frozen=True):
     rebuild_from: str | None = None
     outdated: int = 0
     rebuilt: int = 0  # the generation at which the last rebuild ended
+    schema: int = 1  # of all but the outdated segments
+    archive: Archive = Archive()
+
+    @property
+    def parts(self) -> list[Segment]:
+        """Everything that is stored for this manifest."""
+        retired = self.archive.retired
+        return [*self.archive.parts, *self.segments, *([retired] if retired else [])]
+
+    def locate(self, rows: Iterable[int]) -> list[tuple[Segment, int]]:
+        """For each row of the whole index, the segment that has it and its number there."""
+        firsts = [0, *accumulate(segment.articles for segment in self.segments)]
+        return [(self.segments[at := bisect(firsts, row) - 1], row - firsts[at]) for row in rows]
+
+    def rebuilding(self) -> "Manifest":
+        """This manifest with a rebuild begun. Its segments answer queries until that ends."""
+        return replace(
+            self,
+            rebuild_from=_NEWEST,
+            outdated=len(self.segments),
+            schema=SCHEMA,
+            archive=Archive(),
+        )
 
 
 # A block's address: its segment's name and its number.
@@ -71,8 +146,8 @@ def new_name() -> str:
     return secrets.token_urlsafe(6)
 
 
-def overflow_of(blocks: Mapping[int, bytes]) -> tuple[int, ...]:
-    return tuple(number for number, content in blocks.items() for _ in _split(content)[1:])
+def page_block(number: int) -> int:
+    return CATALOGUE - 1 - number
 
 
 class IndexStore:
@@ -100,18 +175,17 @@ class IndexStore:
                 "Part of the search index is missing. If this lasts, run `newsvane reindex`."
             ) from None
 
+    def read_blocks(self, segment: Segment, numbers: Iterable[int]) -> list[bytes]:
+        return [*self.read([segment], [(segment.name, number) for number in numbers]).values()]
+
     def commit(
-        self,
-        changed: Manifest,
-        now: int,
-        built: Sequence[Built] = (),
-        dropped: Sequence[Segment] = (),
+        self, current: Manifest, changed: Manifest, now: int, built: Sequence[Built] = ()
     ) -> None:
         """Swaps in a changed copy of the current manifest. Raises ConflictError."""
         generation = changed.generation + 1
         item = _MANIFEST.to_item(replace(changed, generation=generation))
         swap = [swap_write(MANIFEST_KEY, item, generation, expected=changed.generation)]
-        if dropped:
+        if dropped := [*set(current.parts).difference(changed.parts)]:
             swap.append(_garbage_write(dropped, now + KEEP_REPLACED))
         if not (added := [new.segment for new in built]):
             self._table.transact(swap)
@@ -134,8 +208,8 @@ class IndexStore:
         def delete_segments(claimed: set[Key]) -> None:
             listed = {segment for key in claimed for segment in _SEGMENTS.from_item(due[key])}
             # Skip live segments: a resent swap conflicts with itself and lists them as garbage.
-            for segment in listed.difference(self.manifest().segments):
-                blocks = range(CATALOGUE, segment.blocks)
+            for segment in listed.difference(self.manifest().parts):
+                blocks = segment.block_numbers
                 keys = (key for block in blocks for key in keys_of_block(segment, block))
                 self._table.write_many([Delete(key) for key in keys])
 

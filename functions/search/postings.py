@@ -134,9 +134,13 @@ def block_of(term: int, blocks: int) -> int:
     return term * blocks >> HASH_BITS
 
 
+def lowest_term(block: int, blocks: int) -> int:
+    return -((-block << HASH_BITS) // blocks)
+
+
 def split(postings: Postings, blocks: int, edges: Sequence[int]) -> Iterator[Postings]:
     """Splits the postings at the block numbers in `edges`, for a segment of `blocks` blocks."""
-    lowest = [-((-block << HASH_BITS) // blocks) for block in edges]
+    lowest = [lowest_term(block, blocks) for block in edges]
     for first, last in pairwise(postings.terms.searchsorted(lowest).tolist()):
         yield postings.between(first, last)
 
@@ -158,11 +162,15 @@ def pack(block: Postings) -> bytes:
     return b"".join([*packed, compressor.compress(high, compressor.FLUSH_FRAME)])
 
 
-def unpack(packed: bytes) -> Postings:
+def decompressed(packed: bytes) -> bytes:
     try:
-        content = zstd.decompress(packed)
+        return zstd.decompress(packed)
     except zstd.ZstdError as error:
         raise StorageError("The search index is damaged. Run `newsvane reindex`.") from error
+
+
+def unpack(packed: bytes) -> Postings:
+    content = decompressed(packed)
     terms, postings, positions = _HEADER.unpack_from(content)
     # Read the 5-byte hashes as overlapping 8-byte integers. The extra bytes are masked off below.
     overlapping: Integers = np.ndarray(terms, "<i8", content, _HEADER.size, (HASH_BYTES,))

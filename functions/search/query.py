@@ -1,11 +1,15 @@
 """Answers a query. It loads numpy, so modules that also serve plain lists import it late."""
 
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
+from functions.search import meaning
+from functions.search.formulas import Scores
 from functions.search.manifest import IndexStore
+from functions.search.pages import Row
 from functions.search.ranking import Order, Ranking, rank
 from functions.search.reading import IndexReader
 from functions.search.snippets import Highlighter
@@ -79,29 +83,40 @@ def search(
 
     muted = muted_options(mutes)
     options = [*query.options, *muted]
-    words = {word for option in options if isinstance(option, Phrase) for word in option.words}
-    tags = {option for option in options if isinstance(option, str)}
-    view, found = reader.look_up(manifest, generation, words, tags)
+    phrases = [option.words for option in options if isinstance(option, Phrase)]
+    found = reader.look_up(
+        manifest,
+        generation,
+        {word for phrase in phrases for word in phrase},
+        {option for option in options if isinstance(option, str)},
+        exact=ranking != Ranking.BM25 or any(len(phrase) > 1 for phrase in phrases),
+        timed=order == Order.NEW or query.has_dates or not query.weights,
+    )
+    rows_at = partial(reader.rows, found.view)
+
+    def by_meaning(best: list[int], scores: Scores) -> Scores:
+        return meaning.gains(
+            " ".join(query.words), [row.embedding for row in rows_at(best)], scores
+        )
+
     depth = offset + limit * (_MAX_FILLS if mutes else 1) + (_DRIFT if cursor else 0)
-    ranked = rank(view, query, found, ranking, order, depth, muted)
-    nearby = range(max(offset - _DRIFT, 0), min(offset + _DRIFT, len(ranked.rows)))
-    after_last = (at + 1 for at in nearby if view.catalogue.id_of(ranked.rows[at]) == last)
-    start = next(after_last, offset) if cursor else 0
-    highlighter = cache(partial(Highlighter, query.sought))
+    ranked = rank(found, query, muted, ranking, order, depth, by_meaning)
+    start = _resume(ranked.rows, rows_at, offset, last) if cursor else 0
+    highlighter, snapshot = cache(partial(Highlighter, query.sought)), board.result()
 
     def hits_of(page: slice) -> list[Hit]:
-        rows = {view.catalogue.id_of(row): row for row in ranked.rows[page]}
+        rows = {row.id.hex(): row for row in rows_at(ranked.rows[page])}
         scores = dict(zip(rows, ranked.scores[page], strict=True))
         bodies = _pool.submit(store.articles.bodies, rows if snippets else ())
 
         def snippet(article: Article) -> str:
             body = bodies.result().get(article.id, Body())
-            language = view.catalogue.languages[rows[article.id]].decode()
+            language = rows[article.id].language
             return highlighter(language).snippet(body.text or article.summary or article.title)
 
         return [
             Hit(listing, scores[listing.article.id], snippet(listing.article) if snippets else "")
-            for listing in lists.listings(rows, board.result())
+            for listing in lists.listings(rows, snapshot)
         ]
 
     hits: list[Hit] = []
@@ -115,10 +130,22 @@ def search(
         start, dropped = stop, dropped + len(read) - len(unmuted)
     following = None
     if start < ranked.total:
-        last = view.catalogue.id_of(ranked.rows[start - 1])
+        last = rows_at([ranked.rows[start - 1]])[0].id.hex()
         following = cursors.encode(_Position(generation, start, last, dropped))
     total = max(ranked.total - dropped, len(hits))
     return Results(hits, total, following, ranked.muted + dropped, query.notes)
+
+
+def _resume(
+    ranked: list[int], rows_at: Callable[[list[int]], list[Row]], offset: int, last: str
+) -> int:
+    """The rank after the previous page's last article. It has seldom moved, so look there first."""
+    for reach in (1, _DRIFT):
+        first = max(offset - reach, 0)
+        ids = [row.id.hex() for row in rows_at(ranked[first : offset + reach])]
+        if last in ids:
+            return first + ids.index(last) + 1
+    return offset
 
 
 @lru_cache(1)

@@ -1,26 +1,18 @@
 """Which articles match a query, and in what order."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from enum import StrEnum
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from functions.search.digests import counts_of
+from functions.search.formulas import BM25, TF_IDF, TITLE_WEIGHT, Formula, Scores, weighted_counts
 from functions.search.postings import Integers, Mask
-from functions.search.reading import POSITION_BITS, Occurrences, View
 from functions.search.syntax import Option, Phrase, Query, Role
+from functions.search.view import POSITION_BITS, Found, Occurrences
 
-Scores = NDArray[np.float64]
-_ByTerm = Mapping[str, Occurrences]  # for each of a query's words and tags
-
-# BM25's usual constants.
-K1 = 1.2
-B = 0.75
-# One use of a word in the title counts as this many uses in the text.
-TITLE_WEIGHT = 3
 # Metzler and Croft's sequential dependence model: each pair of consecutive query words also scores
 # as a term, once where they are adjacent and once where they are within a window of words.
 ADJACENT_WEIGHT = 0.2
@@ -28,6 +20,8 @@ NEAR_WEIGHT = 0.1
 WINDOW = 8
 # Proximity is computed for this many top matches. It only raises scores, so they stay on top.
 PROXIMITY_DEPTH = 100
+# This many are then reranked by meaning, which also only raises scores. Each may cost a read.
+MEANING_DEPTH = 40
 
 
 class Ranking(StrEnum):
@@ -48,48 +42,40 @@ class Ranked(NamedTuple):
     muted: int  # matches left out of the total
 
 
-class _Formula(NamedTuple):
-    idf: Callable[[int, int], float]  # from a term's document frequency and the index's size
-    tf: Callable[[Integers, Scores], Scores]  # from its counts and the articles' relative lengths
+class _Matches(NamedTuple):
+    rows: Integers
+    counts: Scores  # weighted
 
 
-_BM25 = _Formula(
-    lambda df, size: math.log(1 + (size - df + 0.5) / (df + 0.5)),
-    lambda counts, lengths: (K1 + 1) * counts / (counts + (K1 * B * lengths + K1 * (1 - B))),
-)
-# The square root of an article's length approximates the norm of its vector.
-_TF_IDF = _Formula(
-    lambda df, size: math.log((size + 1) / max(df, 1)),
-    lambda counts, lengths: counts / np.sqrt(lengths),
-)
+# Takes the best rows and their scores, and returns what to add to each score.
+Reranker = Callable[[list[int], Scores], Scores]
 
 
 def rank(
-    view: View,
+    found: Found,
     query: Query,
-    found: _ByTerm,
+    muted: Sequence[Option],
     ranking: Ranking,
     order: Order,
     depth: int,
-    muted: Sequence[Option] = (),
+    rerank: Reranker,
 ) -> Ranked:
     """The top `depth` matches. Their order does not depend on the depth."""
-    formula = _BM25 if ranking == Ranking.BM25 else _TF_IDF
-    matches = {option: _matches(view, option, found) for option in query.options}
-    matching, complete = _matching(view, query, matches)
+    view, times = found.view, found.times
+    formula = BM25 if ranking == Ranking.BM25 else TF_IDF
+    matches = {option: _matches(found, option) for option in query.options}
+    matching, complete = _matching(found, query, matches)
     with_muted = int(np.count_nonzero(matching))
     for option in muted:
-        matching[_matches(view, option, found).rows] = False
+        matching[_matches(found, option).rows] = False
     scores = np.zeros(len(matching))
     for option, repeats in query.weights.items():
-        rows, counts, in_title = matches[option][:3]
-        weighted = counts + (TITLE_WEIGHT - 1.0) * in_title
-        tf = formula.tf(weighted, view.relative_lengths.take(rows))
+        rows, counts = matches[option]
+        tf = formula.tf(counts, view.relative_lengths.take(rows))
         np.add.at(scores, rows, repeats * formula.idf(len(rows), view.size) * tf)
 
     rows = np.flatnonzero(matching)
     total, scores, leading = len(rows), scores.take(rows), complete.take(rows)
-    times = view.catalogue.listed_at
     if order == Order.NEW or not scores.any():
         best = _best(times.take(rows), rows, times, depth)
         return Ranked(rows[best].tolist(), scores[best].tolist(), total, with_muted - total)
@@ -97,17 +83,22 @@ def rank(
     lift = scores.max()  # puts articles with every plain word above all others
     best = _best(scores + lift * leading, rows, times, max(depth, PROXIMITY_DEPTH))
     rows, scores, leading = rows[best], scores[best], leading[best]
-    if ranking != Ranking.TF_IDF:
+    # Digests have no positions, and recent articles must not gain by having them.
+    if ranking != Ranking.TF_IDF and not found.digested:
         by_row = rows[:PROXIMITY_DEPTH].argsort()
-        scores[by_row] += _proximity(view, query, found, formula, rows[by_row])
+        scores[by_row] += _proximity(found, query, formula, rows[by_row])
+    # A lone word means no more than its matches already show.
+    if ranking == Ranking.BM25 and len(set(query.words)) > 1:
+        best = _best(scores + scores.max() * leading, rows, times, MEANING_DEPTH)
+        scores[best] += rerank(rows[best].tolist(), scores[best])
     scores += max(lift, scores.max()) * leading
     best = _best(scores, rows, times, depth)
     return Ranked(rows[best].tolist(), scores[best].tolist(), total, with_muted - total)
 
 
-def _matching(view: View, query: Query, matches: Mapping[Option, Occurrences]) -> tuple[Mask, Mask]:
+def _matching(found: Found, query: Query, matches: Mapping[Option, _Matches]) -> tuple[Mask, Mask]:
     """The articles that match, and those that have every plain word."""
-    allowed, complete = view.current.copy(), np.ones_like(view.current)
+    allowed, complete = found.view.current.copy(), np.ones_like(found.view.current)
     wanted = np.zeros_like(allowed)
     for role, options in query.clauses:
         has_option = np.zeros_like(allowed)
@@ -122,44 +113,54 @@ def _matching(view: View, query: Query, matches: Mapping[Option, Occurrences]) -
         if role not in (Role.NOT, Role.FILTER):
             wanted |= has_option
     if query.after is not None:
-        allowed &= view.catalogue.listed_at >= query.after
+        allowed &= found.times >= query.after
     if query.before is not None:
-        allowed &= view.catalogue.listed_at < query.before
-    has_limits = query.clauses or (query.after, query.before) != (None, None)
-    return (allowed if has_limits and not query.weights else allowed & wanted), complete
+        allowed &= found.times < query.before
+    only_limits = not query.weights and (query.clauses or query.has_dates)
+    return (allowed if only_limits else allowed & wanted), complete
 
 
-def _matches(view: View, option: Option, found: _ByTerm) -> Occurrences:
-    if not isinstance(option, Phrase):
-        return found[option]
-    matches = found[option.words[0]] if len(option.words) == 1 else _phrase(view, option, found)
-    if not option.in_title:
-        return matches
-    titled = matches.in_title > 0
-    return Occurrences(matches.rows[titled], matches.in_title[titled], matches.in_title[titled])
+def _matches(found: Found, option: Option) -> _Matches:
+    words, titled = option if isinstance(option, Phrase) else ((option,), False)
+    rows, counts, in_title, *_ = (
+        found.recent[words[0]] if len(words) == 1 else _phrase(found, words)
+    )
+    if titled:
+        rows, counts = rows[in_title > 0], in_title[in_title > 0]
+        in_title = counts
+    recent = _Matches(rows, weighted_counts(counts, in_title))
+    if not found.digested:
+        return recent
+    [(rows, impacts)] = map(found.digested.__getitem__, words)
+    if titled:
+        rows = rows[impacts % 2 == 1]
+    weighted = np.full(len(rows), float(TITLE_WEIGHT)) if titled else counts_of(impacts)
+    return _Matches(np.concatenate([rows, recent.rows]), np.concatenate([weighted, recent.counts]))
 
 
-def _phrase(view: View, phrase: Phrase, found: _ByTerm) -> Occurrences:
+def _phrase(found: Found, words: Sequence[str]) -> Occurrences:
     """A phrase's occurrences. Starts from its rarest word, so that few positions are decoded."""
-    steps = sorted(enumerate(phrase.words), key=lambda step: len(found[step[1]].gaps))
-    rows = found[steps[0][1]].rows
+    steps = sorted(
+        enumerate(map(found.recent.__getitem__, words)), key=lambda step: len(step[1].gaps)
+    )
+    rows = steps[0][1].rows
     for _, word in steps[1:]:
-        rows = rows[_among(rows, found[word].rows)]
-    starts = found[steps[0][1]].locations(rows) - steps[0][0]
+        rows = rows[_among(rows, word.rows)]
+    starts = steps[0][1].locations(rows) - steps[0][0]
     for offset, word in steps[1:]:
-        starts = starts[_among(starts + offset, found[word].locations(rows))]
+        starts = starts[_among(starts + offset, word.locations(rows))]
         rows, counts = np.unique(starts >> POSITION_BITS, return_counts=True)
     of_start = np.arange(len(rows)).repeat(counts)
-    titled = starts - (rows << POSITION_BITS)[of_start] < view.catalogue.title_words[rows][of_start]
+    title_words = found.view.catalogue.title_words[rows]
+    titled = starts - (rows << POSITION_BITS)[of_start] < title_words[of_start]
     return Occurrences(rows, counts, np.bincount(of_start[titled], minlength=len(rows)))
 
 
-def _proximity(
-    view: View, query: Query, found: _ByTerm, formula: _Formula, rows: Integers
-) -> Scores:
+def _proximity(found: Found, query: Query, formula: Formula, rows: Integers) -> Scores:
+    view, words = found.view, found.recent
     scores, lengths = np.zeros(len(rows)), view.relative_lengths[rows]
     pairs = [pair for pair in dict.fromkeys(pairwise(query.words)) if pair[0] != pair[1]]
-    locations = {word: found[word].locations(rows) for word in set().union(*pairs)}
+    locations = {word: words[word].locations(rows) for word in set().union(*pairs)}
     for first, second in pairs:
         left, right = locations[first], locations[second]
         if not (len(left) and len(right)):
@@ -169,7 +170,7 @@ def _proximity(
         behind = left - right.take(following - 1, mode="clip")
         near = np.minimum(abs(ahead), abs(behind)) < WINDOW
         row_indexes = rows.searchsorted(left >> POSITION_BITS)
-        df = min(len(found[first].rows), len(found[second].rows))
+        df = min(len(words[first].rows), len(words[second].rows))
         for weight, chosen in ((ADJACENT_WEIGHT, ahead == 1), (NEAR_WEIGHT, near)):
             counts = np.bincount(row_indexes[chosen], minlength=len(rows))
             scores += weight * formula.idf(df, view.size) * formula.tf(counts, lengths)

@@ -1,22 +1,26 @@
 """Makes segments: from articles, or from other segments."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from contextlib import suppress
+from itertools import chain, compress, pairwise
 
-from functions.search import postings
+from functions.search import pages, postings
 from functions.search.catalogue import Catalogue
 from functions.search.documents import TERM_BYTES, Document, document
-from functions.search.manifest import CATALOGUE, Built, IndexStore, Segment, new_name, overflow_of
+from functions.search.manifest import CATALOGUE, Built, IndexStore, Segment, page_block
+from functions.search.pages import Row
 from functions.search.postings import Postings, bounds_of
-from functions.search.tiers import FULL_WORDS
 from shared.core.batches import batched
-from shared.core.records import Body
+from shared.core.errors import StorageError
+from shared.core.records import Arrival, Body
+from shared.models.features.analysis import SCHEMA, analyse
+from shared.models.features.features import read_features
 from shared.storage.content.articles import Articles
 
-# Makes blocks of about 12 KB, so that little is lost to rounding up write units.
-_WORDS_PER_BLOCK = 6000
-# Full segments are never rewritten, so blocks shrink by this factor: most fit one read unit.
-_FULL_SEGMENT_FACTOR = 4
+# Makes blocks of 3 to 4 KB, the most that one read unit covers.
+_WORDS_PER_BLOCK = 1400
+# A smaller segment is one block, of 12 KB at most: rounding up write units would cost it most.
+_MIN_BLOCKS = 3
 # Words per new segment. Inverting takes about 50 bytes of memory a word.
 _MAX_NEW_WORDS = 2_500_000
 # Blocks merged at a time: few enough to fit in the processor's cache.
@@ -34,7 +38,7 @@ def build(articles: Articles, ids: Sequence[str], generation: int) -> Iterator[B
         if words >= _MAX_NEW_WORDS or doc.id == ids[-1]:
             count = _block_count(words)
             blocks = postings.split(postings.invert(documents), count, range(count + 1))
-            built = _built(Catalogue.of(documents, generation), words, blocks)
+            built = _built(Catalogue.of(documents, generation), map(_row, documents), words, blocks)
             yield built._replace(
                 languages=frozenset(doc.language for doc in documents if doc.terms)
             )
@@ -43,39 +47,64 @@ def build(articles: Articles, ids: Sequence[str], generation: int) -> Iterator[B
 
 def merge(index: IndexStore, segments: Sequence[Segment], *, oldest: bool) -> Built:
     """Merges segments, dropping superseded rows and, if they are the oldest, tombstones too."""
-    stored = index.read(segments, [(segment.name, CATALOGUE) for segment in segments])
-    catalogue = Catalogue.joined([Catalogue.unpack(packed) for packed in stored.values()])
+    catalogue = catalogue_of(index, segments)
     kept = catalogue.latest() & (catalogue.present | (not oldest))
     new_rows = bounds_of(kept)
     old_rows = pairwise(bounds_of([segment.articles for segment in segments]))
     parts = [
-        postings.renumbered(_postings(index, segment), kept[first:last], int(new_rows[first]))
+        postings.renumbered(postings_of(index, segment), kept[first:last], int(new_rows[first]))
         for segment, (first, last) in zip(segments, old_rows, strict=True)
     ]
     words = sum(len(part.gaps) for part in parts)
-    return _built(catalogue.only(kept), words, _merged(parts, _block_count(words)))
+    rows = compress(chain.from_iterable(_rows(index, segment) for segment in segments), kept)
+    return _built(catalogue.only(kept), rows, words, _merged(parts, _block_count(words)))
+
+
+def catalogue_of(index: IndexStore, segments: Sequence[Segment]) -> Catalogue:
+    stored = index.read(segments, [(segment.name, CATALOGUE) for segment in segments])
+    return Catalogue.joined([Catalogue.unpack(packed) for packed in stored.values()])
+
+
+def postings_of(index: IndexStore, segment: Segment) -> Postings:
+    return postings.joined(
+        [*map(postings.unpack, index.read_blocks(segment, range(segment.blocks)))]
+    )
+
+
+def _rows(index: IndexStore, segment: Segment) -> Iterator[Row]:
+    stored = index.read_blocks(segment, map(page_block, range(segment.pages)))
+    return chain.from_iterable(map(pages.unpack, stored))
+
+
+def _row(doc: Document) -> Row:
+    return Row(bytes.fromhex(doc.id), doc.language, doc.embedding)
 
 
 def _documents(articles: Articles, ids: Sequence[str]) -> Iterator[Document]:
     for batch in batched(ids, _BODIES_AT_ONCE):
         listings = articles.listings(batch)
-        bodies = articles.bodies(listings)
+        bodies, arrivals = articles.bodies(listings), articles.arrivals(listings)
         for id_ in batch:
             if listing := listings.get(id_):
                 article = listing.article
-                yield document(article, bodies.get(id_, Body()).text or article.summary)
+                text = bodies.get(id_, Body()).text or article.summary
+                embedding = _embedding(arrivals.get(id_), article.title, text)
+                yield document(article, text)._replace(embedding=embedding)
             else:
                 yield Document(id_)
 
 
+def _embedding(arrival: Arrival | None, title: str, text: str) -> bytes:
+    """From the article's stored analysis, unless that is damaged or not yet up to date."""
+    with suppress(StorageError):
+        if arrival and (features := read_features(arrival.features)).schema == SCHEMA:
+            return features.embedding
+    return analyse(title, text).embedding
+
+
 def _block_count(words: int) -> int:
-    factor = _FULL_SEGMENT_FACTOR if words >= FULL_WORDS else 1
-    return max(1, factor * words // _WORDS_PER_BLOCK)
-
-
-def _postings(index: IndexStore, segment: Segment) -> Postings:
-    stored = index.read([segment], [(segment.name, block) for block in range(segment.blocks)])
-    return postings.joined([postings.unpack(packed) for packed in stored.values()])
+    blocks = -(-words // _WORDS_PER_BLOCK)
+    return blocks if blocks > _MIN_BLOCKS else 1
 
 
 def _merged(parts: Sequence[Postings], blocks: int) -> Iterator[Postings]:
@@ -85,7 +114,8 @@ def _merged(parts: Sequence[Postings], blocks: int) -> Iterator[Postings]:
         yield from postings.split(postings.merged(pieces), blocks, range(first, last + 1))
 
 
-def _built(catalogue: Catalogue, words: int, blocks: Iterable[Postings]) -> Built:
+def _built(
+    catalogue: Catalogue, rows: Iterable[Row], words: int, blocks: Iterable[Postings]
+) -> Built:
     packed = {CATALOGUE: catalogue.pack(), **dict(enumerate(map(postings.pack, blocks)))}
-    segment = Segment(new_name(), len(catalogue.ids), words, len(packed) - 1, overflow_of(packed))
-    return Built(segment, packed)
+    return Built.of(packed | pages.pack(rows), len(catalogue.ids), words)

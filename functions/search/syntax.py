@@ -29,7 +29,8 @@ MAX_PLAIN_WORDS = 128
 MAX_PHRASE_WORDS = 32
 MAX_QUOTED_WORDS = 64
 MAX_OPERATOR_WORDS = 128
-# From this many plain words, stop words included, a query is a sentence: its filler is dropped.
+# From this many plain words, stop words included, a query is a sentence. Its filler is dropped,
+# and an article that happens to have all its words gets no precedence.
 _SENTENCE_WORDS = 6
 # From this many it is pasted prose, whose quotation marks are its author's and not operators.
 _PROSE_WORDS = 16
@@ -112,6 +113,10 @@ class Query:
         return [option for clause in self.clauses for option in clause.options]
 
     @property
+    def has_dates(self) -> bool:
+        return self.after is not None or self.before is not None
+
+    @property
     def sought(self) -> list[tuple[str, ...]]:
         """The words, phrases and single characters to show in a snippet."""
         return [
@@ -147,8 +152,11 @@ def parse(text: str, now: int = 0) -> Query:
     language = detect_language(text)
     # In capitals, IT and WHO are names.
     names = words(" ".join(_CAPITALISED.findall(text)))
-    filler = FILLER_WORDS.difference(names) if plain_words >= _SENTENCE_WORDS else frozenset()
+    is_sentence = plain_words >= _SENTENCE_WORDS
+    filler = FILLER_WORDS.difference(names) if is_sentence else frozenset()
     clauses = _within_limits(_without_stop_words(clauses, language, filler))
+    if is_sentence:
+        clauses = [_as_hint(clause) for clause in clauses]
     asked = [word for clause in clauses if clause.scores for word in clause.words]
     query.clauses = list(dict.fromkeys(clauses))
     query.words = [word for word in asked if not is_stop_word(word, language)] or asked
@@ -231,6 +239,10 @@ def _as_phrase(clauses: list[Clause]) -> Clause:
     if len(found) < 2:
         return clauses[0]
     return Clause(Role.PLAIN, (Phrase(tuple(found[:MAX_PHRASE_WORDS])),))
+
+
+def _as_hint(clause: Clause) -> Clause:
+    return clause._replace(role=Role.HINT) if clause.is_free_word and clause.words else clause
 
 
 def _either(left: Clause, right: Clause) -> Clause:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import accumulate, count, groupby
 
-from functions.search.manifest import Segment
+from functions.search.manifest import Digest, Manifest, Segment
 
 # Segments per merge. At 5,000 articles a day, each is written three times: in segments of about 17
 # and 544 articles, and in a full one.
@@ -12,6 +12,11 @@ FAN_IN = 32
 # and keeps row numbers within 16 bits.
 FULL_WORDS = 8_000_000
 FULL_ARTICLES = 16_384
+# With more full segments than this, all get digests. With fewer, reading the segments is cheap.
+FULL_WITHOUT_DIGESTS = 5
+# Digests per merge, and how often each is merged. The largest has 16 segments, in about 60 MB.
+DIGEST_FAN_IN = 4
+DIGEST_MERGES = 2
 
 
 def next_merge(segments: Sequence[Segment], first: int) -> slice | None:
@@ -27,6 +32,21 @@ def next_merge(segments: Sequence[Segment], first: int) -> slice | None:
                     return slice(start, stop)
         start = end
     return None
+
+
+def needs_digest(manifest: Manifest) -> bool:
+    """Whether the next segment is due one: it is full, or comes before one that is."""
+    if manifest.rebuild_from:
+        return False
+    full = [at for at, segment in enumerate(manifest.segments) if _is_full([segment])]
+    return len(full) > FULL_WITHOUT_DIGESTS and full[-1] >= manifest.archive.segments
+
+
+def digests_to_merge(digests: Sequence[Digest]) -> int:
+    """How many of the last digests to merge, if any."""
+    levels = [digest.level for digest in digests[-DIGEST_FAN_IN:]]
+    is_due = len(levels) == DIGEST_FAN_IN and levels[0] == levels[-1] < DIGEST_MERGES
+    return DIGEST_FAN_IN if is_due else 0
 
 
 def _tier(segment: Segment) -> int | None:

@@ -102,8 +102,8 @@ def index_items(store: Store, manifest: Manifest) -> Iterator[tuple[Key, Item]]:
     """The search index's items, newest segment first, as a merge replaces those soonest."""
     keys = (
         key
-        for segment in reversed(manifest.segments)
-        for block in range(CATALOGUE, segment.blocks)
+        for segment in reversed(manifest.parts)
+        for block in segment.block_numbers
         for key in keys_of_block(segment, block)
     )
     missing = 0

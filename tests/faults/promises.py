@@ -112,7 +112,7 @@ def _nothing_is_left_over(played):
     heads = [store.heads.read(job) for job in ("score", "adapt", COUNTING, REVIEWING)]
     named, blobs = {name for head in heads for name in head.blobs.values()}, {*store.blobs.names()}
     assert named <= blobs <= named | excused
-    segments = {segment.name for segment in IndexStore(store.table).manifest().segments}
+    segments = {segment.name for segment in IndexStore(store.table).manifest().parts}
     for partition in {key.partition for key, _ in store.table.scan()} - excused:
         assert not partition.startswith("segment#") or partition.split("#")[1] in segments
     assert not [entry for work in Work for entry in store.pending.entries(work)]

@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from functions.search import job, manifest, segments, tiers
+from functions.search import digests, job, manifest, pages, segments, tiers
 from functions.search.manifest import IndexStore
 from functions.search.query import search
 from shared.core.records import Arrival, Article, Body, stable_id
@@ -55,7 +55,9 @@ query = st.lists(clause, min_size=1, max_size=3, unique_by=lambda drawn: tuple(d
 @pytest.fixture(autouse=True)
 def tiny_limits():
     with (
-        patch.multiple(tiers, FAN_IN=2, FULL_WORDS=120),
+        patch.multiple(tiers, FAN_IN=2, FULL_WORDS=40, FULL_WITHOUT_DIGESTS=1, DIGEST_FAN_IN=2),
+        patch.multiple(digests, SLICES=2, _POSTINGS_PER_BLOCK=8),
+        patch.object(pages, "PAGE_ROWS", 2),
         patch.multiple(segments, _WORDS_PER_BLOCK=12, _BLOCKS_AT_ONCE=2, _MAX_NEW_WORDS=40),
         patch.object(manifest, "MAX_PART_BYTES", 80),
         patch.object(job, "_BATCH", 5),
@@ -108,7 +110,10 @@ def check(store, articles, clauses):
         {article_id: score + lift * leads for article_id, (leads, score) in expected.items()}
     )
     assert list(scores.values()) == sorted(scores.values(), reverse=True)
-    assert {hit.listing.article.id for hit in search(store, Lists(store), text).hits} == {*expected}
+    # The default ranking answers from the digests, where there are some.
+    default = search(store, Lists(store), text)
+    assert default.total == len(default.hits)
+    assert {hit.listing.article.id for hit in default.hits} == {*expected}
 
 
 def apply(run, articles, kind, argument):
@@ -162,4 +167,4 @@ def test_the_index_equals_a_brute_force_search(history):
             check(store, articles, clauses)
         partitions = [key.partition.split("#") for key, _ in store.table.scan()]
         kept = {parts[1] for parts in partitions if parts[0] in ("segment", "litter")}
-        assert kept == {segment.name for segment in stored.manifest().segments}
+        assert kept == {segment.name for segment in stored.manifest().parts}

@@ -1,0 +1,92 @@
+"""Keeps the digests in step with the segments: makes them, merges them, and retires their rows."""
+
+from collections.abc import Sequence
+from itertools import starmap
+
+import numpy as np
+from msgspec.structs import replace
+
+from functions.search import digests, pages
+from functions.search.catalogue import Catalogue
+from functions.search.documents import Document
+from functions.search.manifest import CATALOGUE, Archive, Built, Digest, IndexStore, Manifest
+from functions.search.postings import Integers, block_of, bounds_of
+from functions.search.segments import catalogue_of, postings_of
+
+# The archive as it is to be, and the parts that it needs written.
+Change = tuple[Archive, list[Built]]
+
+
+def with_next_segment(index: IndexStore, manifest: Manifest) -> Change:
+    """Digests the oldest segment that has no digest."""
+    archive = manifest.archive
+    recent = manifest.segments[archive.segments :]
+    catalogue = catalogue_of(index, recent)
+    current = catalogue.latest() & catalogue.present
+    mean = (archive.words + catalogue.words[current].sum()) / max(archive.size + current.sum(), 1)
+    own = slice(recent[0].articles)
+    catalogue, current = catalogue.only(own), current[own]
+    blocks = digests.digest(postings_of(index, recent[0]), catalogue, current, mean)
+    built = _built(blocks, catalogue.listed_at)
+    grown = replace(
+        archive,
+        digests=(*archive.digests, Digest(built.segment, level=0)),
+        segments=archive.segments + 1,
+        words=archive.words + int(catalogue.words[current].sum()),
+    )
+    changed, parts = _retire(index, grown, archive.rows + np.flatnonzero(~current))
+    return changed, [built, *parts]
+
+
+def with_last_merged(index: IndexStore, archive: Archive, count: int) -> Change:
+    chosen = [digest.part for digest in archive.digests[-count:]]
+    stored = [index.read_blocks(part, range(CATALOGUE, part.blocks)) for part in chosen]
+    first_rows = bounds_of([part.articles for part in chosen])[:-1].tolist()
+    built = _built(
+        digests.merge([blocks[1:] for blocks in stored], first_rows),
+        np.concatenate([digests.unpack_column(blocks[0]) for blocks in stored]),
+    )
+    merged = Digest(built.segment, archive.digests[-1].level + 1)
+    return replace(archive, digests=(*archive.digests[:-count], merged)), [built]
+
+
+def without(index: IndexStore, manifest: Manifest, ids: Sequence[str]) -> Change:
+    """Retires the digested rows of the articles that are being indexed again, or removed."""
+    archive = manifest.archive
+    if not archive.digests:
+        return archive, []
+    terms = digests.id_terms(Catalogue.of([*map(Document, ids)], 0)).tolist()
+    wanted = {
+        (term, first_row): (digest.part.name, block_of(term, digest.part.blocks))
+        for digest, first_row in zip(archive.digests, archive.first_rows, strict=True)
+        for term in terms
+    }
+    stored = index.read(manifest.parts, [*set(wanted.values())])
+    rows: list[int] = []
+    for (term, first_row), address in wanted.items():
+        block = digests.unpack(stored[address])
+        rows += (block.rows[block.span_of(term)] + first_row).tolist()
+    # A word's hash may equal an id's, so check each row.
+    places = dict(zip(rows, starmap(pages.locate, manifest.locate(rows)), strict=True))
+    stored = index.read(manifest.segments, [address for address, _ in places.values()])
+    named = set(map(bytes.fromhex, ids))
+    rows = [row for row, (page, at) in places.items() if pages.unpack(stored[page])[at].id in named]
+    changed, parts = _retire(index, archive, np.array(rows, np.int64))
+    # Their lengths are unknown here, so the mean stays as it is.
+    return replace(changed, words=archive.words * changed.size // max(archive.size, 1)), parts
+
+
+def _retire(index: IndexStore, archive: Archive, rows: Integers) -> Change:
+    if not len(rows):
+        return archive, []
+    if archive.retired:
+        [packed] = index.read_blocks(archive.retired, [CATALOGUE])
+        rows = np.concatenate([rows, digests.unpack_column(packed)])
+    built = _built([], np.unique(rows))
+    return replace(archive, retired=built.segment), [built]
+
+
+def _built(blocks: Sequence[bytes], column: Integers) -> Built:
+    return Built.of(
+        {CATALOGUE: digests.pack_column(column), **dict(enumerate(blocks))}, len(column)
+    )

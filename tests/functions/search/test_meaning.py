@@ -1,0 +1,56 @@
+"""Reranking by meaning, and how an index from before it catches up."""
+
+import shutil
+
+import numpy as np
+
+from functions.search.job import index
+from functions.search.manifest import SCHEMA, IndexStore
+from functions.search.meaning import gains
+from functions.search.query import Ranking, search
+from shared.models.features.analysis import analyse
+from shared.runtime.jobs import Run
+from shared.services.lists import Lists
+from shared.storage.store import open_embedded
+from tests.released.sample import FOLDER
+from tests.support.clock import NOON
+from tests.support.samples import article
+
+
+def embeddings(*titles):
+    return [analyse(title, "").embedding for title in titles]
+
+
+def test_meaning_decides_between_equal_matches_of_words(indexed, titles):
+    cat, car = "Jaguar prowls Amazon jungle", "Jaguar unveils electric sedan"
+    indexed(article(cat, NOON - 1), article(car, NOON))
+    assert titles("jaguar wildlife") == [cat, car]
+    assert titles("jaguar automobile") == [car, cat]
+    assert titles("jaguar wildlife", ranking=Ranking.TF_IDF) == [car, cat]
+
+
+def test_a_match_is_drawn_to_a_better_one_like_it_but_stays_below():
+    stored = embeddings("Comet nears the Sun", "Bread rises", "Rail strike", "Comet nears the Sun")
+    scores = np.array([9.0, 5.0, 4.0, 3.0])
+    assert (scores + gains("", stored, scores)).argsort()[::-1].tolist() == [0, 3, 1, 2]
+
+
+def test_an_article_without_an_embedding_gains_the_mean():
+    gained = gains("comet", [*embeddings("Comet seen", "Bread rises"), b""], np.ones(3))
+    assert gained[0] > gained[2] > gained[1] >= 0
+
+
+def test_the_index_of_the_first_release_answers_until_the_job_rebuilds_it(tmp_path, settings):
+    shutil.unpack_archive(FOLDER / "0.1.0.tar.xz", tmp_path)
+    store = open_embedded(tmp_path / "data")
+
+    def found():
+        hits = search(store, Lists(store), "comet orbit", limit=999).hits
+        return {hit.listing.article.id for hit in hits}
+
+    before = found()
+    index(Run(store, settings))
+    manifest = IndexStore(store.table).manifest()
+    assert manifest.schema == SCHEMA
+    assert all(segment.pages for segment in manifest.segments)
+    assert found() == before != set()

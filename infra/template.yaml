@@ -199,11 +199,11 @@ Resources:
       Policies:
         - Statement:
             - Effect: Allow
-              Action: [dynamodb:PutItem, dynamodb:Query]
+              Action: [dynamodb:GetItem, dynamodb:PutItem, dynamodb:Query]
               Resource: !GetAtt Table.Arn
               Condition:
                 ForAllValues:StringLike:
-                  dynamodb:LeadingKeys: ["feeds#*", refusals, runs]
+                  dynamodb:LeadingKeys: ["feeds#*", outages, refusals, restore, runs]
             - Effect: Allow
               Action: sqs:SendMessage* # MiniStack, unlike AWS, names the batch form apart
               Resource: !GetAtt FeedQueue.Arn

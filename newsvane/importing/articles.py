@@ -1,6 +1,7 @@
 """A file's rows as articles, in time order. Needs no store."""
 
 import tempfile
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -102,7 +103,8 @@ class ArticleFile:
     def _entry(self, row: Row) -> _Entry:
         text = row.cells["text"]
         assert isinstance(text, _SpilledText)
-        row_id, story = cells.row_id(row, f"line {row.line}"), words(row, "story").casefold()
+        row_id = cells.row_id(row, f"line {row.line}")
+        story = optional(row, "story", _story_key) or ""
         entry = _Entry(self._article(row, text), text, row_id, story)
         row.cells.clear()  # so that a large file is not held twice
         return entry
@@ -171,6 +173,11 @@ def read_articles(
     sheet = Sheet(path, (*_COLUMNS, *_EXPORT_COLUMNS, *_DERIVED_COLUMNS), dialect or Dialect())
     with tempfile.TemporaryFile() as spill:
         yield ArticleFile(sheet, now, spill, needs_links=needs_links)
+
+
+def _story_key(value: object) -> str:
+    """A story's name, whatever the case and width of its characters."""
+    return unicodedata.normalize("NFKC", cells.one_line(value, "story")).casefold()
 
 
 def _with_distinct_ids(entries: Iterable[_Entry]) -> Iterator[_Entry]:

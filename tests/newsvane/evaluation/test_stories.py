@@ -8,11 +8,11 @@ from newsvane.evaluation.stories import measure
 from tests.support.command import Command
 
 ROWS = """id,title,published,source,story
-c,Coast guard rescues 200 passengers from ferry aground at Skarvik,2025-06-16 12:00,post,Ferry
+c,Coast guard rescues 200 passengers from ferry aground at Skarvik,2025-06-16 12:00,post,\uff26erry
 a,Ferry runs aground off Skarvik with 200 passengers aboard,2025-06-16 09:00,herald,ferry
-b,Council freezes parking charges,2025-06-16 10:00,post,
+b,Council freezes parking charges,2025-06-16 10:00,post,NA
 d,Nordlys towed into port,2025-06-16 15:00,times,ferry
-e,Orchestra names its new conductor,2025-06-16 16:00,times,
+e,Orchestra names its new conductor,2025-06-16 16:00,times,NA
 """
 
 

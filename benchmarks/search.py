@@ -27,8 +27,9 @@ from shared.core.batches import batched
 from shared.core.records import Arrival, Article, Body, stable_id
 from shared.core.settings import Settings
 from shared.core.times import DAY, MINUTE
-from shared.models.features.analysis import SCHEMA, analyse
+from shared.models.features.analysis import analyse
 from shared.models.features.features import Features
+from shared.models.features.schema import SCHEMA
 from shared.runtime.jobs import Run, perform
 from shared.services.lists import Lists
 from shared.storage.backends.limits import item_size

@@ -37,9 +37,12 @@ _ALLOWANCE = 1 + MEANING_DEPTH / 4
 
 
 def build(texts: list[Text], folder: Path) -> None:
-    numbered, now = enumerate(grown(texts)), START
+    now = START
     run = run_in(folder, lambda: now)
     stored = IndexStore(run.store.table)
+    indexed = sum(segment.articles for segment in stored.manifest().segments)
+    numbered = islice(enumerate(grown(texts)), indexed, None)
+    now += indexed * MINUTE  # later than any run that was interrupted
 
     def add(articles: int) -> None:
         nonlocal now
@@ -78,10 +81,10 @@ def in_digest(folder: Path, digest: Segment, query: str) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path)
-    parser.add_argument("--keep", type=Path, required=True, help="the store, built if it is new")
+    parser.add_argument("--keep", type=Path, required=True, help="the store, built if need be")
     given = parser.parse_args()
     texts, stored = originals(given.data), IndexStore(open_embedded(given.keep).table)
-    if not stored.manifest().segments:
+    if stored.manifest().archive.segments < _FULL_SEGMENTS:
         build(texts, given.keep)
     manifest = stored.manifest()
     articles, largest = sum(part.articles for part in manifest.segments), manifest.archive.parts[0]

@@ -13,8 +13,9 @@ from functions.search.postings import Postings, bounds_of
 from shared.core.batches import batched
 from shared.core.errors import StorageError
 from shared.core.records import Arrival, Body
-from shared.models.features.analysis import SCHEMA, analyse
+from shared.models.features.analysis import analyse
 from shared.models.features.features import read_features
+from shared.models.features.schema import SCHEMA
 from shared.storage.content.articles import Articles
 
 # Makes blocks of 3 to 4 KB, the most that one read unit covers.

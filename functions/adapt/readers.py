@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from shared.core.errors import StorageError
 from shared.core.times import last_midnight
 from shared.models.reader.choices import Choices, ReaderProfile
-from shared.models.reader.weeks import WEEK, learn_weeks
+from shared.models.recommend.review import review
 from shared.runtime.jobs import Counts, Run
 from shared.services.personal.saved_searches import collect
 from shared.storage.backends.protocols import Put
@@ -89,13 +89,10 @@ def _state_writes(
 ) -> list[Put]:
     """Builds the write that brings one reader's stored state up to date, if it needs one."""
     store, now, state = run.store, run.clock(), stored.state
-    if tail := store.event_logs.tail(stored) if stored.stamp else []:
-        reader_profile = ReaderProfile(stored.reader, state, choices)
-        trainer().replay(reader_profile, tail, learns=trainer().learns_from(stored.reader, now))
-    weeks = learn_weeks(state, partial(_texts, store), now + WEEK if run.force else now)
-    if not (tail or weeks):
+    tail = store.event_logs.tail(stored) if stored.stamp else []
+    reader_profile = ReaderProfile(stored.reader, state, choices)
+    if not review(reader_profile, tail, trainer, partial(_texts, store), now, force=run.force):
         return []
-    state.decay_and_trim(now)
     return [store.event_logs.state_write(stored, state, stored.through + len(tail))]
 
 
@@ -105,6 +102,7 @@ def _load_trainer(store: Store, head: Head) -> "BlendTrainer":
     from shared.models.recommend.candidates import Candidates
     from shared.models.recommend.trends import InteractionArrays
     from shared.models.recommend.visits import BlendTrainer
+    from shared.services.personal.analyses import StoredAnalyses
 
     blend, buffer = head.blobs.get(BLEND), head.blobs.get(BUFFER)
     return BlendTrainer(
@@ -112,6 +110,7 @@ def _load_trainer(store: Store, head: Head) -> "BlendTrainer":
         InteractionArrays(store.interactions.load(store.heads.read(COUNTING).blobs.get(LOG))),
         store.heads.load(blend, Blend.from_bytes, otherwise=Blend),
         store.heads.load(buffer, ReplayBuffer.from_bytes, otherwise=ReplayBuffer),
+        StoredAnalyses(store),
     )
 
 

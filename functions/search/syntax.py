@@ -19,6 +19,7 @@ from shared.models.reader.mutes import Mutes
 from shared.text.affixes import likely_bare_forms
 from shared.text.dates import parse_date
 from shared.text.languages import detect_language
+from shared.text.queries import URL, query_tokens
 from shared.text.stop_words import FILLER_WORDS
 from shared.text.terms import is_stop_word
 from shared.text.words import is_pair_of_letters, unspaced_characters, words
@@ -37,17 +38,6 @@ _PROSE_WORDS = 16
 # Thai and the like are sought in overlapping phrases of this many pairs: a short word's length.
 _PAIRS_IN_A_PIECE = 3
 
-_QUOTES = str.maketrans(dict.fromkeys("“”„«»「」＂", '"'))
-_TOKEN = re.compile(
-    r"""
-    (?P<sign> (?<!\S) [+-] (?=[\w"]) (?![0-9]{1,3}\b) )?         # -5 is a number, -2020 is not
-    (?: (?P<field>title|site|category|after|before) :
-        (?:[ ](?=[0-9]{4}|\w+\.\w))? (?=\S) )?                  # "Building site: no pay" is prose
-    (?: (?<![a-z0-9]) "(?P<quoted>[^"]*)" | "?(?P<bare>[^\s"]+) )  # 27" is inches
-    """,
-    re.VERBOSE | re.IGNORECASE,
-)
-_URL = re.compile(r"https?://\S|www\.\S|[\w-]+(\.[\w-]+)*\.[a-z]{2,}/", re.IGNORECASE)
 _DOMAIN = re.compile(r"[\w-]{2,}(\.[\w-]+)*\.[a-z]{2,}", re.IGNORECASE)
 _DATE = re.compile(r"([0-9]{4})(?:[-/.]([0-9]{1,2})(?:[-/.]([0-9]{1,2}))?)?")
 _DAYS_AGO = {"today": 0, "yesterday": 1}
@@ -135,7 +125,7 @@ def parse(text: str, now: int = 0) -> Query:
     groups: list[list[Clause]] = []
     either = False
     text = unicodedata.normalize("NFC", text)
-    tokens = [*_TOKEN.finditer(text.translate(_QUOTES))]
+    tokens = query_tokens(text)
     plain_words = sum(not (token["sign"] or token["field"] or token["quoted"]) for token in tokens)
     for token in tokens:
         if token[0] == "OR" and groups:
@@ -181,7 +171,7 @@ def _clauses(token: re.Match[str], *, is_prose: bool) -> Iterator[Clause]:
         yield Clause(role or Role.FILTER, _site_tags(value))
     elif name == "category":
         yield Clause(role or Role.FILTER, (documents.category_tag(" ".join(value.split())),))
-    elif not name and _URL.match(value):
+    elif not name and URL.match(value):
         yield from _url_clauses(value, role or (Role.MUST if token["sign"] else Role.PLAIN))
     elif name == "title" or token["sign"] or (token["quoted"] and not is_prose):
         if found := words(value)[:MAX_PHRASE_WORDS]:

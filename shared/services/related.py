@@ -7,13 +7,13 @@ import numpy as np
 
 from shared.core.records import Listing
 from shared.models.features.features import read_features
-from shared.models.reader.events import article_terms
+from shared.models.reader.events import Mark, article_terms
 from shared.models.reader.mutes import Mutes
 from shared.models.reader.term_profile import rank_weights
 from shared.models.stories.related import Match, on_same_subject
 from shared.services.lists import Lists
 from shared.services.personal.events import latest_state
-from shared.services.personal.for_you import candidates_of, hidden_stories
+from shared.services.personal.for_you import candidates_of
 from shared.storage.store import Store
 
 # The best matches by terms, which are in memory, have their features read: half a read unit each.
@@ -36,7 +36,8 @@ def related(store: Store, lists: Lists, article_id: str, reader: str | None) -> 
     mutes, skipped = Mutes(), set[str]()
     if reader:
         mutes = store.mutes.get(reader)
-        skipped = hidden_stories(latest_state(store, store.event_logs.get(reader)).state, snapshot)
+        state = latest_state(store, store.event_logs.get(reader)).state
+        skipped = candidates.stories_of(state.marked(Mark.HIDDEN))
 
     def best_of_each_story() -> Iterator[tuple[Listing, float]]:
         for place in places[np.argsort(-cosines[places], kind="stable")].tolist():

@@ -55,6 +55,7 @@ class ForYouQuery(PageQuery):
 class PersonalReason(BaseModel):
     kind: ReasonKind
     label: str
+    article: str | None = Field(description="The id of the article that the label names, if any.")
 
 
 class PickOut(ArticleOut):

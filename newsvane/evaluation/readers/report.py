@@ -2,19 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from itertools import islice
 from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
-from msgspec.structs import replace
 
 from newsvane.evaluation.gain import TOP, ndcg
 from newsvane.evaluation.readers.logs import Logs, Request
 from newsvane.evaluation.readers.replay import Community
-from shared.core.records import Tally
-from shared.models.lists.board import Board
-from shared.models.lists.hot import hot
-from shared.models.reader.events import Mark
+from shared.models.lists.sorts import Sort
+from shared.models.reader.mutes import Mutes
 from shared.models.recommend.methods import Method
 from shared.models.recommend.ranking import Ranking
 
@@ -44,7 +42,7 @@ def evaluate(
     predictions = {}
     for done, (request, ranking) in enumerate(community.rankings(), start=1):
         for ranker in rankers if request.relevant else rankers[:1]:
-            lists[ranker][request] = _top(ranking, ranker)
+            lists[ranker][request] = _top(ranking, community, ranker)
         if request.relevant and Method.ATTENTION in rankers:
             places = ranking.trends.candidates.place_of
             for article in request.relevant & places.keys():
@@ -82,15 +80,13 @@ def mean_error(pairs: Sequence[tuple[float, float]]) -> float:
     return fmean(abs(predicted - actual) for predicted, actual in pairs)
 
 
-def _top(ranking: Ranking, ranker: str) -> list[str]:
-    listings, places = ranking.trends.candidates.listings, np.flatnonzero(ranking.eligible)
-    if ranker == "hot" or (ranker != "newest" and ranking.is_hot(Method(ranker))):
-        up, down = (ranking.trends.totals[mark] for mark in (Mark.LIKED, Mark.DISLIKED))
-        voted = [
-            replace(listings[place], tally=Tally(int(up[place]), int(down[place])))
-            for place in places.tolist()
-        ]
-        return [listing.article.id for listing in hot(Board(voted, ranking.now))[:TOP]]
-    if ranker != "newest":
-        places = ranking.order(Method(ranker))
-    return [listings[place].article.id for place in places[:TOP]]
+def _top(ranking: Ranking, community: Community, ranker: str) -> list[str]:
+    candidates = ranking.candidates
+    if ranker == "newest":
+        listings = iter(candidates.listings)
+    elif ranker == "hot" or ranking.is_hot(Method(ranker)):
+        listings = iter(community.snapshot().order(None, Sort.HOT))
+    else:
+        listings = ranking.listings(Method(ranker), Mutes())
+    ids = (listing.article.id for listing in listings)
+    return list(islice((id_ for id_ in ids if ranking.current[candidates.place_of[id_]]), TOP))

@@ -1,15 +1,15 @@
 """A reader's explicit choices, and the profile that combines them with the learned state."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from shared.core.records import Record
 from shared.models.reader.concepts.profile import term_weights
 from shared.models.reader.events import Mark, key_terms
 from shared.models.reader.state import ReaderState
 from shared.models.reader.term_profile import ACTION_WEIGHTS, Weights, rank_weights
+from shared.text.queries import wanted_text
 
 _TERMS_PER_EXAMPLE = 40
 
@@ -23,9 +23,13 @@ class SavedQuery(Record, frozen=True):
 class Choices(Record, frozen=True):
     topics: Sequence[str] = ()  # category keys
     examples: Sequence[str] = ()  # texts like those that the reader wants
-    example_terms: Mapping[str, float] = {}
     queries: Sequence[SavedQuery] = ()
-    query_terms: Mapping[str, float] = {}
+
+    @property
+    def wanted_texts(self) -> tuple[str, ...]:
+        """All that the reader has typed to say what they want. Each counts as a liked article."""
+        texts = *self.examples, *(wanted_text(query.text) for query in self.queries)
+        return tuple(filter(None, texts))
 
 
 @dataclass(frozen=True)
@@ -48,15 +52,12 @@ class ReaderProfile:
     def terms(self) -> Weights:
         """The term weights learned from actions, plus those of the examples and saved queries."""
         terms = dict(self.state.terms)
-        for chosen in (self.choices.example_terms, self.choices.query_terms):
-            for term, weight in chosen.items():
-                terms[term] = terms.get(term, 0) + weight
+        for text in self.choices.wanted_texts:
+            for term, weight in _ranked_terms(text).items():
+                terms[term] = terms.get(term, 0) + weight * ACTION_WEIGHTS[Mark.LIKED]
         return terms
 
 
-def chosen_terms(texts: Sequence[str]) -> Weights:
-    """Term weights for example texts or saved queries. Each counts as a liked article."""
-    weights: Counter[str] = Counter()
-    for text in texts:
-        weights.update(rank_weights(key_terms("", text, _TERMS_PER_EXAMPLE)))
-    return {term: weight * ACTION_WEIGHTS[Mark.LIKED] for term, weight in weights.items()}
+@lru_cache(1024)
+def _ranked_terms(text: str) -> Mapping[str, float]:
+    return rank_weights(key_terms("", text, _TERMS_PER_EXAMPLE))

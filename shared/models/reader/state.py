@@ -59,6 +59,7 @@ class ReaderState(Struct, omit_defaults=True):
     fresh_opens: int = 0  # of articles under an hour old
     late_opens: int = 0  # of articles over two days old
     faded_at: int = 0  # when the weights were last decayed
+    dismissed_terms: list[str] = []  # of the concepts that the reader removed, the latest last
 
     def has_applied(self, event: Event) -> bool:
         return event.id is not None and _hashed(event.id) in self.event_ids
@@ -66,6 +67,19 @@ class ReaderState(Struct, omit_defaults=True):
     def previous_visit_end(self, now: int) -> int:
         """When the previous visit ended. A visit that is still going on does not count."""
         return self.previous_visit if now - self.last_active < VISIT_GAP else self.last_active
+
+    def marked(self, mark: Mark | None = None) -> list[str]:
+        """The articles that have this mark, or any mark."""
+        return [
+            article
+            for article, reading in self.readings.items()
+            if (reading.marks if mark is None else mark in reading.marks)
+        ]
+
+    def passed_over(self, now: int) -> list[str]:
+        """The articles seen on earlier visits, the latest last. Some may have been opened too."""
+        left_at = self.previous_visit_end(now)
+        return [article for article, time in self.seen.items() if time <= left_at]
 
     def apply_events(
         self,
@@ -96,7 +110,9 @@ class ReaderState(Struct, omit_defaults=True):
     def remove_concept(self, concept_id: str) -> None:
         """Removes a concept and its words' term weights, which would otherwise still promote it."""
         before, self.concepts = self.concepts, without(self.concepts, concept_id)
-        for term in _concept_terms(before) - _concept_terms(self.concepts):
+        gone = sorted(_concept_terms(before) - _concept_terms(self.concepts))
+        self.dismissed_terms = [*self.dismissed_terms, *gone][-_MAX_TERMS:]
+        for term in gone:
             if self.terms.get(term, 0) > 0:
                 del self.terms[term]
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from itertools import chain, count, repeat
+from zlib import crc32
 
 import numpy as np
 
@@ -27,6 +28,10 @@ class Candidates:
         self.breaking = np.array([listing.breaking for listing in listings], np.bool_)
         self.categories = Categorical(category_key(article.category) for article in articles)
         self.sources = Categorical(article.source or "" for article in articles)
+        self.stories = Categorical(listing.story for listing in listings)
+        # The indexes of a random quarter, which hardly changes from one board to the next.
+        shuffled = np.argsort([crc32(article.id.encode()) for article in articles], kind="stable")
+        self.sample = shuffled[: len(articles) // 4]
 
         self._vectors = [_vector(article.title, article.summary) for article in articles]
         self._column_of = dict(zip(dict.fromkeys(chain.from_iterable(self._vectors)), count()))
@@ -43,6 +48,9 @@ class Candidates:
         flags = np.zeros(len(self) + 1, np.bool_)
         flags[indexes_of(ids, self.place_of)] = True
         return flags[:-1]
+
+    def stories_of(self, ids: Iterable[str]) -> set[str]:
+        return {self.listings[self.place_of[id_]].story for id_ in ids if id_ in self.place_of}
 
     def cosines(self, terms: Mapping[str, float]) -> Floats:
         """Each article's cosine with a reader's terms: formula 4 of Fei et al., weighted by idf."""
@@ -63,9 +71,10 @@ class Candidates:
         }
         return sorted(strengths, key=strengths.__getitem__, reverse=True)
 
-    def classified_as(self, categories: Sequence[str]) -> Flags:
-        """Whether Naive Bayes puts each article in one of these categories (Fei et al.)."""
-        return self._classified.look_up(dict.fromkeys(categories, 1)) > 0
+    def on_topic(self, categories: Sequence[str]) -> Flags:
+        """Whether each article is filed in these categories, or Naive Bayes puts it there."""
+        chosen = dict.fromkeys(categories, 1)
+        return self.categories.look_up(chosen) + self._classified.look_up(chosen) > 0
 
     @cached_property
     def _classified(self) -> "Categorical":

@@ -1,33 +1,34 @@
 """Ranks the candidates for one reader, by any of the methods."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
+from shared.core.records import Listing
 from shared.models.lists.board import OPEN_FOR
 from shared.models.reader.choices import ReaderProfile
-from shared.models.reader.state import ReaderState
+from shared.models.reader.events import Mark
+from shared.models.reader.mutes import Mutes
 from shared.models.recommend.blend import Blend
 from shared.models.recommend.candidates import Candidates
 from shared.models.recommend.methods import Method
 from shared.models.recommend.neighbours import predicted_attention
-from shared.models.recommend.signals import Signals, signals
+from shared.models.recommend.signals import Signals, signals, taste_signals
+from shared.models.recommend.taste import Analyses, Examples, Taste, fitted
 from shared.models.recommend.trends import TRENDING, Trends
+from shared.models.recommend.variety import varied
 from shared.models.sparse import Flags, Floats, Indexes
 
 # The two-stage filter's threshold: about one shared word. Fei et al. give no value.
 MIN_COSINE = 0.01
+# The taste scores this many candidates, the best by the other signals. It bounds a request.
+SHORTLIST = 600
+# The best this many are reordered for variety: three pages.
+_VARIED = 60
 _NEED_HISTORY = (Method.BLEND, Method.TWO_STAGE, Method.CONCEPTS)
-
-
-def unread(candidates: Candidates, state: ReaderState, now: int, window: int | None) -> Flags:
-    """The candidates that the reader has not acted on, from the last `window` seconds if given."""
-    done = (article for article, reading in state.readings.items() if reading.marks)
-    if window is None:
-        return ~candidates.among(done)
-    in_window = (candidates.arrived_at <= now) & (candidates.listed_at >= now - window)
-    return in_window & ~candidates.among(done)
 
 
 @dataclass(frozen=True)
@@ -35,13 +36,47 @@ class Ranking:
     trends: Trends
     blend: Blend
     reader_profile: ReaderProfile
-    eligible: Flags  # the candidates that may be listed
+    analyses: Analyses
     now: int
+    category: str | None = None  # a category's key, to list only its articles
     window: int = OPEN_FOR
+
+    @property
+    def candidates(self) -> Candidates:
+        return self.trends.candidates
+
+    @cached_property
+    def eligible(self) -> Flags:
+        """The candidates that may be listed: those on which the reader has not acted."""
+        done = self.candidates.among(self.reader_profile.state.marked())
+        eligible = self.trends.covered & ~done & (self.candidates.arrived_at <= self.now)
+        if self.category:
+            eligible &= self.candidates.categories.look_up({self.category: 1}) > 0
+        return eligible
+
+    @cached_property
+    def current(self) -> Flags:
+        """The eligible candidates within the window. The blend is trained on these alone."""
+        return self.eligible & (self.candidates.listed_at >= self.now - self.window)
+
+    @cached_property
+    def taste(self) -> Taste:
+        return fitted(self._examples, self.analyses)
 
     @cached_property
     def signals(self) -> Signals:
-        return signals(self.trends, self.reader_profile, self.eligible, self.now)
+        # On a site that has been quiet for the whole window, older articles compete instead.
+        rivals = self.current if self.current.any() else self.eligible
+        others = signals(self.trends, self.reader_profile, rivals, self.now)
+        shortlist = np.flatnonzero(self.eligible)
+        if len(shortlist) > SHORTLIST:
+            shortlist = self._best_first(shortlist, Blend().scores(others, shortlist))[:SHORTLIST]
+        ids = self.candidates.ids[shortlist].tolist()
+        self.analyses([*self._examples.articles, *ids])  # so that all are fetched in one round
+        scores = np.full(len(self.candidates), np.nan)
+        scores[shortlist] = self.taste.scores(ids)
+        usual = np.append(scores[rivals & ~np.isnan(scores)], self.taste.usual_scores)
+        return others | taste_signals(self.trends, scores, usual)
 
     @cached_property
     def attention(self) -> Floats:
@@ -51,21 +86,51 @@ class Ranking:
         """Whether to fall back to `hot`, because the method knows nothing of this reader yet."""
         return self.reader_profile.is_new and method in _NEED_HISTORY
 
-    def order(self, method: Method) -> Indexes:
-        """Indexes of candidates, the best first. Ties keep the candidates' order."""
+    def listings(self, method: Method, mutes: Mutes) -> Iterator[Listing]:
+        """Yields the list: the best article of each story, without hidden stories and mutes."""
+        listings = self.candidates.listings
+        stories = self.candidates.stories_of(self.reader_profile.state.marked(Mark.HIDDEN))
+
+        def first_of_story(place: int) -> bool:
+            listing = listings[place]
+            if listing.story in stories or mutes.matches(listing.article):
+                return False
+            stories.add(listing.story)
+            return True
+
         places = np.flatnonzero(self._filtered(method))
-        # The blend is not trained on articles older than the window, so they come last.
-        is_old = self.trends.candidates.listed_at[places] < self.now - self.window
-        return places[np.lexsort((-self._scores(method, places), is_old))]
+        scores = np.zeros(len(self.candidates))
+        scores[places] = self._scores(method, places)
+        ranked = filter(first_of_story, self._best_first(places, scores[places]).tolist())
+        final = self._with_variety(ranked, scores) if method is Method.BLEND else ranked
+        return (listings[place] for place in final)
+
+    @cached_property
+    def _examples(self) -> Examples:
+        sample = self.candidates.sample
+        arrived = sample[self.candidates.arrived_at[sample] <= self.now]
+        return Examples.of(self.reader_profile, self.candidates.ids[arrived], self.now)
+
+    def _best_first(self, places: Indexes, scores: Floats) -> Indexes:
+        """Articles older than the window come last. Ties keep the candidates' order."""
+        return places[np.lexsort((-scores, ~self.current[places]))]
+
+    def _with_variety(self, ranked: Iterator[int], scores: Floats) -> Iterator[int]:
+        best = {self.candidates.ids[place]: place for place in islice(ranked, _VARIED)}
+        found = self.analyses(id_ for id_, place in best.items() if self.current[place])
+        places = [best[id_] for id_ in found]
+        yield from (places[index] for index in varied(list(found.values()), scores[places]))
+        yield from (place for id_, place in best.items() if id_ not in found)
+        yield from ranked
 
     def _filtered(self, method: Method) -> Flags:
-        passed, candidates = self.eligible, self.trends.candidates
+        passed = self.eligible
         if method is Method.TWO_STAGE:
             if categories := self.reader_profile.choices.topics:
-                passed = passed & candidates.classified_as(categories)
+                passed = passed & self.candidates.on_topic(categories)
             terms = self.reader_profile.terms
             if any(weight > 0 for weight in terms.values()):
-                passed = passed & (candidates.cosines(terms) >= MIN_COSINE)
+                passed = passed & (self.candidates.cosines(terms) >= MIN_COSINE)
         return passed
 
     def _scores(self, method: Method, places: Indexes) -> Floats:
@@ -75,8 +140,8 @@ class Ranking:
             case Method.ATTENTION:
                 return self.attention[places]
             case Method.TWO_STAGE:
-                return self.trends.candidates.cosines(self.reader_profile.terms)[places]
+                return self.candidates.cosines(self.reader_profile.terms)[places]
             case Method.CONCEPTS:
-                return self.trends.candidates.cosines(self.reader_profile.concept_terms)[places]
+                return self.candidates.cosines(self.reader_profile.concept_terms)[places]
             case Method.TRENDING:
                 return self.trends.decayed_counts(self.now)[TRENDING][places]

@@ -1,6 +1,6 @@
 """Explains why an article is on a reader's list, without revealing what others have read."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from shared.core.times import DAY
@@ -8,6 +8,7 @@ from shared.models.reader.events import Mark
 from shared.models.recommend.blend import PRIOR
 from shared.models.recommend.methods import Method, ReasonKind
 from shared.models.recommend.ranking import Ranking
+from shared.models.recommend.taste import Favourite
 from shared.text.languages import detect_language
 from shared.text.terms import readable_words
 
@@ -16,8 +17,11 @@ from shared.text.terms import readable_words
 _MIN_READERS = 5
 _MAX_REASONS = 3
 _MAX_WORDS = 3
+_QUOTED_LENGTH = 100
 # A signal that adds less than this to the untrained blend's score is not given as a reason.
 _MIN_EFFECT = 0.2
+# The similarities from which a reader would see that two articles share a subject, or a field.
+_ALIKE, _A_LITTLE_ALIKE = 0.19, 0.13
 
 _KINDS = {
     Method.ATTENTION: {"breaking", "neighbours"},
@@ -25,50 +29,109 @@ _KINDS = {
     Method.CONCEPTS: {"concepts"},
     Method.TRENDING: {"trending"},
 }
+_VERBS = {
+    Mark.LIKED: "upvoted",
+    Mark.BOOKMARKED: "saved",
+    Mark.SHARED: "shared",
+    Mark.OPENED: "read",
+    None: "asked for",
+}
 
 
 class Reason(NamedTuple):
     kind: ReasonKind
     label: str
+    article: str | None = None  # the id of the article that the label names
 
 
-def reasons(ranking: Ranking, place: int, method: Method) -> list[Reason]:
-    """One to three reasons for recommending the candidate at `place`, the strongest first."""
-    found = [
+def reasons(ranking: Ranking, ids: Sequence[str], method: Method) -> list[list[Reason]]:
+    """One to three reasons for each of these candidates, the strongest first."""
+    nearest = ranking.taste.nearest(ids) if method is Method.BLEND else {}
+    explained = []
+    for article in ids:
+        pick = _Pick(ranking, ranking.candidates.place_of[article])
+        own = pick.by_taste(*nearest[article]) if article in nearest else ()
+        words = pick.by_terms() if method is Method.TWO_STAGE else ()
+        effects = [*own, *words, *pick.by_choices(), *pick.by_others()]
+        # A category or a source is a reason of last resort, or it would be on every entry.
+        found = _strongest(effects, method) or _strongest(list(pick.by_habit()), method)[:1]
+        is_new = pick.article.listed_at > ranking.now - DAY
+        explained.append(found or [Reason("new", "New today" if is_new else "Not read yet")])
+    return explained
+
+
+_Effects = Iterator[tuple[float, Reason]]
+
+
+def _strongest(effects: list[tuple[float, Reason]], method: Method) -> list[Reason]:
+    return [
         reason
-        for effect, reason in sorted(_with_effects(ranking, place), reverse=True)
+        for effect, reason in sorted(effects, key=lambda pair: -pair[0])
         if effect >= _MIN_EFFECT and (method is Method.BLEND or reason.kind in _KINDS[method])
-    ]
-    is_new = ranking.trends.candidates.listed_at[place] > ranking.now - DAY
-    return found[:_MAX_REASONS] or [Reason("new", "New today" if is_new else "Not read yet")]
+    ][:_MAX_REASONS]
 
 
-def _with_effects(ranking: Ranking, place: int) -> Iterator[tuple[float, Reason]]:
-    trends, reader_profile = ranking.trends, ranking.reader_profile
-    article = trends.candidates.listings[place].article
+def _quoted(text: str) -> str:
+    text = " ".join(text.split())
+    if len(text) > _QUOTED_LENGTH:
+        text = text[:_QUOTED_LENGTH].rsplit(" ", 1)[0] + "…"
+    return f"“{text}”"
 
-    def effect(*names: str) -> float:
-        return sum(PRIOR[name] * float(ranking.signals[name][place]) for name in names)
 
-    def words(profile_terms: list[str]) -> str:
-        text = f"{article.title}. {article.summary}"
+class _Pick:
+    """One candidate's possible reasons, each with what it adds to the untrained blend's score."""
+
+    def __init__(self, ranking: Ranking, place: int) -> None:
+        self._ranking, self._place = ranking, place
+        self._candidates, self._reader_profile = ranking.candidates, ranking.reader_profile
+        self.article = ranking.candidates.listings[place].article
+
+    def by_taste(self, similarity: float, favourite: Favourite) -> _Effects:
+        if similarity >= _A_LITTLE_ALIKE:
+            like = "Like" if similarity >= _ALIKE else "A little like"
+            label = f"{like} {_quoted(favourite.text)}, which you {_VERBS[favourite.mark]}"
+            yield self._effect("taste", "taste alone"), Reason("terms", label, favourite.article)
+
+    def by_terms(self) -> _Effects:
+        if terms := self._candidates.matching_terms(self._place, self._reader_profile.terms):
+            label = f"Like what you have read or chosen: {self._words(terms)}"
+            yield max(self._effect("terms"), _MIN_EFFECT), Reason("terms", label)
+
+    def by_choices(self) -> _Effects:
+        reader_profile = self._reader_profile
+        if terms := self._candidates.matching_terms(self._place, reader_profile.concept_terms):
+            label = f"Among your interests: {self._words(terms)}"
+            yield self._effect("concepts"), Reason("concepts", label)
+        if reader_profile.choices.topics and not self._effect("off topic"):
+            yield _MIN_EFFECT, Reason("topic", "In a topic that you chose")
+
+    def by_others(self) -> _Effects:
+        trends = self._ranking.trends
+        yield self._effect("breaking"), Reason("breaking", "Breaking news")
+        if any(other != self._reader_profile.reader for other in trends.interactions.readers):
+            label = "Readers here are likely to vote for it"
+            yield self._effect("predicted"), Reason("predicted", label)
+        opens = trends.totals[Mark.OPENED][self._place]
+        if _MIN_READERS <= opens < len(trends.interactions.readers) - _MIN_READERS:
+            yield self._effect("trend 15", "trend 360"), Reason("trending", "Widely read just now")
+            alike = self._effect("together", "lately share", "attention")
+            yield alike, Reason("neighbours", "Popular with readers like you")
+
+    def by_habit(self) -> _Effects:
+        """Only a source or category that the reader prefers to the usual candidate's counts."""
+        habits: dict[str, Reason] = {
+            "source": Reason("source", f"You often read {self.article.source}"),
+            "category": Reason("topic", f"You often read {self.article.category}"),
+        }
+        for name, reason in habits.items():
+            usual = PRIOR[name] * float(self._ranking.signals[name].mean())
+            yield self._effect(name) - usual, reason
+
+    def _effect(self, *names: str) -> float:
+        signals = self._ranking.signals
+        return sum(PRIOR[name] * float(signals[name][self._place]) for name in names)
+
+    def _words(self, terms: list[str]) -> str:
+        text = f"{self.article.title}. {self.article.summary}"
         spelling = readable_words(text, detect_language(text))
-        return ", ".join(spelling.get(term, term) for term in profile_terms[:_MAX_WORDS])
-
-    if terms := trends.candidates.matching_terms(place, reader_profile.terms):
-        label = f"Like what you have read or chosen: {words(terms)}"
-        yield effect("terms", "terms alone"), Reason("terms", label)
-    if terms := trends.candidates.matching_terms(place, reader_profile.concept_terms):
-        yield effect("concepts"), Reason("concepts", f"Among your interests: {words(terms)}")
-    if reader_profile.choices.topics and not effect("off topic"):
-        yield _MIN_EFFECT, Reason("topic", "In a topic that you chose")
-    elif len(reader_profile.state.categories) > 1:
-        yield effect("category"), Reason("topic", f"You have been reading {article.category}")
-    yield effect("source"), Reason("source", f"You have been reading {article.source}")
-    yield effect("breaking"), Reason("breaking", "Breaking news")
-    yield effect("predicted"), Reason("predicted", "The community is likely to vote for it")
-    opens = trends.totals[Mark.OPENED][place]
-    if _MIN_READERS <= opens < len(trends.interactions.readers) - _MIN_READERS:
-        yield effect("trend 15", "trend 360"), Reason("trending", "Widely read just now")
-        alike = effect("together", "lately share", "attention")
-        yield alike, Reason("neighbours", "Popular with readers like you")
+        return ", ".join(spelling.get(term, term) for term in terms[:_MAX_WORDS])

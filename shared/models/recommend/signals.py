@@ -23,6 +23,12 @@ _EPSILON = 0.02
 _PRIOR_ACTIONS = 6
 # The number of readers at which trends start to be informative.
 _SMALL_COMMUNITY = 20
+# Today's and yesterday's articles are news. Staleness rises steeply around this age, then stays.
+_STALE_AFTER = 54 * HOUR
+# In standard deviations.
+_MAX_TASTE = 4
+# Added to the scores' spread, so that differences too small to mean anything stay small.
+_MIN_TASTE_SPREAD = 0.005
 
 
 def signals(trends: Trends, reader_profile: ReaderProfile, eligible: Flags, now: int) -> Signals:
@@ -31,12 +37,21 @@ def signals(trends: Trends, reader_profile: ReaderProfile, eligible: Flags, now:
         **_time_signals(trends, reader_profile, now),
         **_community_signals(trends, eligible, now),
         **_neighbour_signals(trends, reader_profile, eligible, now),
-        **_content_signals(trends, reader_profile, eligible),
+        **_content_signals(trends, reader_profile),
     }
     return {
         name: value if isinstance(value, np.ndarray) else np.full(len(eligible), value)
         for name, value in values.items()
     }
+
+
+def taste_signals(trends: Trends, scores: Floats, usual: Floats) -> Signals:
+    """The taste's scores, standardised by the usual ones. NaN marks an article without one."""
+    centre, spread = (usual.mean(), usual.std()) if len(usual) else (0, 0)
+    standard = np.nan_to_num((scores - centre) / (spread + _MIN_TASTE_SPREAD))
+    # Bounded, so that no match is good enough to put old news above new.
+    taste = _MAX_TASTE * np.tanh(standard / _MAX_TASTE)
+    return {"taste": taste, "taste alone": _solitude(trends) * taste}
 
 
 def as_table(columns: Signals, places: NDArray[np.intp]) -> NDArray[np.float32]:
@@ -53,9 +68,8 @@ def _time_signals(trends: Trends, reader_profile: ReaderProfile, now: int) -> _R
         "idle": np.log1p(np.maximum(now - trends.last_opened, 0) / (5 * MINUTE)) / 3,
         "since last visit": (listed_at > left_at).astype(np.float64),
         "unopened since last visit": (trends.last_opened < left_at).astype(np.float64),
-        "passed over": trends.candidates.among(
-            article for article, time in state.seen.items() if time <= left_at
-        ).astype(np.float64),
+        "passed over": trends.candidates.among(state.passed_over(now)).astype(np.float64),
+        "stale alone": _solitude(trends) * np.tanh((age / _STALE_AFTER) ** 6),
         "absence": math.log1p(min(max(now - left_at, 0), 100 * DAY) / HOUR) / 3 - 1,
         "experience": math.log1p(state.opens) / 2 - 1,
         "reads at once": (state.fresh_opens + 0.5) / (state.opens + 2) * 2,
@@ -102,21 +116,24 @@ def _neighbour_signals(
     return values | {"attention": np.sqrt(predicted_attention(trends, reader_profile))}
 
 
-def _content_signals(trends: Trends, reader_profile: ReaderProfile, eligible: Flags) -> _Raw:
+def _content_signals(trends: Trends, reader_profile: ReaderProfile) -> _Raw:
     candidates, state = trends.candidates, reader_profile.state
     chosen = reader_profile.choices.topics
     cosines = candidates.cosines(reader_profile.terms)
-    # The fewer other readers there are to follow, the more the reader's own terms count.
-    weight = _SMALL_COMMUNITY / (_SMALL_COMMUNITY + np.count_nonzero(trends.opened_by_reader))
-    best = np.abs(cosines[eligible]).max(initial=0) + _EPSILON
+    known_stories = dict.fromkeys(candidates.stories_of(state.marked()), 1)
     return {
         "terms": 2 * np.sign(cosines) * np.sqrt(np.abs(cosines)),
-        "terms alone": weight * cosines / best,
+        "story read": candidates.stories.look_up(known_stories),
         "concepts": 2 * np.sqrt(np.maximum(candidates.cosines(reader_profile.concept_terms), 0)),
-        "off topic": (~candidates.classified_as(chosen)).astype(np.float64) if chosen else 0.0,
+        "off topic": (~candidates.on_topic(chosen)).astype(np.float64) if chosen else 0.0,
         "source": candidates.sources.look_up(_shares(state.sources)),
         "category": candidates.categories.look_up(_shares(state.categories)),
     }
+
+
+def _solitude(trends: Trends) -> float:
+    """From 1 towards 0 as there are more readers to follow. It scales the "alone" signals."""
+    return _SMALL_COMMUNITY / (_SMALL_COMMUNITY + int(np.count_nonzero(trends.opened_by_reader)))
 
 
 def _shares(weights: Mapping[str, float]) -> dict[str, float]:

@@ -70,7 +70,7 @@ class InteractionArrays:
 class Trends:
     """What the community has done with each candidate, ignoring rows counted after `until`.
 
-    Passing `only` saves time: the other candidates are then treated as having no interactions.
+    Passing a `window`, in seconds, saves time: older candidates are then left out of every list.
     """
 
     def __init__(
@@ -78,10 +78,13 @@ class Trends:
         candidates: Candidates,
         interactions: InteractionArrays,
         until: int,
-        only: Flags | None = None,
+        window: int | None = None,
     ) -> None:
         self.candidates, self.interactions, self.until = candidates, interactions, until
-        places = np.arange(len(candidates)) if only is None else np.flatnonzero(only)
+        self.covered: Flags = candidates.listed_at >= (
+            -np.inf if window is None else until - window
+        )
+        places = np.flatnonzero(self.covered)
         numbers = indexes_of(candidates.ids[places], interactions.articles)
         self._place_of = np.full(len(interactions.articles) + 1, -1)
         self._place_of[numbers] = places

@@ -16,7 +16,8 @@ from shared.models.reader.state import VISIT_GAP
 from shared.models.reader.term_profile import action_weight
 from shared.models.recommend.blend import Blend, ReplayBuffer
 from shared.models.recommend.candidates import Candidates
-from shared.models.recommend.ranking import Ranking, unread
+from shared.models.recommend.ranking import Ranking
+from shared.models.recommend.taste import Analyses
 from shared.models.recommend.trends import InteractionArrays, Trends
 
 # A daily limit, so that the most active readers do not dominate everyone's blend.
@@ -31,13 +32,13 @@ class BlendTrainer:
     interactions: InteractionArrays
     blend: Blend
     buffer: ReplayBuffer
+    analyses: Analyses
     window: int = OPEN_FOR
+    collects: bool = True  # False only updates the readers' states
 
-    def replay(
-        self, reader_profile: ReaderProfile, batches: Sequence[Batch], *, learns: bool
-    ) -> None:
-        """Applies the batches to the reader's state. If `learns`, collects training examples."""
-        examples = _EXAMPLES_PER_READER if learns else 0
+    def replay(self, reader_profile: ReaderProfile, batches: Sequence[Batch], now: int) -> None:
+        """Applies the batches to the reader's state, and collects training examples on the way."""
+        examples = _EXAMPLES_PER_READER if self._learns_from(reader_profile.reader, now) else 0
         for visit in _visits(batches):
             # A ReaderProfile caches what it derives from the state, so each visit needs a copy.
             if examples and not (before := replace(reader_profile)).is_new:
@@ -45,10 +46,10 @@ class BlendTrainer:
             for batch in visit:
                 reader_profile.state.replay(batch)
 
-    def learns_from(self, reader: str, now: int) -> bool:
+    def _learns_from(self, reader: str, now: int) -> bool:
         """Whether the blend learns from this reader today. A large community is sampled."""
         draw = int(stable_id(reader, str(now // DAY)), 16)
-        return draw % max(self._active_readers, 1) < _READERS_PER_DAY
+        return self.collects and draw % max(self._active_readers, 1) < _READERS_PER_DAY
 
     @cached_property
     def _active_readers(self) -> int:
@@ -67,13 +68,17 @@ class BlendTrainer:
         read = self.candidates.among(article for article, weight in labels.items() if weight > 0)
         # Assume that the list was requested just before the visit's first event.
         began = min([visit[0].received, *(action.event.time for action in actions)]) - 1
-        eligible = unread(self.candidates, reader_profile.state, began, self.window)
-        is_in_log = self.interactions.begins_at <= began
-        if not (is_in_log and (read & eligible).any()) or read[eligible].all():
+        if not read.any() or began < self.interactions.begins_at:
             return False
-        trends = Trends(self.candidates, self.interactions, began - began % MINUTE, only=eligible)
-        signals = Ranking(trends, self.blend, reader_profile, eligible, began).signals
-        example = self.blend.example(signals, np.flatnonzero(eligible), read[eligible], seed=began)
+        trends = Trends(self.candidates, self.interactions, began - began % MINUTE, self.window)
+        ranking = Ranking(
+            trends, self.blend, reader_profile, self.analyses, began, window=self.window
+        )
+        places = np.flatnonzero(ranking.current)
+        if not read[places].any() or read[places].all():
+            return False
+        signals = ranking.signals
+        example = self.blend.example(signals, places, read[places], seed=began)
         self.buffer = self.buffer.with_examples(list(signals), [example])
         return True
 

@@ -13,16 +13,15 @@ from shared.core.errors import ExpiredCursorError
 from shared.core.records import Listing, Tally, category_key
 from shared.models.lists.sorts import Sort
 from shared.models.reader.choices import ReaderProfile
-from shared.models.reader.events import Mark
 from shared.models.reader.mutes import Mutes
-from shared.models.reader.state import ReaderState
 from shared.models.recommend.blend import Blend
 from shared.models.recommend.candidates import Candidates
 from shared.models.recommend.methods import Method
-from shared.models.recommend.ranking import Ranking, unread
+from shared.models.recommend.ranking import Ranking
 from shared.models.recommend.reasons import Reason, reasons
 from shared.models.recommend.trends import InteractionArrays, Trends
 from shared.services.lists import Lists, Snapshot
+from shared.services.personal.analyses import analyses_of
 from shared.services.personal.events import latest_state
 from shared.storage.snapshots.interactions import BLEND, COUNTING, LOG, REVIEWING
 from shared.storage.store import Store
@@ -94,48 +93,30 @@ def for_you(
     until = min(position.counted_at, interactions.counted_at)
     trends = _trends(candidates_of(snapshot), interactions, until)
     reader_profile = ReaderProfile(reader, latest.state, choices)
-    eligible = unread(trends.candidates, latest.state, window=None, now=position.now)
-    if category:
-        eligible &= trends.candidates.categories.look_up({category: 1}) > 0
-    ranking = Ranking(trends, _blend(store, blend), reader_profile, eligible, position.now)
+    model, analyses = _blend(store, blend), analyses_of(store)
+    ranking = Ranking(trends, model, reader_profile, analyses, position.now, category)
 
     end = position.offset + limit
-    ordered = _order(ranking, method, snapshot, category, mutes)
+    ordered = _order(ranking, method, snapshot, mutes)
     found = list(islice(ordered, position.offset, end + 1))
     shown = [mutes.without_muted_coverage(listing) for listing in found[:limit]]
     # Page one omits articles just voted on, so look up the reader's vote only if there is a tally.
     maybe_voted = [item.article.id for item in shown if cursor or item.tally != Tally()]
     shown, votes = store.votes.counted(shown, reader, maybe_voted)
-    picks = []
-    for listing in shown:
-        why = reasons(ranking, trends.candidates.place_of[listing.article.id], method)
-        picks.append(Pick(listing, votes.get(listing.article.id, 0), why))
+    explained = reasons(ranking, [listing.article.id for listing in shown], method)
+    picks = [
+        Pick(listing, votes.get(listing.article.id, 0), why)
+        for listing, why in zip(shown, explained, strict=True)
+    ]
     next_cursor = cursors.encode(position._replace(offset=end)) if len(found) > limit else None
     return PersonalPage(picks, next_cursor, not ranking.is_hot(method))
 
 
-def _order(
-    ranking: Ranking, method: Method, snapshot: Snapshot, category: str | None, mutes: Mutes
-) -> Iterator[Listing]:
-    """Yields listings in ranked order, one per story, skipping hidden stories and mutes."""
-    if ranking.is_hot(method):
-        hot = snapshot.order(category, Sort.HOT)
-        yield from filter(None, (mutes.first_unmuted(listing, snapshot.by_id) for listing in hot))
-        return
-    stories = hidden_stories(ranking.reader_profile.state, snapshot)
-    for place in ranking.order(method).tolist():
-        listing = ranking.trends.candidates.listings[place]
-        if listing.story not in stories and not mutes.matches(listing.article):
-            stories.add(listing.story)
-            yield listing
-
-
-def hidden_stories(state: ReaderState, snapshot: Snapshot) -> set[str]:
-    return {
-        snapshot.by_id[article].story
-        for article, reading in state.readings.items()
-        if Mark.HIDDEN in reading.marks and article in snapshot.by_id
-    }
+def _order(ranking: Ranking, method: Method, snapshot: Snapshot, mutes: Mutes) -> Iterator[Listing]:
+    if not ranking.is_hot(method):
+        return ranking.listings(method, mutes)
+    hot = snapshot.order(ranking.category, Sort.HOT)
+    return filter(None, (mutes.first_unmuted(listing, snapshot.by_id) for listing in hot))
 
 
 @lru_cache(_CACHED)

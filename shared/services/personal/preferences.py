@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from shared.core.errors import ConflictError, InvalidInputError, NotFoundError
 from shared.core.records import category_key, clean_name
-from shared.models.reader.choices import Choices, ReaderProfile, chosen_terms
+from shared.models.reader.choices import Choices, ReaderProfile
 from shared.models.reader.concepts.profile import ConceptGroup, shown
 from shared.models.reader.mutes import Mutes
 from shared.models.reader.term_profile import Weights, heaviest
@@ -42,7 +42,7 @@ def interests_of(store: Store, reader: str) -> Interests:
     articles = store.articles.get_many(list(state.readings)[-_READINGS_FOR_SPELLING:]).values()
     texts = [f"{article.title}. {article.summary}" for article in articles]
     spelling: dict[str, str] = {}
-    for text in (*texts, *choices.examples, *(query.text for query in choices.queries)):
+    for text in (*texts, *choices.wanted_texts):
         spelling |= readable_words(text, detect_language(text))
     terms = heaviest(reader_profile.terms, _SHOWN)
     return Interests(
@@ -67,14 +67,13 @@ def choose(
     """Replaces the reader's chosen categories (`topics` in the API) and example texts."""
     keys, known = _category_keys(topics), lists.current().categories
     examples = [text.strip() for text in examples if text.strip()]
-    terms = chosen_terms(examples)
 
     def changed(choices: Choices) -> Choices:
         # A misspelt category would empty the list. One chosen earlier may just have no articles.
         if unknown := [key for key in keys if key not in known and key not in choices.topics]:
             listed = ", ".join(known.values()) or "none yet"
             raise InvalidInputError(f"{unknown[0]} is not a topic. The topics are: {listed}.")
-        return replace(choices, topics=keys, examples=examples, example_terms=terms)
+        return replace(choices, topics=keys, examples=examples)
 
     return store.choices.change(reader, changed)
 

@@ -10,7 +10,7 @@ from shared.core.errors import FeedError, InvalidInputError, NotFoundError
 from shared.core.records import MAX_SUMMARY_LENGTH, Article, stable_id
 from shared.core.settings import Settings
 from shared.core.times import HOUR
-from shared.models.reader.choices import Choices, SavedQuery, chosen_terms
+from shared.models.reader.choices import Choices, SavedQuery
 from shared.models.recommend.reordering import by_interest
 from shared.net.links import host_name
 from shared.services.personal.preferences import reader_profile_of
@@ -123,9 +123,6 @@ def _search(search_url: str, text: str, now: int) -> Iterator[Finding]:
 def _change(
     store: Store, reader: str, changed: Callable[[Sequence[SavedQuery]], Sequence[SavedQuery]]
 ) -> Choices:
-    def with_queries(choices: Choices) -> Choices:
-        queries = changed(choices.queries)
-        terms = chosen_terms([query.text for query in queries])
-        return replace(choices, queries=queries, query_terms=terms)
-
-    return store.choices.change(reader, with_queries)
+    return store.choices.change(
+        reader, lambda choices: replace(choices, queries=changed(choices.queries))
+    )

@@ -194,6 +194,6 @@ def test_one_reader_who_cannot_be_updated_holds_up_no_other(busy, ids, monkeypat
             raise failure
         return 0
 
-    monkeypatch.setattr(readers, "learn_weeks", learn_weeks)
+    monkeypatch.setattr("shared.models.recommend.review.learn_weeks", learn_weeks)
     assert readers.review_readers(busy)["readers updated"] == len(ids) - 1
     assert readers.review_readers(replace(busy, force=True))["readers updated"] == 1

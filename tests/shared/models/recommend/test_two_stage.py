@@ -38,10 +38,19 @@ def test_the_candidates_cosines_weigh_terms_by_their_idf():
     assert articles.cosines({"comet": 2}) == pytest.approx([1, comet / math.hypot(comet, orbit), 0])
 
 
-def test_the_gate_goes_by_an_articles_words_and_not_by_where_it_was_filed():
+def test_the_gate_lets_through_an_article_that_was_filed_elsewhere():
     articles = candidates(
         *((f"comet orbit {word}", "sky") for word in ("nebula", "rocket", "probe")),
         *((f"oven yeast {word}", "food") for word in ("loaf", "flour", "crust")),
         ("comet orbit rocket probe", "food"),
     )
-    assert articles.classified_as(["sky"]).tolist() == [True] * 3 + [False] * 3 + [True]
+    assert articles.on_topic(["sky"]).tolist() == [True] * 3 + [False] * 3 + [True]
+
+
+def test_the_gate_lets_through_all_that_is_filed_in_a_small_category():
+    articles = candidates(
+        *((f"oven yeast loaf {number}", "food") for number in range(50)),
+        ("comet orbit", "sky"),
+        ("oven yeast loaf in orbit", "sky"),
+    )
+    assert articles.on_topic(["sky"]).tolist() == [False] * 50 + [True] * 2

@@ -22,6 +22,7 @@ from newsvane.commands import (
     feeds,
     profiles,
     readers,
+    repair,
     run,
     search,
     serve,
@@ -43,7 +44,14 @@ app.command(context_settings={"ignore_unknown_options": True, "help_option_names
     search.search
 )
 app.command()(search.reindex)
-for operation in (status.status, backup.backup, backup.restore, deploy.deploy, destroy.destroy):
+for operation in (
+    status.status,
+    backup.backup,
+    backup.restore,
+    repair.repair,
+    deploy.deploy,
+    destroy.destroy,
+):
     app.command(rich_help_panel="Operating")(operation)
 app.add_typer(feeds.app, name="feeds")
 app.add_typer(articles.app, name="articles")

@@ -3,14 +3,13 @@
 numpy is imported only where there is work, so that an idle tick stays cheap.
 """
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from functions.search.manifest import SCHEMA, IndexStore, Manifest
 from functions.search.tiers import digests_to_merge, needs_digest, next_merge
-from shared.core.errors import ConflictError, StorageError
+from shared.core.errors import DamagedError
 from shared.runtime.jobs import ARTICLES_INDEXED, Counts, Run
 from shared.storage.jobs.pending import Work, distinct_ids
 from shared.storage.snapshots.boards import JOB as SCORE_JOB
@@ -43,6 +42,26 @@ def reindex(run: Run) -> Counts:
 def _step(run: Run, stored: IndexStore, until: int) -> Counts | None:
     # Read the manifest before the articles, so that a run with stale text fails to commit.
     manifest = stored.manifest()
+    if manifest.suspect:
+        return _check(run, stored)
+    try:
+        return _advance(run, stored, manifest, until)
+    except DamagedError:
+        # A block may also be missing because another run has replaced it since.
+        if stored.manifest() != manifest:
+            return Counts()
+        if (dropped := _check(run, stored)) is None:
+            raise  # the damage is not in the index
+        return dropped
+
+
+def _check(run: Run, stored: IndexStore) -> Counts | None:
+    from functions.search.damage import drop_damaged
+
+    return drop_damaged(stored, run.clock())
+
+
+def _advance(run: Run, stored: IndexStore, manifest: Manifest, until: int) -> Counts | None:
     if manifest.segments and manifest.schema < SCHEMA:
         stored.commit(manifest, manifest.rebuilding(), run.clock())
         return Counts()
@@ -67,8 +86,7 @@ def _add(run: Run, stored: IndexStore, manifest: Manifest, ids: Sequence[str]) -
     from functions.search.segments import build
 
     built = list(build(run.store.articles, ids, manifest.generation + 1))
-    with _unless_overtaken(stored, manifest):
-        remaining, parts = archive.without(stored, manifest, ids)
+    remaining, parts = archive.without(stored, manifest, ids)
     changed = replace(
         manifest,
         segments=(*manifest.segments, *(new.segment for new in built)),
@@ -85,8 +103,7 @@ def _merge(run: Run, stored: IndexStore, manifest: Manifest, chosen: slice) -> C
     from functions.search.segments import merge
 
     segments = list(manifest.segments)
-    with _unless_overtaken(stored, manifest):
-        built = merge(stored, segments[chosen], oldest=chosen.start == 0)
+    built = merge(stored, segments[chosen], oldest=chosen.start == 0)
     segments[chosen] = [built.segment]
     stored.commit(manifest, replace(manifest, segments=tuple(segments)), run.clock(), [built])
     return Counts({"segments merged": chosen.stop - chosen.start})
@@ -95,11 +112,10 @@ def _merge(run: Run, stored: IndexStore, manifest: Manifest, chosen: slice) -> C
 def _digest(run: Run, stored: IndexStore, manifest: Manifest) -> Counts:
     from functions.search import archive
 
-    with _unless_overtaken(stored, manifest):
-        if count := digests_to_merge(manifest.archive.digests):
-            changed, built = archive.with_last_merged(stored, manifest.archive, count)
-        else:
-            changed, built = archive.with_next_segment(stored, manifest)
+    if count := digests_to_merge(manifest.archive.digests):
+        changed, built = archive.with_last_merged(stored, manifest.archive, count)
+    else:
+        changed, built = archive.with_next_segment(stored, manifest)
     stored.commit(manifest, replace(manifest, archive=changed), run.clock(), built)
     return Counts({"digests made": 1})
 
@@ -119,14 +135,3 @@ def _rebuild(run: Run, stored: IndexStore, manifest: Manifest) -> Counts:
     )
     stored.commit(manifest, finished, run.clock())
     return Counts()
-
-
-@contextmanager
-def _unless_overtaken(stored: IndexStore, manifest: Manifest) -> Iterator[None]:
-    """A missing block is no damage if another run has since replaced the manifest."""
-    try:
-        yield
-    except StorageError:
-        if stored.manifest() == manifest:
-            raise
-        raise ConflictError("Another run has changed the index.") from None

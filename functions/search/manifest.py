@@ -6,17 +6,18 @@ Updates follow the protocol in shared/storage/jobs/commits.py; segments are the 
 import secrets
 from bisect import bisect
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import accumulate
 from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from shared.core.errors import StorageError
+from shared.core.errors import DamagedError, StorageError
 from shared.core.records import Record
 from shared.core.times import CLOCK_SKEW, HOUR, MINUTE, sortable
 from shared.storage.backends.codec import Codec, data_of
-from shared.storage.backends.protocols import Delete, Key, Put, Table
+from shared.storage.backends.protocols import Delete, Key, Put, Table, Update
 from shared.storage.holdings import Backup, Holding, LeftOut, Origin
 from shared.storage.jobs.commits import commit, swap_write, sweep
 
@@ -36,6 +37,7 @@ MAX_PART_BYTES = 90 * 1024
 
 MANIFEST_KEY = Key("job#search", "manifest")
 _GARBAGE = "litter#search"
+_SUSPECT = "suspect"  # an attribute of the manifest's item, which the next commit clears
 # Sorts after every position on the timeline.
 _NEWEST = "~"
 
@@ -112,6 +114,7 @@ class Manifest(Record, frozen=True):
     rebuilt: int = 0  # the generation at which the last rebuild ended
     schema: int = 1  # of all but the outdated segments
     archive: Archive = Archive()
+    suspect: bool = False  # a reader has met damage, so the job must check the index
 
     @property
     def parts(self) -> list[Segment]:
@@ -161,7 +164,13 @@ class IndexStore:
 
     def manifest(self) -> Manifest:
         item = self._table.get(MANIFEST_KEY)
-        return _MANIFEST.from_item(item) if item else Manifest()
+        return replace(_MANIFEST.from_item(item), suspect=_SUSPECT in item) if item else Manifest()
+
+    def mark_suspect(self, manifest: Manifest) -> None:
+        """Asks the job to check the index, unless the manifest has been replaced meanwhile."""
+        unchanged = {"generation": manifest.generation}
+        with suppress(StorageError):  # the next reader that meets the damage tries again
+            self._table.write(Update(MANIFEST_KEY, set={_SUSPECT: 1}, expect=unchanged))
 
     def read(self, segments: Sequence[Segment], wanted: Sequence[Address]) -> dict[Address, bytes]:
         """Blocks of these segments, in one round trip."""
@@ -171,9 +180,7 @@ class IndexStore:
         try:
             return {block: b"".join(data_of(items[key]) for key in keys[block]) for block in keys}
         except KeyError:
-            raise StorageError(
-                "Part of the search index is missing. If this lasts, run `newsvane reindex`."
-            ) from None
+            raise DamagedError("Part of the search index is missing.") from None
 
     def read_blocks(self, segment: Segment, numbers: Iterable[int]) -> list[bytes]:
         return [*self.read([segment], [(segment.name, number) for number in numbers]).values()]
@@ -183,7 +190,7 @@ class IndexStore:
     ) -> None:
         """Swaps in a changed copy of the current manifest. Raises ConflictError."""
         generation = changed.generation + 1
-        item = _MANIFEST.to_item(replace(changed, generation=generation))
+        item = _MANIFEST.to_item(replace(changed, generation=generation, suspect=False))
         swap = [swap_write(MANIFEST_KEY, item, generation, expected=changed.generation)]
         if dropped := [*set(current.parts).difference(changed.parts)]:
             swap.append(_garbage_write(dropped, now + KEEP_REPLACED))

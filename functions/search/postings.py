@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from functions.search.documents import HASH_BYTES, TERM_BYTES, Document
-from shared.core.errors import StorageError
+from shared.core.errors import DamagedError
 from shared.storage.backends.codec import zstd
 
 Integers = NDArray[np.integer[Any]]
@@ -166,7 +166,7 @@ def decompressed(packed: bytes) -> bytes:
     try:
         return zstd.decompress(packed)
     except zstd.ZstdError as error:
-        raise StorageError("The search index is damaged. Run `newsvane reindex`.") from error
+        raise DamagedError("The search index is damaged.") from error
 
 
 def unpack(packed: bytes) -> Postings:

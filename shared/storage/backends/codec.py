@@ -1,11 +1,12 @@
 """How a record becomes bytes: a version byte, a compression byte, then MessagePack."""
 
 import sys
+from io import BytesIO
 from typing import Generic, TypeVar
 
-from msgspec import DecodeError, msgpack
+from msgspec import DecodeError, Raw, msgpack
 
-from shared.core.errors import DamagedError, check_version
+from shared.core.errors import DamagedError, StorageError, check_version
 from shared.storage.backends.protocols import Item
 
 if sys.version_info >= (3, 14):
@@ -19,6 +20,7 @@ T = TypeVar("T")
 _COMPRESS_FROM_BYTES = 900
 # Reused, as creating a compressor takes a quarter as long as compressing an article. Thread-safe.
 _COMPRESSOR = zstd.ZstdCompressor(1)
+_ZIP_MAGIC, _ZSTD_MAGIC = b"PK", b"\x28\xb5\x2f\xfd"
 
 
 class Codec(Generic[T]):
@@ -52,6 +54,22 @@ class Codec(Generic[T]):
 
     def from_item(self, item: Item) -> T:
         return self.decode(data_of(item))
+
+
+def is_whole(stored: bytes) -> bool:
+    """Whether a record, a numpy archive or a compressed block opens, whatever it holds."""
+    from zipfile import BadZipFile, ZipFile  # imported here, to keep it out of every cold start
+
+    try:
+        if stored.startswith(_ZIP_MAGIC):
+            return ZipFile(BytesIO(stored)).testzip() is None
+        if stored.startswith(_ZSTD_MAGIC):
+            zstd.decompress(stored)
+        else:
+            Codec(Raw, version=255).decode(stored)
+    except (BadZipFile, EOFError, ValueError, zstd.ZstdError, StorageError):
+        return False
+    return True
 
 
 def data_of(item: Item) -> bytes:

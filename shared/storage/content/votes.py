@@ -63,7 +63,9 @@ class Votes(Repository):
     def tallies(self, ids: Iterable[str]) -> dict[str, Tally]:
         """Tallies by article id. Articles that never had a vote are left out."""
         keys = {article_key(article, "tally"): article for article in ids}
-        return {keys[key]: _tally(item) for key, item in self._table.get_many(keys).items()}
+        return {
+            keys[key]: tally_from_item(item) for key, item in self._table.get_many(keys).items()
+        }
 
     def counted(
         self, listings: Sequence[Listing], reader_id: str, maybe_voted: Iterable[str]
@@ -73,7 +75,7 @@ class Votes(Repository):
         own = {_vote_key(reader_id, article): article for article in maybe_voted}
         items = self._table.get_many([*tallies, *own])
         counted = [
-            replace(listing, tally=_tally(items[key]) if key in items else Tally())
+            replace(listing, tally=tally_from_item(items.get(key)))
             for listing, key in zip(listings, tallies, strict=True)
         ]
         return counted, {
@@ -142,8 +144,8 @@ def _follow_ups(articles: Sequence[Article], now: int) -> list[Write]:
     ]
 
 
-def _tally(item: Item) -> Tally:
-    return Tally(int(item["up"]), int(item["down"]), int(item["unearned"]))
+def tally_from_item(item: Item | None) -> Tally:
+    return Tally(int(item["up"]), int(item["down"]), int(item["unearned"])) if item else Tally()
 
 
 def _vote_key(reader_id: str, article_id: str) -> Key:

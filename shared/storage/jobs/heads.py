@@ -13,16 +13,14 @@ import secrets
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from io import BytesIO
 from typing import Any, TypeVar
 
-from msgspec import Raw
 from msgspec.structs import replace
 
 from shared.core.errors import ConflictError, DamagedError, StorageError
 from shared.core.records import Record, stable_id
 from shared.core.times import HOUR
-from shared.storage.backends.codec import Codec
+from shared.storage.backends.codec import Codec, is_whole
 from shared.storage.backends.protocols import Blobs, Delete, Key, Put, Table, Update, Write
 from shared.storage.holdings import Backup, Holding, Origin
 from shared.storage.jobs.commits import commit, swap_write, sweep
@@ -102,7 +100,7 @@ class Heads:
         """Raises DamagedError unless the blob is there and whole, whatever its schema."""
         content = self.content(blob)
         # A blob of 0.1.0 has no checksum, so it is whole if its container opens.
-        if _checksum(blob) is None and not _opens(content):
+        if _checksum(blob) is None and not is_whole(content):
             raise DamagedError(f"The blob {blob} is damaged.")
 
     def load(
@@ -227,19 +225,6 @@ def check_content(blob: str, content: bytes) -> None:
 def _checksum(blob: str) -> int | None:
     name = _NAME.fullmatch(blob)
     return int(name["checksum"], 16) if name and name["checksum"] else None
-
-
-def _opens(content: bytes) -> bool:
-    """Whether this is a whole numpy archive, which is a zip file, or a whole record."""
-    from zipfile import BadZipFile, ZipFile  # imported here, to keep it out of every cold start
-
-    try:
-        if content.startswith(b"PK"):
-            return ZipFile(BytesIO(content)).testzip() is None
-        Codec(Raw, version=1).decode(content)
-    except (BadZipFile, EOFError, ValueError, StorageError):
-        return False
-    return True
 
 
 def _name(stem: str, part: str, content: bytes) -> str:

@@ -9,9 +9,11 @@ from pathlib import Path
 import psutil
 import pytest
 import urllib3
+from msgspec.structs import replace
 
 from functions.api.http.calls import Site
 from shared.services.accounts.auth import Accounts
+from shared.storage.readers import passwords
 from tests.functions.api.pages.visitor import PASSWORD, Visitor
 from tests.support.http import serving
 from tests.support.waiting import eventually
@@ -113,7 +115,9 @@ def test_a_session_lives_in_a_secure_cookie_from_signing_in_to_signing_out(visit
     assert ines.open("/account").path.startswith("/sign-in")
 
 
-def test_one_visitors_failures_lock_out_nobody_else(visitor_at):
+def test_one_visitors_failures_lock_out_nobody_else(visitor_at, monkeypatch):
+    quick = replace(passwords._NO_PASSWORD, cost=passwords._COST)  # for unknown names
+    monkeypatch.setattr(passwords, "_NO_PASSWORD", quick)
     guesser = visitor_at("127.0.0.2")
 
     def guess(number):

@@ -4,15 +4,18 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import cycle, islice
 from math import ceil, log
+from statistics import median
 from typing import NamedTuple
 
-from benchmarks.cost.day import ARTICLES, PROCESS_LIFE
+from benchmarks.cost.day import ARTICLES
 from benchmarks.cost.meter import Used
+from functions.search import digests
 from functions.search.documents import hashed
-from functions.search.manifest import CATALOGUE, IndexStore, Segment
+from functions.search.manifest import IndexStore, Segment
 from functions.search.postings import block_of
-from functions.search.tiers import FULL_WORDS, next_merge
-from shared.core.times import DAY
+from functions.search.ranking import MEANING_DEPTH
+from functions.search.segments import catalogue_of, postings_of
+from functions.search.tiers import DIGEST_FAN_IN, DIGEST_MERGES, FULL_WORDS, next_merge
 from shared.storage.backends.limits import item_size
 from shared.storage.backends.usage import read_units
 from shared.storage.store import Store
@@ -66,7 +69,9 @@ def extrapolate(
     index = IndexStore(store.table)
     blocks = {segment: _block_sizes(index, segment) for segment in index.manifest().segments}
     largest = max(blocks, key=lambda segment: segment.words)
-    catalogue, *postings = blocks[largest]
+    digest = _digest_sizes(index, largest)
+    digested = sum(digest) / largest.articles * ARTICLES  # bytes a day
+    table["search digests"] = digested * DAYS
 
     def units(articles: int) -> float:
         """To write or delete a segment, going by the stored one that is nearest in size."""
@@ -82,28 +87,44 @@ def extrapolate(
     )
     merged = (sum((passing + full).elements()) / DAYS) - ARTICLES
     search = {"write units": once + 2 * twice, "read units": twice / 4, "cpu": merged * _MERGE_CPU}
+    # A digest is written once, and at each merge read, deleted and written again.
+    digest_units = sum(ceil((size + _KEY_BYTES) / 1024) for size in digest) * digested / sum(digest)
+    search["write units"] += digest_units * (1 + 2 * DIGEST_MERGES)
+    search["read units"] += (once + digest_units * DIGEST_MERGES) / 8
     segments = full.total()
-    # Each word that was sought takes its block from every full segment. None counts as cached.
-    a_segment = sum(
-        times * read_units([postings[_block_of(word, largest)]], consistent=False)
+    # The largest digests, and on average half of a merge's worth of each smaller size.
+    in_largest = DIGEST_FAN_IN**DIGEST_MERGES
+    parts = segments / in_largest + DIGEST_MERGES * (DIGEST_FAN_IN - 1) / 2
+    growth = segments * FULL_WORDS / largest.words / parts  # of a word's postings in a mean digest
+    # Each word that was sought takes its block from every digest. None counts as cached.
+    a_digest = sum(
+        times * read_units([ceil(_block_size(word, digest, growth))], consistent=False)
         for word, times in sought.items()
     )
-    catalogues = read_units([catalogue], consistent=False) / largest.articles * ARTICLES * DAYS
+    # At worst each word is a query of its own, whose best matches are all on different pages.
+    pages = sum(sought.values()) * MEANING_DEPTH / 2
     api = {
-        "read units": a_segment * segments + DAY / PROCESS_LIFE * catalogues,
-        "cpu": views * ARTICLES * DAYS * _VIEW_CPU + sum(sought.values()) * segments * _BLOCK_CPU,
+        "read units": a_digest * parts + pages,
+        "cpu": views * ARTICLES * DAYS * _VIEW_CPU + sum(sought.values()) * parts * _BLOCK_CPU,
     }
     return Archive(table, segments, {"search": Used(search), "api": Used(api)})
 
 
 def _block_sizes(index: IndexStore, segment: Segment) -> list[int]:
-    """The catalogue's comes first."""
-    wanted = [(segment.name, number) for number in range(CATALOGUE, segment.blocks)]
-    return [len(block) for block in index.read([segment], wanted).values()]
+    return [len(block) for block in index.read_blocks(segment, segment.block_numbers)]
 
 
-def _block_of(word: str, segment: Segment) -> int:
-    return block_of(int.from_bytes(hashed(stem(word, "english")), "little"), segment.blocks)
+def _digest_sizes(index: IndexStore, segment: Segment) -> list[int]:
+    rows = catalogue_of(index, [segment])
+    blocks = digests.digest(postings_of(index, segment), rows, rows.present, rows.words.mean())
+    return [len(block) for block in blocks]
+
+
+def _block_size(word: str, digest: Sequence[int], growth: float) -> float:
+    """In a larger digest. What a block has beyond the usual size is taken to be the word's own."""
+    term = int.from_bytes(hashed(stem(word, "english")), "little")
+    usual = median(digest)
+    return usual + max(digest[block_of(term, len(digest))] - usual, 0) * growth
 
 
 def _segments(batches: Iterable[int], words: int) -> tuple[Counter[int], Counter[int]]:

@@ -92,7 +92,12 @@ def search(
         exact=ranking != Ranking.BM25 or any(len(phrase) > 1 for phrase in phrases),
         timed=order == Order.NEW or query.has_dates or not query.weights,
     )
-    rows_at = partial(reader.rows, found.view)
+    known_rows: dict[int, Row] = {}
+
+    def rows_at(numbers: list[int]) -> list[Row]:
+        if unknown := [number for number in numbers if number not in known_rows]:
+            known_rows.update(zip(unknown, reader.rows(found.view, unknown), strict=True))
+        return [known_rows[number] for number in numbers]
 
     def by_meaning(best: list[int], scores: Scores) -> Scores:
         return meaning.gains(

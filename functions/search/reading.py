@@ -92,8 +92,7 @@ class IndexReader:
         """Those rows' ids, languages and embeddings, in one round trip."""
         located = view.manifest.locate(numbers)
         places = [pages.locate(segment, row) if segment.pages else None for segment, row in located]
-        wanted = {place[0]: pages.unpack for place in places if place}
-        blocks = self._read(view.manifest, wanted)
+        blocks = self._read(view.manifest, {place[0]: pages.unpack for place in places if place})
         # A segment from before pages answers from its catalogue, until the rebuild replaces it.
         ids, languages = view.catalogue.ids, view.catalogue.languages
         return [

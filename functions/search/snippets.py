@@ -5,6 +5,7 @@ from bisect import bisect
 from collections.abc import Collection, Iterator
 from html import escape
 from itertools import accumulate, pairwise
+from string import ascii_lowercase
 
 from functions.search.documents import readings
 from shared.text.affixes import takes_particles
@@ -18,7 +19,7 @@ _REACH = 150
 # Occurrences tried per word. Later ones seldom make a better passage.
 _USES_TRIED = 5
 # The non-ASCII punctuation that most often comes straight before a word.
-_BEFORE_WORDS = [mark.encode() for mark in "“‘—"]
+_BEFORE_WORDS = re.compile("“|‘|—".encode())
 
 
 class Highlighter:
@@ -42,6 +43,9 @@ class Highlighter:
         # Most forms of a word begin with the prefix it shares with its stem, and find() is quick.
         self._prefixes = {_shared_prefix(*pair) for pair in stems.items() if pair[0].isascii()}
         self._all_ascii = all(map(str.isascii, stems))
+        # An English stem keeps its first letter, so most plain words need no stemming.
+        initials = {word[0] for word in stems} if language == "english" else ascii_lowercase
+        self._initials = "".join(initials).encode()
         self._marked: dict[bytes, str] = {}
 
     def snippet(self, text: str) -> str:
@@ -95,18 +99,23 @@ class Highlighter:
         return "".join([*pieces, self._with_words_marked(encoded[done:])]).strip()
 
     def _with_words_marked(self, encoded: bytes) -> str:
-        pieces, done, at = [], 0, 0
+        pieces, done, end = [], 0, -1
         for chunk in blanked(encoded).split(b" "):
+            start = end + 1
+            end = start + len(chunk)
+            if not chunk or (chunk[0] not in self._initials and chunk.rstrip(b".,").isalpha()):
+                continue
             if self._unspaced or not self._terms.isdisjoint(self._terms_of(chunk)):
-                written = encoded[at : at + len(chunk)]
+                written = encoded[start:end]
                 if written not in self._marked:
                     self._marked[written] = self._mark(written.decode())
-                pieces += [escape(encoded[done:at].decode()), self._marked[written]]
-                done = at + len(chunk)
-            at += len(chunk) + 1
+                pieces += [escape(encoded[done:start].decode()), self._marked[written]]
+                done = end
         return "".join([*pieces, escape(encoded[done:].decode())])
 
     def _mark(self, chunk: str) -> str:
+        if not self._unspaced and (bare := chunk.rstrip(".,")).isascii() and bare.isalpha():
+            return f"<mark>{bare}</mark>{chunk[len(bare) :]}"  # most are one plain word
         pieces, done = [], 0
         marks = [
             (start, end)
@@ -157,10 +166,7 @@ class _PhraseFinder:
 
 
 def _plain(encoded: bytes) -> bytes:
-    plain = blanked(encoded)
-    for mark in _BEFORE_WORDS:
-        plain = plain.replace(mark, b" " * len(mark))
-    return plain
+    return _BEFORE_WORDS.sub(b"   ", blanked(encoded))  # each has three bytes
 
 
 def _as_written(words: tuple[str, ...]) -> list[str]:
@@ -190,11 +196,13 @@ def _find(text: bytes, needle: bytes) -> Iterator[int]:
 
 def _best_start(uses: list[tuple[int, str]]) -> int:
     """The offset of the first use that has the most distinct terms within _REACH after it."""
-    best, most = 0, 0
+    best, most, distinct = 0, 0, len({term for _, term in uses})
     for index, (start, _) in enumerate(uses):
         within = {term for _, term in uses[index : bisect(uses, (start + _REACH + 1,))]}
         if len(within) > most:
             best, most = start, len(within)
+        if most == distinct:
+            break
     return best
 
 

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, lru_cache, partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from functions.search import meaning
 from functions.search.formulas import Scores
@@ -23,13 +23,14 @@ from shared.storage.store import Store
 
 __all__ = ["Hit", "Order", "Ranking", "Results", "search"]
 
+T = TypeVar("T")
+
 # Edits can shift ranks between pages. Look this many ranks either way for the cursor's article.
 _DRIFT = 20
 # Pages' worth of hits read to fill one when summaries have muted words. Then it is left short.
 _MAX_FILLS = 10
 _NO_MUTES = Mutes()
 
-# On AWS each read is a round trip, so independent reads run concurrently.
 _pool = ThreadPoolExecutor(thread_name_prefix="search")
 
 
@@ -72,7 +73,7 @@ def search(
     """A page of the articles that match. Without snippets, no article's text is read."""
     text = text.encode(errors="replace").decode()
     query, reader = parse(text, int(time.time()) if now is None else now), _reader(store)
-    board = _pool.submit(lists.current)
+    board = _begin(store, lists.current)
     manifest = reader.stored.manifest()
     cursors = Cursors(_Position, short_id(text, order, ranking))
     generation, offset, last, dropped = cursors.decode(cursor) or _Position(manifest.generation)
@@ -107,15 +108,15 @@ def search(
     depth = offset + limit * (_MAX_FILLS if mutes else 1) + (_DRIFT if cursor else 0)
     ranked = rank(found, query, muted, ranking, order, depth, by_meaning)
     start = _resume(ranked.rows, rows_at, offset, last) if cursor else 0
-    highlighter, snapshot = cache(partial(Highlighter, query.sought)), board.result()
+    highlighter, snapshot = cache(partial(Highlighter, query.sought)), board()
 
     def hits_of(page: slice) -> list[Hit]:
         rows = {row.id.hex(): row for row in rows_at(ranked.rows[page])}
         scores = dict(zip(rows, ranked.scores[page], strict=True))
-        bodies = _pool.submit(store.articles.bodies, rows if snippets else ())
+        bodies = _begin(store, partial(store.articles.bodies, rows if snippets else ()))
 
         def snippet(article: Article) -> str:
-            body = bodies.result().get(article.id, Body())
+            body = bodies().get(article.id, Body())
             language = rows[article.id].language
             return highlighter(language).snippet(body.text or article.summary or article.title)
 
@@ -139,6 +140,11 @@ def search(
         following = cursors.encode(_Position(generation, start, last, dropped))
     total = max(ranked.total - dropped, len(hits))
     return Results(hits, total, following, ranked.muted + dropped, query.notes)
+
+
+def _begin(store: Store, read: Callable[[], T]) -> Callable[[], T]:
+    """Starts a read, and returns what gives its result. Locally, a thread would only slow it."""
+    return _pool.submit(read).result if store.table.is_remote else cache(read)
 
 
 def _resume(

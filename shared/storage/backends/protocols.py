@@ -50,6 +50,8 @@ class Table(Protocol):
     """A key-value table modelled on DynamoDB. The attribute names "pk" and "sk" are reserved."""
 
     usage: Usage
+    # Whether a read waits on the network, so that it pays to make several at once.
+    is_remote: bool
     # For this long after a transaction is sent, a query may see only some of its writes.
     transaction_seconds: float
     # The rate that background writes to one partition key should stay under. None is unlimited.

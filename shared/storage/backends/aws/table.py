@@ -38,6 +38,7 @@ _TRANSIENT_REASONS = {
 class DynamoTable(Table):
     # A transaction's items become visible one by one, usually within milliseconds.
     transaction_seconds = 1.0
+    is_remote = True
     # A partition takes 1,000 units a second, and holds many keys.
     writes_a_second_to_a_key: int | None = 75
 

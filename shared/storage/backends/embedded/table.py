@@ -39,6 +39,7 @@ class _Change(NamedTuple):
 
 class SqliteTable(Table):
     transaction_seconds = 0.0
+    is_remote = False
     writes_a_second_to_a_key: int | None = None
 
     def __init__(self, database: Database, usage: Usage) -> None:

@@ -4,9 +4,9 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, lru_cache, partial
-from typing import NamedTuple, TypeVar
+from typing import Concatenate, NamedTuple, ParamSpec, TypeVar
 
-from functions.search import meaning
+from functions.search import meaning, unindexed
 from functions.search.formulas import Scores
 from functions.search.manifest import IndexStore
 from functions.search.pages import Row
@@ -15,7 +15,7 @@ from functions.search.reading import IndexReader
 from functions.search.snippets import Highlighter
 from functions.search.syntax import Phrase, muted_options, parse
 from shared.core.cursors import Cursors, Unsigned, short_id
-from shared.core.errors import ExpiredCursorError
+from shared.core.errors import DamagedError, ExpiredCursorError
 from shared.core.records import Article, Body, Listing
 from shared.models.reader.mutes import Mutes
 from shared.services.lists import Lists
@@ -24,6 +24,7 @@ from shared.storage.store import Store
 __all__ = ["Hit", "Order", "Ranking", "Results", "search"]
 
 T = TypeVar("T")
+P = ParamSpec("P")
 
 # Edits can shift ranks between pages. Look this many ranks either way for the cursor's article.
 _DRIFT = 20
@@ -57,7 +58,27 @@ class _Position(NamedTuple):
     muted: Unsigned = 0  # hits that earlier pages dropped for a word in their summaries
 
 
+def _with_reader(
+    answer: Callable[Concatenate[IndexReader, Store, P], Results],
+) -> Callable[Concatenate[Store, P], Results]:
+    """Supplies the store's index or, while that is damaged, one of the newest articles."""
+
+    def ask(store: Store, /, *arguments: P.args, **options: P.kwargs) -> Results:
+        reader = _reader(store)
+        try:
+            return answer(reader, store, *arguments, **options)
+        except DamagedError:
+            manifest = reader.stored.manifest()
+            reader.stored.mark_suspect(manifest)
+            results = answer(_stand_in(store, manifest.generation), store, *arguments, **options)
+            return results._replace(notes=[*results.notes, unindexed.NOTE])
+
+    return ask
+
+
+@_with_reader
 def search(
+    reader: IndexReader,
     store: Store,
     lists: Lists,
     text: str,
@@ -72,7 +93,7 @@ def search(
 ) -> Results:
     """A page of the articles that match. Without snippets, no article's text is read."""
     text = text.encode(errors="replace").decode()
-    query, reader = parse(text, int(time.time()) if now is None else now), _reader(store)
+    query = parse(text, int(time.time()) if now is None else now)
     board = _begin(store, lists.current)
     manifest = reader.stored.manifest()
     cursors = Cursors(_Position, short_id(text, order, ranking))
@@ -162,3 +183,8 @@ def _resume(
 @lru_cache(1)
 def _reader(store: Store) -> IndexReader:
     return IndexReader(IndexStore(store.table))
+
+
+@lru_cache(1)
+def _stand_in(store: Store, generation: int) -> IndexReader:
+    return IndexReader(unindexed.NewestArticles(store, generation))

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from functions.search import tiers
 from functions.search.job import index, reindex
 from functions.search.manifest import IndexStore, Segment
-from shared.core.errors import ExpiredCursorError, InvalidInputError, StorageError
+from shared.core.errors import ExpiredCursorError, InvalidInputError
 from shared.core.records import Body
 from shared.storage.backends.protocols import Delete
 from tests.support.clock import NOON
@@ -51,13 +51,13 @@ def test_a_cursor_serves_only_its_own_query_and_index(run, indexed, find):
         find("comet", cursor=cursor)
 
 
-def test_reindex_mends_an_index_that_has_lost_its_items(run, indexed, titles):
+def test_reindex_mends_an_index_that_has_lost_its_items(run, indexed, titles, find):
     indexed(article("Comet seen", NOON))
     table = run.store.table
     table.write_many([Delete(key) for key, _ in table.scan() if "segment#" in key.partition])
-    with pytest.raises(StorageError, match="reindex"):
-        titles("comet")
+    assert "being rebuilt" in find("comet").notes[0]
     assert reindex(run) == {"articles indexed": 1}
+    assert find("comet").notes == []
     assert titles("comet") == ["Comet seen"]
 
 

@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from functions.adapt.job import adapt
+from functions.search.manifest import IndexStore, keys_of_block
 from newsvane.scheduler import tick
 from shared.core.errors import NewerFormatError
 from shared.core.times import MINUTE
@@ -13,6 +14,7 @@ from shared.models.features.context import Context
 from shared.models.popularity.vane import profiles as vane
 from shared.services.damage import find_damage, known_damage
 from shared.services.predictions import serving_ranker
+from shared.storage.backends.protocols import Delete, Put
 from shared.storage.store import open_embedded
 from tests.released.sample import FOLDER
 from tests.support.samples import about, publish
@@ -181,3 +183,20 @@ def test_blobs_of_the_first_release_are_checked_without_checksums(tmp_path):
         truncate(store, blobs[part])
 
     assert {damage.part for damage in find_damage(store)} == {"board", "context"}
+
+
+@pytest.mark.parametrize("is_deleted", [True, False])
+@pytest.mark.parametrize("block", [-1, 0])
+def test_search_covers_the_newest_articles_until_the_index_is_rebuilt(run, api, block, is_deleted):
+    [key] = keys_of_block(IndexStore(run.store.table).manifest().segments[0], block)
+    content = run.store.table.get(key)["data"]
+    run.store.table.write(Delete(key) if is_deleted else Put(key, {"data": content[:-9]}))
+
+    meanwhile = api.get("/search", q="comet -sourdough", limit=50)
+    ticks(run, 1)
+    after = api.get("/search", q="comet -sourdough", limit=50)
+
+    assert "being rebuilt" in meanwhile["notes"][0]
+    assert after["notes"] == []
+    assert {item["id"] for item in meanwhile["items"]} == {item["id"] for item in after["items"]}
+    assert after["items"]

@@ -23,6 +23,7 @@ _UNLISTING = 10 * MINUTE
 _GRACE = HOUR
 # Time until a kept article is checked again. A nightly read would cost more than its storage.
 _SPARED_FOR = 30 * DAY
+_SUSPECT_GAP = 7 * DAY
 
 
 def retain(run: Run) -> Counts:
@@ -111,4 +112,13 @@ def _partition(
 
 def _cutoff(run: Run) -> int:
     days = run.settings.retention_days
-    return 0 if days is None else max(run.clock() - days * DAY, 0)
+    return 0 if days is None else max(_trusted_time(run) - days * DAY, 0)
+
+
+def _trusted_time(run: Run) -> int:
+    """Now, unless a long gap between runs has just ended: that may be a leap of the clock."""
+    now = run.clock()
+    for start, end in run.store.runs.gaps(limit=1):
+        if start is not None and end - start > _SUSPECT_GAP and now - end < DAY:
+            return min(start, now)
+    return now

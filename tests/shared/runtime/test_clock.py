@@ -1,5 +1,7 @@
 """A clock that leaps ahead and is put right, and one that falls behind."""
 
+from dataclasses import replace
+
 import pytest
 
 from functions.api.http.calls import Site
@@ -66,6 +68,15 @@ def test_after_a_run_with_the_clock_ahead_the_site_goes_on_as_before(run, clock,
     waiting = [entry.due for work in Work for entry in run.store.pending.entries(work)]
     assert max(waiting, default=0) <= clock() + HOUR
     assert not list(run.store.table.query("litter#search"))
+
+
+def test_one_run_with_the_clock_ahead_gives_retention_nothing(run, clock, post):
+    post(1, after=0)
+    post(1, after=2 * DAY)
+    clock.advance(60 * DAY)
+    tick(replace(run, settings=run.settings.model_copy(update={"retention_days": 30})))
+    assert titles(run, Sort.NEW) == ["Post 1"]
+    assert first_seen(run)
 
 
 def test_a_site_whose_first_run_was_ahead_recovers_too(run, clock, post):

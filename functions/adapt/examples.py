@@ -40,6 +40,7 @@ def due_articles(
             votes = Listing(article, arrival.story, arrival.predicted, tally).weighted_votes
             category = category_key(arrival.category or article.category)
             example = TrainingExample(arrival.features, outcome, learned, article.id)
-            prediction = JudgedPrediction(category, arrival.predicted, votes)
+            shown_to = 1 if article.history else outcome.seen
+            prediction = JudgedPrediction(category, arrival.predicted, votes, shown_to)
             due.append(DueArticle(article.id, example, prediction, before))
     return due

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from shared.core.batches import batched
+from shared.core.times import DAY
 from shared.models.features.embedding import unpack_embeddings
 from shared.models.features.features import BYTE_MAX, Features
 from shared.models.sparse import Floats, InvertedIndex, group_sums, unit_length
@@ -35,6 +36,9 @@ _SHARPNESS = 3.0
 _ACROSS_CATEGORIES = 0.7
 # Added for articles of one source, and again for those of one category.
 _SAME_ORIGIN = 0.02
+# Under drift, this share of a similarity lasts, and the rest falls by 1/e in _DRIFT_TIME.
+_LASTING = 0.3
+_DRIFT_TIME = 7 * DAY
 _MIN_IDF = 0.05
 # Embeddings are rounded to this grid, on which single-precision dot products are exact. A score
 # is then the same whatever else is in its batch.
@@ -53,11 +57,21 @@ class Support(NamedTuple):
 class KernelRidge:
     """Scores articles by their similarity to labelled ones. Unfamiliar articles score near 0."""
 
-    def __init__(self, examples: Sequence[Features], targets: ArrayLike, weights: ArrayLike):
-        """Each example has a target and a weight above 0. The caller chooses which to keep."""
+    def __init__(
+        self,
+        examples: Sequence[Features],
+        targets: ArrayLike,
+        weights: ArrayLike,
+        *,
+        drifts: bool = False,
+    ) -> None:
+        """Each example has a target and a weight above 0. The caller chooses which to keep.
+
+        With `drifts`, articles far apart in time are less alike, so new labels overrule old ones.
+        """
         if len(examples) > MAX_EXAMPLES:
             raise ValueError(f"Kernel ridge takes at most {MAX_EXAMPLES} examples.")
-        self._examples = _Vectors(examples)
+        self._examples = _Vectors(examples, drifts)
         self._targets = np.asarray(targets, np.float64)
         noise = np.diag(1 / np.asarray(weights, np.float64))
         covariance = self.similarities(examples) + noise
@@ -96,7 +110,7 @@ class KernelRidge:
         vectors = _Vectors([article])
         terms, examples, products = self._examples.match(vectors)
         duals = self._inverse_without(without) @ self._targets
-        [factors] = self._examples.term_share(vectors) * self._examples.category_factor(vectors)
+        [factors] = self._examples.term_share(vectors) * self._examples.closeness(vectors)
         return group_sums(terms, products * (duals * factors)[examples], len(article.terms))
 
     def _inverse_without(self, example: int | None) -> Floats:
@@ -120,8 +134,9 @@ def pairwise_similarities(articles: Sequence[Features]) -> Floats:
 class _Vectors:
     """Articles as arrays. Each comparison gives a row for each of `others`, a column for these."""
 
-    def __init__(self, articles: Sequence[Features]) -> None:
-        self.count = len(articles)
+    def __init__(self, articles: Sequence[Features], drifts: bool = False) -> None:
+        self.count, self.drifts = len(articles), drifts
+        self.times = np.array([article.time for article in articles], np.float64)
         self.rows = np.repeat(np.arange(self.count), [len(article.terms) for article in articles])
         self.keys = _hashes([*chain.from_iterable(article.terms for article in articles)])
         counts = np.frombuffer(b"".join(article.counts for article in articles), np.uint8)
@@ -145,15 +160,21 @@ class _Vectors:
         same_source = np.equal.outer(others.sources, self.sources) & (self.sources != 0)
         same_category = np.equal.outer(others.categories, self.categories)
         origin = _SAME_ORIGIN * same_source + _SAME_ORIGIN * same_category
-        similarities: Floats = content * self.category_factor(others) + origin
+        similarities: Floats = content * self.closeness(others) + origin
         return similarities
 
     def term_share(self, others: "_Vectors") -> Floats:
         """Between two articles that have no embedding, the terms take its share."""
         return np.where(np.outer(~others.is_embedded, ~self.is_embedded), 1, 1 - _EMBEDDING_SHARE)
 
-    def category_factor(self, others: "_Vectors") -> Floats:
-        return np.where(np.equal.outer(others.categories, self.categories), 1, _ACROSS_CATEGORIES)
+    def closeness(self, others: "_Vectors") -> Floats:
+        """The factor on the similarity of content, for articles apart in category or in time."""
+        same_category = np.equal.outer(others.categories, self.categories)
+        factors = np.where(same_category, 1, _ACROSS_CATEGORIES)
+        if self.drifts:
+            apart = np.abs(np.subtract.outer(others.times, self.times))
+            factors *= _LASTING + (1 - _LASTING) * np.exp(-apart / _DRIFT_TIME)
+        return factors
 
     def match(self, others: "_Vectors") -> tuple[NDArray[np.intp], NDArray[np.intp], Floats]:
         """For each shared term: its place in `others`, the row here, and the weights' product."""

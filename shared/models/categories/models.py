@@ -9,24 +9,20 @@ from shared.core.records import DEFAULT_CATEGORY
 from shared.models.categories.classifier import Classifier, TermCounts
 from shared.models.categories.naive_bayes import NaiveBayes
 from shared.models.categories.svm import LinearSvm
-from shared.text.languages import SAMPLE_LENGTH, detect_language
-from shared.text.terms import content_terms
+from shared.models.features.analysis import analyse
 
 DEFAULT_MODEL = "margins"
 MODELS: dict[str, type[Classifier]] = {DEFAULT_MODEL: LinearSvm, "naive-bayes": NaiveBayes}
 
 # Bounds training time: each category needs its own pass over the examples.
 MAX_CATEGORIES = 100
-# Characters of text to classify by. More raised cross-validated accuracy by less than .001.
-OPENING_LENGTH = 3000
 _TITLE_WEIGHT = 2
 _DIGIT = re.compile(r"\d")
 
 
 def count_terms(title: str, text: str) -> TermCounts:
-    language = detect_language(f"{title} {text[:SAMPLE_LENGTH]}")
-    heading = content_terms(title, language)
-    opening = content_terms(text[:OPENING_LENGTH], language)
+    analysis = analyse(title, text)
+    heading, opening = analysis.title, analysis.text
     counts = Counter(heading * _TITLE_WEIGHT + opening)
     # Chinese and Japanese terms are character pairs. Single characters have meaning, so add them.
     if any(map(is_character_pair, heading)):

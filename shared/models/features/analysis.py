@@ -1,7 +1,7 @@
 """The one reading of an article's words, from which every model's input comes."""
 
 import string
-from typing import NamedTuple
+from functools import cached_property
 
 from shared.models.features.embedding import packed_embedding
 from shared.text.languages import SAMPLE_LENGTH, detect_language
@@ -11,23 +11,33 @@ from shared.text.terms import content_terms
 _OPENING = 2500
 
 
-class Analysis(NamedTuple):
-    """What depends on the article alone. Context adds what depends on the articles before it."""
+class Analysis:
+    """What depends on the article alone, each part computed when it is first asked for.
 
-    language: str
-    title: list[str]  # terms in order, without stop words
-    text: list[str]  # likewise, of the opening
-    embedding: bytes
+    Context adds what depends on the articles before it.
+    """
+
+    def __init__(self, title: str, text: str) -> None:
+        self.language = language_of(title, text)
+        self._title, self._opening = title, opening(text)
+
+    @cached_property
+    def title(self) -> list[str]:
+        """The title's terms in order, without stop words."""
+        return content_terms(self._title, self.language)
+
+    @cached_property
+    def text(self) -> list[str]:
+        """The opening's terms in order, without stop words."""
+        return content_terms(self._opening, self.language)
+
+    @cached_property
+    def embedding(self) -> bytes:
+        return packed_embedding(self._title, self._opening, self.language)
 
 
 def analyse(title: str, text: str) -> Analysis:
-    language, text = language_of(title, text), opening(text)
-    return Analysis(
-        language,
-        content_terms(title, language),
-        content_terms(text, language),
-        packed_embedding(title, text, language),
-    )
+    return Analysis(title, text)
 
 
 def language_of(title: str, text: str) -> str:

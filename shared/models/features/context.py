@@ -67,8 +67,8 @@ class Context:
         return self._describe(draft, remember=False)
 
     def _describe(self, draft: Draft, *, remember: bool) -> bytes:
-        language, title, text, embedding = analyse(draft.title, draft.text)
-        running_text = title + text
+        analysis = analyse(draft.title, draft.text)
+        title, running_text = analysis.title, analysis.title + analysis.text
         counted = Counter(title * (TITLE_WEIGHT - 1) + running_text)
 
         terms, title_terms = list(counted), len(set(title))
@@ -107,13 +107,13 @@ class Context:
             rarities=idfs.tobytes(),
             nearby=find_nearby(terms, running_text),
             title=_storable(draft.title, MAX_TITLE_LENGTH),
-            language=language,
+            language=analysis.language,
             title_terms=title_terms,
             leading=leading.astype(np.uint8).tobytes(),
             source=source,
             address=address,
             moment=_RECENCY.pack(*recency),
-            embedding=embedding,
+            embedding=analysis.embedding,
             schema=SCHEMA,
         ).to_bytes()
 

@@ -17,10 +17,10 @@ from shared.models.lists.coverage import folded
 
 # The head start for an outstanding prediction, if predictions have done no better than chance, and
 # once their skill reaches _PROVEN_SKILL. The longer lets a daily visitor find it on top.
-_UNPROVEN_LEAD, _PROVEN_LEAD = 8 * HOUR, 40 * HOUR
+_UNPROVEN_LEAD, _PROVEN_LEAD = 8 * HOUR, 44 * HOUR
 _PROVEN_SKILL = 0.4
 # A prediction is outstanding this many standard deviations above those of the newest articles.
-_OUTSTANDING = 3
+_OUTSTANDING = 2.5
 _COMPARED_WITH = 500
 # In percentile points. Smaller differences are not magnified.
 _MIN_DEVIATION = 3

@@ -18,12 +18,18 @@ _BANDS = 5
 # Smoothing prior: the skill assumed until votes show otherwise, and its weight in voted articles.
 ASSUMED_SKILL = 0.3
 _PRIOR_VOTED = 20
+# The most skill that counts where views are unknown. Readers vote on what they are shown, so there
+# a prediction makes itself come true.
+_UNVERIFIED_SKILL = 0.05
+# Smoothing prior, in views without a vote, so that one view decides little.
+_PRIOR_VIEWS = 2
 
 
 class JudgedPrediction(Record, frozen=True, array_like=True):
     category: str  # as category_key gives it
     predicted: float
     votes: float
+    views: int | None = None  # None where unknown; 1 for imported votes, which no list here swayed
 
 
 class Week(Record, frozen=True):
@@ -63,19 +69,23 @@ class TrackRecord(Record, frozen=True):
 
 
 def _skill_of_day(predictions: Sequence[JudgedPrediction]) -> tuple[float, int]:
-    """The slope of the predictions' ranks on the votes' ranks, and the number of voted articles.
+    """The slope of the predictions' ranks on those of votes per view, and the articles voted on.
 
     Unlike Spearman's correlation, the slope does not shrink when few articles have a vote.
     """
     from shared.models.popularity.metrics import ranks
 
-    middle = (len(predictions) + 1) / 2
-    predicted = ranks([prediction.predicted for prediction in predictions]) - middle
-    votes = ranks([prediction.votes for prediction in predictions]) - middle
-    if not (predicted.any() and votes.any()):
+    shown = [judged for judged in predictions if judged.votes or judged.views != 0]
+    middle = (len(shown) + 1) / 2
+    predicted = ranks([judged.predicted for judged in shown]) - middle
+    per_view = [judged.votes / ((judged.views or 1) + _PRIOR_VIEWS) for judged in shown]
+    rates = ranks(per_view) - middle
+    if not (predicted.any() and rates.any()):
         return 0, 0
-    voted = sum(prediction.votes != 0 for prediction in predictions)
-    return float(predicted @ votes / (votes @ votes)), voted
+    slope = float(predicted @ rates / (rates @ rates))
+    if not any(judged.views for judged in shown):
+        slope = min(slope, _UNVERIFIED_SKILL)
+    return slope, sum(judged.votes != 0 for judged in shown)
 
 
 def _summarise(ended: int, predictions: Sequence[JudgedPrediction]) -> Week | None:

@@ -3,6 +3,7 @@ import random
 import numpy as np
 import pytest
 
+from shared.core.times import DAY
 from shared.models.features.context import Context
 from shared.models.features.features import read_features
 from shared.models.kernel import MAX_EXAMPLES, KernelRidge
@@ -12,8 +13,8 @@ ENGLISH = "comet orbit rocket telescope bread oven butter goal coach striker ban
 GREEK = "κομήτης τροχιά πύραυλος ψωμί φούρνος βούτυρο γκολ προπονητής"
 
 
-def about(title, category="news", source=None):
-    return read_features(Context().peek(Draft(title, category, 0, source=source)))
+def about(title, category="news", source=None, day=0):
+    return read_features(Context().peek(Draft(title, category, day * DAY, source=source)))
 
 
 def labelled(seed, count=12):
@@ -79,6 +80,17 @@ def test_a_score_rests_on_the_voted_article_and_the_term_that_it_shares():
     assert supports[0].example == 1
     assert 2 not in [support.example for support in supports]
     assert probe.terms[model.term_effects(probe).argmax()] == "comet"
+
+
+def test_under_drift_one_new_label_overrules_several_old_ones():
+    examples = [about("comet", day=day) for day in (0, 1, 2, 30)]
+    steady, drifting = (
+        KernelRidge(examples, [1, 1, 1, -1], [3] * 4, drifts=drifts).predict(
+            [about("comet", day=31)]
+        )
+        for drifts in (False, True)
+    )
+    assert steady > 0 > drifting
 
 
 def test_no_examples_give_zero_and_too_many_are_refused():

@@ -133,6 +133,7 @@ class RecentVotes:
             self._features,
             [*targets, *[kernel.PASSED_OVER] * len(unvoted_weights)],
             [*weights, *unvoted_weights],
+            drifts=True,
         )
 
     @cached_property

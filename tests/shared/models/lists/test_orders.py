@@ -129,3 +129,24 @@ def test_a_story_breaks_when_three_sources_have_it_quickly_and_then_cools():
     assert {item.story for item in marked if item.breaking} == {"quick", "marked"}
     assert expires == NOON + 11 * HOUR
     assert with_breaking(marked, NOON + DAY) == (listings, None)
+
+
+def test_hot_leans_on_the_prediction_as_far_as_it_has_proved_right():
+    listings = [listing(f"Usual {n}", predicted=40 + n % 10) for n in range(30)]
+    listings = newest_first([*listings, listing("Promising", predicted=90, hours=20)])
+
+    def place(skill):
+        return titles(ordered(Board(listings, NOON, skill=skill), Sort.HOT)).index("Promising")
+
+    assert (place(0.5), place(0), place(-0.5)) == (0, 30, 30)
+
+
+def test_predicted_puts_fresh_articles_first_and_drops_none():
+    listings = [
+        listing("Dull today", predicted=20),
+        listing("Good yesterday", predicted=70, hours=30),
+        listing("Superb last week", predicted=99, hours=7 * 24),
+    ]
+    expected = ["Good yesterday", "Dull today", "Superb last week"]
+    assert titles(in_order(listings, Sort.PREDICTED)) == expected
+    assert titles(in_order(listings, Sort.PREDICTED, now=NOON + 100 * DAY)) == expected

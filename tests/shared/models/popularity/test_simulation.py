@@ -14,6 +14,7 @@ from shared.models.lists.orders import ordered
 from shared.models.lists.sorts import Sort
 from shared.models.popularity.interface import Outcome, TrainingExample
 from shared.models.popularity.rankers import open_ranker
+from shared.models.popularity.track_record import JudgedPrediction, TrackRecord
 from tests.shared.models.popularity.newsroom import TOPICS, Newsroom
 
 READERS = 20
@@ -34,6 +35,7 @@ class Site:
         self.context, self.ranker, self.now = Context(), open_ranker("vane", {}), 0
         self.articles, self.topics, self.features, self.predicted = [], {}, {}, {}
         self.votes, self.seen, self.learned = Counter(), defaultdict(set), {}
+        self.track_record = TrackRecord()
 
     def live_a_day(self, favourites):
         """Gives the favourites' share of the day's ten best predictions, made before any vote."""
@@ -66,7 +68,8 @@ class Site:
             Listing(article, article.id, self.predicted[article.id], Tally(self.votes[article.id]))
             for article in reversed(self._recent())
         ]
-        return ordered(Board(listings, self.now, self.ranker.has_learned()), Sort.HOT)
+        board = Board(listings, self.now, self.ranker.has_learned(), self.track_record.skill())
+        return ordered(board, Sort.HOT)
 
     def _visit(self, reader, page, favourites):
         for listing in page:
@@ -79,14 +82,17 @@ class Site:
                 return
 
     def _adapt(self):
-        examples = []
+        examples, judged = [], []
         for key in (article.id for article in self._recent() if article.judged_at <= self.now):
             seen = len(self.seen[key]) if self.reports_seen else None
             outcome, before = Outcome(Tally(self.votes[key]), seen=seen), self.learned.get(key)
+            if before is None:
+                judged.append(JudgedPrediction("news", self.predicted[key], self.votes[key], seen))
             if outcome != before:
                 examples.append(TrainingExample(self.features[key], outcome, before))
                 self.learned[key] = outcome
         self.ranker.learn(examples, self.now)
+        self.track_record = self.track_record.extended(self.now, judged)
 
     def _recent(self):
         return self.articles[-4 * VISITING_TIMES * ARRIVALS_BETWEEN :]

@@ -6,23 +6,19 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from functions.aggregate.conversion import EntryConverter
 from shared.core.batches import batched
-from shared.core.records import MAX_NAME_LENGTH, MAX_SUMMARY_LENGTH, Article, Body
-from shared.feeds.content import read_body, shortened
+from shared.core.records import Article, Body
 from shared.feeds.entries import Document
 from shared.feeds.full_text import is_teaser
 from shared.feeds.identity import MAX_FINGERPRINTS, Identified, identify
 from shared.feeds.parsing import PARSER_VERSION
-from shared.feeds.popularity import Counted, Rating, rate
-from shared.net.links import host_name, page_key
+from shared.net.links import page_key
 from shared.runtime.jobs import ARTICLES_ADDED, Counts, Run
 from shared.storage.content.feeds import Feed
-from shared.text.dates import FeedDates
 
 # A poll fetches pages for at most this many entries, the newest. The rest keep their teasers.
 MAX_PAGES = 100
-# Length of the title generated for an entry that has none: about that of a headline.
-_MADE_TITLE_LENGTH = 100
 # Articles per transaction. It also limits how many bodies are in memory at once.
 _BATCH = 99
 
@@ -41,9 +37,11 @@ def take_in(run: Run, feed: Feed, document: Document, claim: Callable[[Feed], Fe
 
     If the last poll never confirmed its revision, every entry is checked against the store.
     """
-    memories, converter = run.store.seen_entries, _EntryConverter(feed, document, run.clock())
+    memories, converter = run.store.seen_entries, EntryConverter(feed, document, run.clock())
     memory = memories.recall(feed.id)
-    identified, fingerprints = identify(feed.id, document, memory.fingerprints)
+    identified, fingerprints = identify(
+        feed.id, document, memory.fingerprints, run.store.articles.get_many
+    )
     was_interrupted = memory.revision != feed.state.revision
     is_reread = was_interrupted or feed.state.parser_version < PARSER_VERSION
     if is_reread or any(item.is_new or item.is_edited for item in identified):
@@ -88,51 +86,9 @@ def take_in(run: Run, feed: Feed, document: Document, claim: Callable[[Feed], Fe
     return Intake(counts, revision, had_news, is_whole, teasers, popularity)
 
 
-class _EntryConverter:
-    """Turns the entries of one document into articles and popularity ratings."""
-
-    def __init__(self, feed: Feed, document: Document, now: int) -> None:
-        publisher = host_name(document.home) if document.home else document.title
-        self._publisher = shortened(publisher, MAX_NAME_LENGTH)
-        self._dates = FeedDates(now, document.country)
-        self._feed = feed
-        self._now = now
-
-    def article(self, identified: Identified) -> tuple[Article, Body]:
-        entry = identified.entry
-        body = read_body(entry.content, entry.base)
-        teaser = read_body(entry.teaser, entry.base).text if entry.teaser else ""
-        body = body if body.text else replace(body, text=teaser)
-        title = entry.title or shortened(
-            body.text.partition("\n")[0] or entry.link or "Untitled", _MADE_TITLE_LENGTH
-        )
-        article = Article(
-            id=identified.id,
-            title=title,
-            category=self._feed.subscription.category,
-            first_seen=self._now,
-            published=self._dates.parse(entry.date),
-            url=entry.link,
-            source=(host_name(entry.link) if entry.link else self._publisher) or None,
-            summary=shortened(teaser or body.text, MAX_SUMMARY_LENGTH),
-            feed=self._feed.id,
-        )
-        return article, body
-
-    def ratings(self, identified: Sequence[Identified]) -> dict[str, Rating]:
-        ids, counted = [], []
-        for item in identified:
-            if item.entry.popularity is not None:
-                published = self._dates.parse(item.entry.date)
-                age = None if published is None else self._now - published
-                ids.append(item.id)
-                counted.append(Counted(item.entry.popularity, age))
-        return {ids[index]: rating for index, rating in rate(counted).items()}
-
-
 def _with_own_page(identified: Sequence[Identified], home: str | None) -> set[str]:
     """Ids of the entries whose page is theirs alone, unlike a changelog that many link to."""
-    pages = [(item.id, _page(item.entry.link)) for item in identified]
+    pages = [(item.id, _page(item.entry.target or item.entry.link)) for item in identified]
     uses = Counter([_page(home), *(page for _, page in pages)])
     return {id_ for id_, page in pages if page and uses[page] == 1}
 
@@ -155,7 +111,17 @@ def _revise(run: Run, feed: Feed, revisions: Iterable[tuple[Article, Body]]) -> 
             if may_be_page and is_teaser(body.text) and len(stored_body.text) > len(body.text):
                 body = stored_body
             summary = article.summary or stored.summary
-            revised = replace(stored, title=article.title, url=article.url, summary=summary)
+            revised = replace(
+                stored,
+                title=article.title,
+                url=article.url,
+                source=article.source if article.url != stored.url else stored.source,
+                summary=summary,
+                author=article.author or stored.author,
+                image=article.image or stored.image,
+                enclosures=article.enclosures or stored.enclosures,
+                comments_url=article.comments_url or stored.comments_url,
+            )
             if revised != stored or body != stored_body:
                 articles.edit(revised, body, run.clock(), run.store.feeds.claim_check_write(feed))
                 edits += 1

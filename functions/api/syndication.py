@@ -2,15 +2,17 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 from uuid import NAMESPACE_URL, uuid5
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from shared.core.times import to_iso
+from shared.services.schemas import EnclosureOut
 
 ATOM = "application/atom+xml"
 JSON_FEED = "application/feed+json"
+_MEDIA_RSS = "http://search.yahoo.com/mrss/"
 
 # Characters that XML 1.0 forbids, even as character references.
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -28,6 +30,10 @@ class Entry(NamedTuple):
     updated: str
     summary: str
     html: str
+    author: str | None = None
+    image: str | None = None
+    enclosures: Sequence[EnclosureOut] = ()
+    comments_url: str | None = None
 
 
 class OutputFeed(NamedTuple):
@@ -75,13 +81,22 @@ def _atom_entry(entry: Entry) -> Element:
     )
     SubElement(element, "link", rel="alternate", href=entry.url)
     SubElement(element, "category", term=entry.category)
-    if entry.source:
-        _add_texts(SubElement(element, "author"), name=entry.source)
+    if author := entry.author or entry.source:
+        _add_texts(SubElement(element, "author"), name=author)
+    for file in entry.enclosures:
+        length = {"length": str(file.length)} if file.length else {}
+        SubElement(element, "link", length, rel="enclosure", type=file.type, href=file.url)
+    if entry.comments_url:
+        SubElement(element, "link", rel="replies", type="text/html", href=entry.comments_url)
+    if entry.image:
+        SubElement(element, "media:thumbnail", {"xmlns:media": _MEDIA_RSS}, url=entry.image)
     SubElement(element, "content", type="html").text = entry.html
     return element
 
 
 def _json_item(entry: Entry) -> dict[str, object]:
+    author = entry.author or entry.source
+    optional = {"image": entry.image, "attachments": list(map(_attachment, entry.enclosures))}
     return {
         "id": entry.id,
         "url": entry.url,
@@ -90,9 +105,19 @@ def _json_item(entry: Entry) -> dict[str, object]:
         "content_html": entry.html,
         "date_published": entry.published,
         "date_modified": entry.updated,
-        "authors": [{"name": entry.source}] if entry.source else [],
+        "authors": [{"name": author}] if author else [],
         "tags": [entry.category],
+        **_present(optional),
     }
+
+
+def _attachment(file: EnclosureOut) -> dict[str, object]:
+    sizes = {"size_in_bytes": file.length, "duration_in_seconds": file.duration}
+    return {"url": file.url, "mime_type": file.type, **_present(sizes)}
+
+
+def _present(fields: Mapping[str, object]) -> dict[str, object]:
+    return {name: value for name, value in fields.items() if value}
 
 
 def _add_texts(parent: Element, **texts: str) -> None:

@@ -53,6 +53,19 @@ class History(Record, frozen=True):
     hour_votes: int | None = None
 
 
+class Enclosure(Record, frozen=True):
+    """A file that comes with an article, such as a podcast's audio."""
+
+    url: str
+    type: str  # a media type, such as "audio/mpeg"
+    length: int | None = None  # bytes
+    duration: int | None = None  # seconds
+
+    @property
+    def is_picture(self) -> bool:
+        return self.type.startswith("image/")
+
+
 class Article(Record, frozen=True):
     id: str
     title: str
@@ -67,6 +80,10 @@ class Article(Record, frozen=True):
     history: History | None = None
     hidden: bool = False  # by an administrator, from every list and search
     marked_breaking: int | None = None  # when an administrator said that its story is breaking
+    author: str | None = None
+    image: str | None = None  # the address of the picture that lists show
+    enclosures: tuple[Enclosure, ...] = ()  # the main one only, to keep the card small
+    comments_url: str | None = None
 
     @property
     def listed_at(self) -> int:
@@ -92,6 +109,7 @@ class Article(Record, frozen=True):
 class Body(Record, frozen=True):
     text: str = ""
     html: str = ""  # sanitised; empty where the article came as plain text
+    enclosures: tuple[Enclosure, ...] = ()  # those that are not on the card
 
 
 class Arrival(Record, frozen=True):

@@ -102,6 +102,12 @@ def as_html(text: str) -> str:
     return html.escape(unescape(text), quote=False).replace("&lt;", "&#60;")
 
 
+def markup_of(body: Body) -> str:
+    """The body as HTML, even if it came as plain text."""
+    paragraphs = filter(None, body.text.split("\n\n"))
+    return body.html or "".join(f"<p>{html.escape(text, quote=False)}</p>" for text in paragraphs)
+
+
 def shortened(text: str, length: int) -> str:
     """The text on one line of at most `length` characters, cut between words if possible."""
     line = " ".join(text.split(maxsplit=length)[:length])

@@ -9,6 +9,18 @@ from shared.core.records import Record
 MAX_ENTRIES = 30_000
 
 
+class Attachment(Record, frozen=True):
+    """A file or a thumbnail, as the feed wrote it."""
+
+    url: str
+    type: str = ""
+    length: str = ""
+    duration: str = ""
+    width: str = ""
+    description: str = ""
+    is_thumbnail: bool = False
+
+
 class FeedEntry(Record, frozen=True):
     """One entry of a feed. Date and content stay unparsed, as most entries are already stored."""
 
@@ -20,6 +32,10 @@ class FeedEntry(Record, frozen=True):
     teaser: str  # HTML, not sanitised; empty unless the feed has both a summary and content
     base: str  # what relative links in the content start from
     popularity: int | None = None  # its points, views or comments
+    author: str = ""
+    comments: str = ""  # the address of its discussion, as written
+    attachments: Sequence[Attachment] = ()
+    target: str | None = None  # where a forum's link post leads
 
 
 class Document(Record, frozen=True):

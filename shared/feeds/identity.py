@@ -6,9 +6,9 @@ which makes it the same article in every feed that carries it.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from hashlib import sha256
-from itertools import count, filterfalse
+from itertools import chain, count, filterfalse
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -70,15 +70,25 @@ class _Hashes(NamedTuple):
 
 
 def identify(
-    feed: str, document: Document, earlier: Sequence[Fingerprint]
+    feed: str,
+    document: Document,
+    earlier: Sequence[Fingerprint],
+    stored: Callable[[list[str]], Container[str]] = lambda ids: (),
 ) -> tuple[list[Identified], list[Fingerprint]]:
-    """The document's distinct entries, and the fingerprints to pass in next time."""
+    """The document's distinct entries, and the fingerprints to pass in next time.
+
+    `stored` tells which of some ids are in use. A link post takes its id from its target, unless
+    it is already stored under the forum's own address, as 0.1.0 did it.
+    """
     entries = _distinct(document.entries)
     fresh = _with_unique(list(entries), document.home)
     known = _with_unique([_Hashes(s.guid, s.link, s.title, s.date, s.text) for s in earlier], None)
     matches = _match(fresh, known)
     known_links = {hashes.link for hashes in known}
     taken = {fingerprint.id for fingerprint in earlier}
+    unmatched = (entry for index, entry in enumerate(entries.values()) if index not in matches)
+    post_ids = [_page_id(entry.link) for entry in unmatched if entry.target and entry.link]
+    stored_posts = stored(post_ids) if post_ids else ()
 
     identified, fingerprints = [], []
     for index, (entry, hashes) in enumerate(zip(entries.values(), fresh, strict=True)):
@@ -89,7 +99,10 @@ def identify(
             fingerprints.append(Fingerprint(before.id, *hashes.fields, is_rated=before.is_rated))
         else:
             by_link = bool(hashes.unique_link) and hashes.link not in known_links
-            new_id = next(filterfalse(taken.__contains__, _ids(feed, entry, by_link)))
+            ids = _ids(feed, entry, by_link)
+            if entry.target and entry.link and _page_id(entry.link) not in stored_posts:
+                ids = chain([_page_id(entry.target)], ids)
+            new_id = next(filterfalse(taken.__contains__, ids))
             taken.add(new_id)
             identified.append(Identified(entry, new_id, True, False))
             fingerprints.append(Fingerprint(new_id, *hashes.fields))
@@ -176,6 +189,10 @@ def _is_successor(new: _Hashes, old: _Hashes) -> bool:
     return other_guid + other_title + other_date + other_text > 2 or (
         other_title and other_date and not new.text
     )
+
+
+def _page_id(link: str) -> str:
+    return stable_id(page_key(link))
 
 
 def _ids(feed: str, entry: FeedEntry, by_link: bool) -> Iterator[str]:

@@ -9,6 +9,7 @@ from shared.core.errors import FeedError
 from shared.feeds.decoding import decode
 from shared.feeds.entries import Document, FeedEntry
 from shared.feeds.json_feed import read_json_feed
+from shared.feeds.link_posts import with_target
 from shared.feeds.markup import feed_tree
 from shared.feeds.popularity import take_points
 from shared.feeds.xml_feed import read_xml_feed
@@ -47,7 +48,7 @@ def parse_feed(content: bytes, url: str, content_type: str = "") -> Document:
     else:
         document = read_xml_feed(feed_tree(text), url)
     entries = (entry for entry in document.entries if entry.title or entry.link or entry.content)
-    return replace(document, entries=[_with_points(entry) for entry in entries])
+    return replace(document, entries=[with_target(_with_points(entry)) for entry in entries])
 
 
 def _with_points(entry: FeedEntry) -> FeedEntry:

@@ -9,7 +9,7 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from shared.feeds.content import as_html, plain_title
-from shared.feeds.entries import Document, FeedEntry, check_length
+from shared.feeds.entries import Attachment, Document, FeedEntry, check_length
 from shared.feeds.markup import MAX_ATTRIBUTES
 from shared.feeds.popularity import read_count
 from shared.net.links import article_link, host_name, is_same_path, public_folder
@@ -50,6 +50,7 @@ _TEASER = (
     *("description", "atom:summary", "summary"),
     *("dc:description", "itunes:summary", "media:description"),
 )
+_AUTHOR = "dc:creator", "atom:author", "author", "itunes:author"
 _DATE = (
     *("pubdate", "atom:published", "published", "atom:issued", "dc:date", "dc:issued"),
     *("atom:created", "dc:created", "atom:updated", "updated", "atom:modified", "dc:modified"),
@@ -69,7 +70,9 @@ def read_xml_feed(root: Element, url: str) -> Document:
     is_elsewhere = channel is not root and host_name(home or url) != host_name(url)
     base = _base(home if home and is_elsewhere else public_folder(url, home), root, channel)
     has_base = _XML_BASE in root.attrib or _XML_BASE in channel.attrib
-    entries = [_entry(item, base, has_base=has_base) for item in items]
+    # Atom's entries inherit their feed's author (RFC 4287, 4.2.1).
+    author = _author(fields, "atom:author", "itunes:author")
+    entries = [_entry(item, base, author, has_base=has_base) for item in items]
     language = _text(fields, "language", "dc:language") or root.get(_XML_LANG, "")
     words = title + "".join(entry.title for entry in entries[:5])
     return Document(title, home, entries, _country(language, home or base, words))
@@ -101,12 +104,12 @@ def _base(outer: str, *elements: Element) -> str:
     return outer
 
 
-def _entry(item: Element, feed_base: str, *, has_base: bool) -> FeedEntry:
+def _entry(item: Element, feed_base: str, feed_author: str, *, has_base: bool) -> FeedEntry:
     fields, base = _fields(item), _base(feed_base, item)
     has_base = has_base or _XML_BASE in item.attrib
     for group in fields.get("media:group", ()):
         for name, elements in _fields(group).items():
-            fields.setdefault(name, elements)
+            fields.setdefault(name, []).extend(elements)
     link = _link(fields, base)
     content, teaser = _prose(fields, _CONTENT), _prose(fields, _TEASER)
     holder = next((fields[name][0] for name in _CONTENT + _TEASER if name in fields), item)
@@ -119,7 +122,56 @@ def _entry(item: Element, feed_base: str, *, has_base: bool) -> FeedEntry:
         teaser=teaser if content and teaser != content else "",
         base=_base(base, holder) if has_base or _XML_BASE in holder.attrib else link or base,
         popularity=_popularity(fields),
+        author=_author(fields, *_AUTHOR) or feed_author,
+        comments=_comments(fields),
+        attachments=list(_attachments(fields)),
     )
+
+
+def _author(fields: Fields, *names: str) -> str:
+    for name in names:
+        if name in fields:
+            people = (_person(element).strip() for element in fields[name])
+            if written := ", ".join(filter(None, people)):
+                return written
+    return ""
+
+
+def _person(element: Element) -> str:
+    return (len(element) and element.findtext("{*}name")) or element.text or ""
+
+
+def _comments(fields: Fields) -> str:
+    for link in fields.get("atom:link", ()):
+        if link.get("rel") == "replies" and "html" in link.get("type", ""):
+            return link.get("href", "")
+    written = _text(fields, "comments")
+    return "" if written.isdecimal() else written  # some give the number of comments
+
+
+def _attachments(fields: Fields) -> Iterator[Attachment]:
+    duration = _text(fields, "itunes:duration")
+    links = (link for link in fields.get("atom:link", ()) if link.get("rel") == "enclosure")
+    for file in (*fields.get("enclosure", ()), *links):
+        url = file.get("url") or file.get("href") or file.text or ""
+        yield Attachment(url, file.get("type", ""), file.get("length", ""), duration)
+    thumbnails = [*fields.get("media:thumbnail", ()), *fields.get("itunes:image", ())]
+    for file in fields.get("media:content", ()):
+        details = _fields(file)
+        thumbnails += details.get("media:thumbnail", ())
+        # Flash players are dead, and WordPress attaches each author's avatar.
+        if "flash" not in file.get("type", "") and "gravatar.com/" not in file.get("url", ""):
+            yield Attachment(
+                url=file.get("url", ""),
+                type=file.get("type") or file.get("medium", ""),
+                length=file.get("fileSize", ""),
+                duration=file.get("duration", duration),
+                width=file.get("width", ""),
+                description=_text(details, "media:description", "media:title"),
+            )
+    for picture in thumbnails:
+        url = picture.get("url") or picture.get("href") or picture.text or ""
+        yield Attachment(url, width=picture.get("width", ""), is_thumbnail=True)
 
 
 def _popularity(fields: Fields) -> int | None:

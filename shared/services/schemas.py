@@ -31,6 +31,13 @@ class CoverageOut(BaseModel):
     url: str | None
 
 
+class EnclosureOut(FromRecord):
+    url: str
+    type: str = Field(description="A media type, such as `audio/mpeg`.")
+    length: int | None = Field(description="In bytes.")
+    duration: int | None = Field(description="In seconds.")
+
+
 class ArticleOut(BaseModel):
     id: str
     external_id: str | None = Field(description="An imported row's own id.")
@@ -41,6 +48,12 @@ class ArticleOut(BaseModel):
     published: Timestamp | None = Field(description="Null if the feed's date is missing or absurd.")
     first_seen: Timestamp
     summary: str
+    author: str | None
+    image: str | None = Field(description="The address of its picture, at the publisher.")
+    enclosures: list[EnclosureOut] = Field(
+        description="Its files. A list gives the main one; a single article gives all."
+    )
+    comments_url: str | None = Field(description="Where it is discussed.")
     story: str = Field(description="Articles about one event have the same story.")
     also: list[CoverageOut] = Field(description="Up to ten other articles of the story.")
     breaking: bool = Field(description="Whether many sources took up its story just now.")
@@ -54,6 +67,7 @@ class ArticleOut(BaseModel):
         listed = {
             "story": listing.story,
             "also": list(map(asdict, listing.also)),
+            "enclosures": list(map(asdict, listing.article.enclosures)),
             "breaking": listing.breaking,
             "exploring": listing.exploring,
             "votes": listing.votes,

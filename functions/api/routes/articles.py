@@ -11,7 +11,7 @@ from functions.api.models import ListQuery, ReasonOut
 from shared.core.errors import NotFoundError
 from shared.core.records import Body, Listing, Tally, is_stable_id
 from shared.services.personal import events
-from shared.services.schemas import ArticleOut
+from shared.services.schemas import ArticleOut, EnclosureOut
 from shared.storage.content.votes import VoteValue
 
 routes = Routes()
@@ -61,7 +61,10 @@ def get_article(call: Call, id: str) -> ArticleDetail:
     body = call.site.store.articles.bodies([id]).get(id, Body())
     my_vote = _own_votes(call, [listing]).get(id, 0)
     reasons = list(map(ReasonOut.of, call.site.predictor.reasons(listing.article, body)))
-    return ArticleDetail.of(listing, my_vote, text=body.text, html=body.html, reasons=reasons)
+    files = list(map(EnclosureOut.of, listing.article.enclosures + body.enclosures))
+    return ArticleDetail.of(
+        listing, my_vote, text=body.text, html=body.html, enclosures=files, reasons=reasons
+    )
 
 
 @routes.add("PUT", "/articles/{id}/vote", Access.READER)

@@ -16,7 +16,7 @@ from functions.api.routes.me_reading import ForYouQuery, OwnArticle, list_bookma
 from functions.api.routes.search import SearchQuery, search_articles
 from functions.api.syndication import ATOM, JSON_FEED, Entry, OutputFeed, as_atom, as_json_feed
 from shared.core.records import Body
-from shared.services.schemas import ArticleOut
+from shared.services.schemas import ArticleOut, EnclosureOut
 
 # Feed readers poll about hourly, and miss whatever has left the feed in between.
 _DEFAULT_ENTRIES = 50
@@ -125,6 +125,10 @@ def _entries(call: Call, articles: Sequence[ArticleOut]) -> list[Entry]:
                 updated=article.time if isinstance(article, OwnArticle) else listed,
                 summary=article.summary,
                 html=f'{html}<p><a href="{escape(page)}">Vote on Newsvane</a></p>',
+                author=article.author,
+                image=article.image,
+                enclosures=[*article.enclosures, *map(EnclosureOut.of, body.enclosures)],
+                comments_url=article.comments_url,
             )
         )
     return entries

@@ -21,6 +21,11 @@ CARD = Codec(Article, version=1)
 _BODY = Codec(Body, version=1)
 _ARRIVAL = Codec(Arrival, version=1)
 
+# The fields of a card that its publisher can change.
+_PUBLISHED_FIELDS = (
+    *("title", "url", "source", "summary"),
+    *("author", "image", "enclosures", "comments_url"),
+)
 _HIDDEN = "hidden"
 # An attribute of the arrival item. It is apart from the record, so that it can be set on its own.
 _NUMBER = "number"
@@ -108,8 +113,8 @@ class Articles(Repository):
         return added
 
     def edit(self, article: Article, body: Body, now: int, *also: Write) -> None:
-        """Replaces the article's text and URL. Raises ConflictError if a write in `also` fails."""
-        words = {"title": article.title, "url": article.url, "summary": article.summary}
+        """Replaces what was published. Raises ConflictError if a write in `also` fails."""
+        words = {name: getattr(article, name) for name in _PUBLISHED_FIELDS}
         self._change(article.id, words, now, _body_write(article.id, body), *also)
 
     def moderate(
@@ -242,7 +247,8 @@ def _voted_in_import(articles: Sequence[Article]) -> list[str]:
 def _body_write(article_id: str, body: Body) -> Put:
     stored = _BODY.encode(body)
     while len(stored) > _MAX_BODY_BYTES:
-        body = Body(body.text if body.html else body.text[: len(body.text) // 2])
+        text = body.text if body.html else body.text[: len(body.text) // 2]
+        body = replace(body, text=text, html="")
         stored = _BODY.encode(body)
     return Put(article_key(article_id, "body"), {"data": stored})
 

@@ -38,6 +38,10 @@ def test_an_article_has_the_documented_fields(reader, listed, clock):
     assert item == fields | {
         "id": card.id,
         "external_id": None,
+        "author": None,
+        "image": None,
+        "enclosures": [],
+        "comments_url": None,
         "title": "Comet",
         "category": "general",
         "published": "2025-06-16T11:00:00Z",

@@ -46,3 +46,14 @@ def test_the_evaluation_reports_ndcg(tmp_path):
     report = Command(tmp_path / "unused").json("eval", "search", tmp_path)
     expected = {"ndcg": 1 / math.log2(3), "reciprocal_rank": 0.5, "recall": 1}
     assert report["bm25"] == pytest.approx(expected)
+
+
+def test_the_route_tells_of_mutes_and_of_a_date_it_cannot_read(store, settings, clock, indexed):
+    indexed(article("Comet seen", NOON), article("Comet sale", NOON))
+    with serving(Site(store, settings, clock)) as stranger:
+        token = store.readers.add("first", NOON)[1]
+        reader = stranger.with_token(token)
+        reader.request("PUT", "/me/mutes", json={"words": ["sale"]})
+        page = reader.get("/search", q="comet after:soon")
+        assert (page["total"], page["muted"]) == (1, 1)
+        assert "“soon” is not a date" in page["notes"][0]

@@ -30,6 +30,7 @@ from newsvane.commands import (
 )
 from newsvane.terminal import complain
 from shared.core.errors import NewsvaneError
+from shared.core.version import VERSION
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -68,11 +69,21 @@ evaluations.command("topics")(eval_topics.topics)
 app.add_typer(evaluations, name="eval")
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"newsvane {VERSION}")
+        raise typer.Exit
+
+
 @app.callback()
 def newsvane(
     stack: Annotated[
         str | None, typer.Option(help="Work on this deployed stack, not on the embedded store.")
     ] = None,
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
 ) -> None:
     """Ranks a community's news the moment it arrives, from what it voted for before.
 

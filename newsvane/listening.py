@@ -1,5 +1,6 @@
 """The local HTTP server: waitress, arranged so that no crowd keeps readers out."""
 
+import errno
 from operator import attrgetter
 from typing import Any
 
@@ -9,6 +10,7 @@ from waitress.task import ThreadedTaskDispatcher
 from functions.api.app import create_app
 from functions.api.http.bridge import MAX_BODY_BYTES
 from functions.api.http.calls import Site
+from newsvane import DEFAULT_HOST
 from shared.core.errors import InvalidInputError
 
 _THREADS = 8
@@ -53,13 +55,13 @@ class _Server(TcpWSGIServer):
             channel.will_close = True
 
 
-def listen(site: Site, port: int) -> TcpWSGIServer:
+def listen(site: Site, port: int, host: str = DEFAULT_HOST) -> TcpWSGIServer:
     queues = _TwoQueues()
     try:
         server = _Server(
             create_app(site),
             dispatcher=queues,
-            host="127.0.0.1",
+            host=host,
             port=port,
             ident="",
             connection_limit=_MAX_CONNECTIONS,
@@ -71,8 +73,10 @@ def listen(site: Site, port: int) -> TcpWSGIServer:
             max_request_body_size=4 * MAX_BODY_BYTES,
         )
     except OSError as error:
+        option = "--host" if error.errno == errno.EADDRNOTAVAIL else "--port"
         raise InvalidInputError(
-            f"Cannot listen on port {port}: {error.strerror}. Choose another with --port."
+            f"Cannot listen on port {port} of {host}: {error.strerror}. "
+            f"Choose another with {option}."
         ) from None
     queues.start()
     return server

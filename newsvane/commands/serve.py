@@ -4,14 +4,17 @@ from typing import Annotated
 
 import typer
 
-from newsvane import DEFAULT_PORT
+from newsvane import DEFAULT_HOST, DEFAULT_PORT
 from newsvane.terminal import tell
 from shared.core.times import system_clock
 
-Port = Annotated[int, typer.Option(min=0, max=65535, help="On 127.0.0.1. 0 picks a free one.")]
+Port = Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")]
+Host = Annotated[
+    str, typer.Option(help="The IP address to listen on. Beyond loopback, everyone must sign in.")
+]
 
 
-def serve(port: Port = DEFAULT_PORT) -> None:
+def serve(host: Host = DEFAULT_HOST, port: Port = DEFAULT_PORT) -> None:
     """Serve the site and the API, and run the jobs on their schedules, until stopped."""
     from newsvane import server
     from newsvane.home import open_home
@@ -28,4 +31,4 @@ def serve(port: Port = DEFAULT_PORT) -> None:
             link = invitation_link(settings.base_url or url, code)
             tell(f"There is no administrator yet. This link works once, to become one:\n  {link}")
 
-    server.serve(store, settings, port, announce)
+    server.serve(store, settings, port, announce, host)

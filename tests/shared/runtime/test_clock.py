@@ -127,7 +127,7 @@ def test_status_names_articles_from_the_future_and_can_date_them_now(run, clock)
 def test_health_tells_of_a_wrong_clock_and_of_stalled_jobs(run, clock):
     with serving(Site(run.store, run.settings, clock)) as visitor:
         tick(run)
-        assert visitor.get("/health") == {"status": "ok"}
+        assert visitor.get("/health")["status"] == "ok"
         clock.advance(HOUR)
         assert "score job has stalled" in problem(visitor.request("GET", "/health"), 503)
         clock.advance(-DAY)

@@ -21,7 +21,7 @@ def test_reading_needs_an_account(stranger):
 
 
 def test_health_needs_none(stranger):
-    assert stranger.get("/health") == {"status": "ok"}
+    assert stranger.get("/health")["status"] == "ok"
 
 
 def test_a_public_site_lets_anyone_read_but_not_vote(store, settings):

@@ -1,4 +1,5 @@
 import json
+from itertools import islice
 from random import Random
 
 import pytest
@@ -92,3 +93,20 @@ def test_a_bad_file_of_weeks_is_refused_with_the_cause(tmp_path, text, message):
     (tmp_path / "weeks.jsonl").write_text(text)
     with pytest.raises(InvalidInputError, match=message):
         read_weeks(tmp_path / "weeks.jsonl", ())
+
+
+def test_votes_that_have_nothing_to_do_with_the_articles_give_chance():
+    articles = list(labelled())
+    categories = Random(2).sample([article.category for article in articles], len(articles))
+    shuffled = [row._replace(category=name) for row, name in zip(articles, categories, strict=True)]
+    result = measure(list(play(WEEK, shuffled, 1, Settings())))
+    assert result.precision["for-you"] == pytest.approx(result.chance, abs=0.07)
+
+
+def test_later_articles_change_no_earlier_page(visits):
+    articles, known = list(labelled()), 3 * WEEK.per_day
+    other = list(
+        islice(play(WEEK, articles[:known] + articles[: known - 1 : -1], 1, Settings()), 4)
+    )
+    assert other[:3] == visits[:3]
+    assert other[3].pages != visits[3].pages

@@ -90,7 +90,10 @@ class _Pick:
         if similarity >= _A_LITTLE_ALIKE:
             like = "Like" if similarity >= _ALIKE else "A little like"
             label = f"{like} {_quoted(favourite.text)}, which you {_VERBS[favourite.mark]}"
-            yield self._effect("taste", "taste alone"), Reason("terms", label, favourite.article)
+            yield (
+                self._effect("taste", "taste on a small site"),
+                Reason("terms", label, favourite.article),
+            )
 
     def by_terms(self) -> _Effects:
         if terms := self._candidates.matching_terms(self._place, self._reader_profile.terms):

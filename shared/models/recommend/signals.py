@@ -22,7 +22,7 @@ _EPSILON = 0.02
 # Smoothing prior, in opens, so that one click does not make a source a favourite.
 _PRIOR_ACTIONS = 6
 # The number of readers at which trends start to be informative.
-_SMALL_COMMUNITY = 20
+_SMALL_COMMUNITY = 60
 # Today's and yesterday's articles are news. Staleness rises steeply around this age, then stays.
 _STALE_AFTER = 54 * HOUR
 # In standard deviations.
@@ -51,7 +51,7 @@ def taste_signals(trends: Trends, scores: Floats, usual: Floats) -> Signals:
     standard = np.nan_to_num((scores - centre) / (spread + _MIN_TASTE_SPREAD))
     # Bounded, so that no match is good enough to put old news above new.
     taste = _MAX_TASTE * np.tanh(standard / _MAX_TASTE)
-    return {"taste": taste, "taste alone": _solitude(trends) * taste}
+    return {"taste": taste, "taste on a small site": _smallness(trends) * taste}
 
 
 def as_table(columns: Signals, places: NDArray[np.intp]) -> NDArray[np.float32]:
@@ -69,7 +69,7 @@ def _time_signals(trends: Trends, reader_profile: ReaderProfile, now: int) -> _R
         "since last visit": (listed_at > left_at).astype(np.float64),
         "unopened since last visit": (trends.last_opened < left_at).astype(np.float64),
         "passed over": trends.candidates.among(state.passed_over(now)).astype(np.float64),
-        "stale alone": _solitude(trends) * np.tanh((age / _STALE_AFTER) ** 6),
+        "stale on a small site": _smallness(trends) * np.tanh((age / _STALE_AFTER) ** 6),
         "absence": math.log1p(min(max(now - left_at, 0), 100 * DAY) / HOUR) / 3 - 1,
         "experience": math.log1p(state.opens) / 2 - 1,
         "reads at once": (state.fresh_opens + 0.5) / (state.opens + 2) * 2,
@@ -86,13 +86,15 @@ def _community_signals(trends: Trends, eligible: Flags, now: int) -> _Raw:
         if name.startswith("trend"):
             values[f"{name} bustle"] = math.log1p(total) / 3
     totals = [np.log1p(np.maximum(total, 0)) for total in trends.totals]
+    predicted = trends.candidates.predicted / 50 - 1
     return values | {
         "opens": totals[Mark.OPENED] / 2,
         "likes": totals[Mark.LIKED],
         "dislikes": totals[Mark.DISLIKED],
         "bookmarks": totals[Mark.BOOKMARKED],
         "shares": totals[Mark.SHARED],
-        "predicted": trends.candidates.predicted / 50 - 1,
+        "predicted": predicted,
+        "predicted on a small site": _smallness(trends) * predicted,
         "breaking": trends.candidates.breaking.astype(np.float64),
     }
 
@@ -131,9 +133,9 @@ def _content_signals(trends: Trends, reader_profile: ReaderProfile) -> _Raw:
     }
 
 
-def _solitude(trends: Trends) -> float:
-    """From 1 towards 0 as there are more readers to follow. It scales the "alone" signals."""
-    return _SMALL_COMMUNITY / (_SMALL_COMMUNITY + int(np.count_nonzero(trends.opened_by_reader)))
+def _smallness(trends: Trends) -> float:
+    """1 for a few readers, and towards 0 as there are enough for trends to lead."""
+    return 1 / (1 + (int(np.count_nonzero(trends.opened_by_reader)) / _SMALL_COMMUNITY) ** 2)
 
 
 def _shares(weights: Mapping[str, float]) -> dict[str, float]:

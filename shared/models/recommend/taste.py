@@ -36,7 +36,11 @@ _LABELS = {
     Mark.SHARED: (kernel.UPVOTE, kernel.VOTE_WEIGHT),
     Mark.OPENED: (kernel.UPVOTE / 2, kernel.PASSED_OVER_WEIGHT),
 }
-_SAMPLE_WEIGHT = kernel.PASSED_OVER_WEIGHT / 3
+_SAMPLE_WEIGHT = 0.5
+# A reader who acts on little of what they see passes over much that they like. What they passed
+# over has its full weight only if they act on this share, and less in proportion.
+_KEEN_SHARE = 0.12
+_MIN_PASSED_OVER_WEIGHT = 0.25
 # A few typed words resemble any article less than a whole article does, so their target is higher.
 _TYPED_TARGET = 2 * kernel.UPVOTE
 # Fitted tastes kept in a process, at up to 2 MB each.
@@ -48,6 +52,7 @@ class Examples(NamedTuple):
 
     acted: tuple[tuple[str, Mark], ...]
     passed_over: tuple[str, ...]
+    passed_over_weight: float
     sampled: tuple[str, ...]
     typed: tuple[str, ...]
     dismissed_terms: frozenset[str]
@@ -65,9 +70,11 @@ class Examples(NamedTuple):
         opened = [pair for pair in acted.items() if pair[1] is Mark.OPENED]
         passed = [article for article in state.passed_over(now) if article not in acted]
         unlabelled = (id_ for id_ in sample if id_ not in acted and id_ not in passed)
+        keenness = min(len(acted) / max(len(passed), 1) / _KEEN_SHARE, 1)
         return cls(
             (*voted[-MAX_VOTED:], *opened[-MAX_OPENED:]),
             tuple(passed[-MAX_PASSED_OVER:]),
+            max(keenness * kernel.PASSED_OVER_WEIGHT, _MIN_PASSED_OVER_WEIGHT),
             tuple(islice(unlabelled, max(MIN_CONTRAST - len(passed), 0))),
             reader_profile.choices.wanted_texts,
             frozenset(state.dismissed_terms),
@@ -93,7 +100,7 @@ class Taste:
         sampled = [article for article in examples.sampled if article in found]
         rows = [(found[article], kernel.PASSED_OVER, _SAMPLE_WEIGHT) for article in sampled]
         rows += [
-            (found[article], kernel.PASSED_OVER, kernel.PASSED_OVER_WEIGHT)
+            (found[article], kernel.PASSED_OVER, examples.passed_over_weight)
             for article in examples.passed_over
             if article in found
         ]

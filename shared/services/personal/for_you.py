@@ -28,6 +28,7 @@ from shared.storage.store import Store
 
 # Boards cached: the current one, and the previous one for readers who are still paging.
 _CACHED = 2
+_LIKED = Reason("terms", "Like what you have read")
 
 _pool = ThreadPoolExecutor(thread_name_prefix="for-you")
 
@@ -104,6 +105,7 @@ def for_you(
     maybe_voted = [item.article.id for item in shown if cursor or item.tally != Tally()]
     shown, votes = store.votes.counted(shown, reader, maybe_voted)
     explained = reasons(ranking, [listing.article.id for listing in shown], method)
+    explained = _without_hidden(explained, lists, snapshot)
     picks = [
         Pick(listing, votes.get(listing.article.id, 0), why)
         for listing, why in zip(shown, explained, strict=True)
@@ -117,6 +119,16 @@ def _order(ranking: Ranking, method: Method, snapshot: Snapshot, mutes: Mutes) -
         return ranking.listings(method, mutes)
     hot = snapshot.order(ranking.category, Sort.HOT)
     return filter(None, (mutes.first_unmuted(listing, snapshot.by_id) for listing in hot))
+
+
+def _without_hidden(
+    explained: list[list[Reason]], lists: Lists, snapshot: Snapshot
+) -> list[list[Reason]]:
+    """A reason must not quote an article that an administrator has since hidden."""
+    quoted = {why.article for whys in explained for why in whys if why.article}
+    if gone := quoted - snapshot.by_id.keys():
+        gone -= {listing.article.id for listing in lists.uncounted(gone, snapshot)}
+    return [[_LIKED if why.article in gone else why for why in whys] for whys in explained]
 
 
 @lru_cache(_CACHED)

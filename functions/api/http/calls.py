@@ -9,7 +9,7 @@ from chalice.app import Request
 from functions.api.http.visitors import visitor_of
 from shared.core.records import Reader
 from shared.core.settings import Settings
-from shared.core.times import Clock, system_clock
+from shared.core.times import HOUR, Clock, system_clock
 from shared.services.accounts.auth import Accounts
 from shared.services.lists import Lists
 from shared.services.predictions import Predictor
@@ -28,6 +28,19 @@ class Site:
     @cached_property
     def lists(self) -> Lists:
         return Lists(self.store)
+
+    def has_one_reader(self) -> bool:
+        """A site found to have several is not asked again that hour, which saves it a read."""
+        hour = self.clock() // HOUR
+        if hour not in self._hour_with_company:
+            if len(list(self.store.readers.all(limit=2))) < 2:
+                return True
+            self._hour_with_company[:] = [hour]
+        return False
+
+    @cached_property
+    def _hour_with_company(self) -> list[int]:
+        return []
 
     @cached_property
     def predictor(self) -> Predictor:
@@ -57,6 +70,11 @@ class Call:
         """The reader, on routes that admit only readers."""
         assert self.reader is not None
         return self.reader
+
+    @cached_property
+    def is_alone(self) -> bool:
+        """Whether the caller is the site's only reader."""
+        return self.reader is not None and self.site.has_one_reader()
 
     @property
     def is_safe(self) -> bool:

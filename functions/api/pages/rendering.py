@@ -44,6 +44,7 @@ def render(call: Call, template: str, **context: object) -> Response:
         "link": partial(link, call),
         "asset": lambda name: call.site.root + asset_path(name),
         "learned": lambda: call.site.lists.current().board.learned,
+        "alone": lambda: call.is_alone,
         "done": parameter(call, "done"),
         "typed": {},
         "problem": None,

@@ -11,7 +11,7 @@ from shared.models.reader.concepts.profile import Pattern
 from shared.services.personal import preferences
 
 _MOST_NAMES = 200
-_MOST_EXAMPLES = 10
+MOST_EXAMPLES = 10
 _EXAMPLE_LENGTH = 5000
 
 Name = Annotated[str, StringConstraints(max_length=200)]
@@ -23,7 +23,7 @@ class ChoicesIO(BaseModel, extra="forbid"):
     topics: list[CategoryName] = Field([], max_length=_MOST_NAMES, description="Categories.")
     examples: list[Annotated[str, StringConstraints(max_length=_EXAMPLE_LENGTH)]] = Field(
         [],
-        max_length=_MOST_EXAMPLES,
+        max_length=MOST_EXAMPLES,
         description="Texts like those that the reader wants.",
         examples=[["Comets, and the telescopes that find them"]],
     )

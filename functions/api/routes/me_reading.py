@@ -68,6 +68,10 @@ class ForYouPage(BaseModel):
     personal: bool = Field(description="False while a new reader is given `hot`.")
 
 
+class Starters(BaseModel):
+    items: list[ArticleOut]
+
+
 class OwnArticle(ArticleOut):
     time: Timestamp = Field(description="When it was bookmarked, or first opened.")
 
@@ -110,6 +114,16 @@ def list_for_you(call: Call, query: ForYouQuery) -> ForYouPage:
         _, my_vote, reasons = picks[listing.article.id]
         items.append(PickOut.of(listing, my_vote, reasons=[why._asdict() for why in reasons]))
     return ForYouPage(items=items, next_cursor=page.next_cursor, personal=page.personal)
+
+
+@routes.add("GET", "/me/starters", Access.READER)
+def list_starters(call: Call) -> Starters:
+    """A dozen recent articles on different subjects. A few upvotes among them start a list."""
+    # Imported late, to keep numpy off the path of a plain list.
+    from shared.services.personal.start import starters
+
+    listings = starters(call.site.store, call.site.lists, call.signed_in.id)
+    return Starters(items=with_own_votes(call, listings))
 
 
 @routes.add("GET", "/me/bookmarks", Access.READER)

@@ -21,7 +21,7 @@ def test_an_empty_site_says_what_to_do_next(admin, reader):
 def test_no_prediction_is_shown_until_something_is_learned(reader, store, clock, tick):
     publish(store, [article("The first of all", clock())])
     tick()
-    page = reader.open("/")
+    page = reader.open("/?sort=hot")
     assert page.titles == ["The first of all"]
     assert "Nothing has been learned yet" in page.text
     assert not page.all("//*[@class='score']")
@@ -37,7 +37,7 @@ def test_the_dials_show_what_was_learned(reader, news):
 
 
 def test_paging_keeps_the_category_and_the_order(reader, news):
-    first = reader.open("/").follow("New")
+    first = reader.open("/?sort=hot").follow("New")
     second = first.follow("Next page")
     assert len(set(first.titles + second.titles)) == 38
     baking = first.follow("Baking")

@@ -15,8 +15,6 @@ from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from msgspec.structs import replace
-
 from benchmarks.measuring import Newsvane, counting, milliseconds, p50_and_p99, report
 from benchmarks.routes import Connection
 from benchmarks.texts import Text, grown, originals, queries
@@ -27,9 +25,6 @@ from shared.core.batches import batched
 from shared.core.records import Arrival, Article, Body, stable_id
 from shared.core.settings import Settings
 from shared.core.times import DAY, MINUTE
-from shared.models.features.analysis import analyse
-from shared.models.features.features import Features
-from shared.models.features.schema import SCHEMA
 from shared.runtime.jobs import Run, perform
 from shared.services.lists import Lists
 from shared.storage.backends.limits import item_size
@@ -50,10 +45,8 @@ def publish(store: Store, texts: Sequence[tuple[int, Text]], now: int) -> None:
     ]
     store.articles.add(zip(cards, (Body(text) for _, (_, text) in texts), strict=True))
     writes: list[Write] = [entry.delete() for entry in store.pending.entries(Work.SCORE)]
-    for card, (_, text) in zip(cards, texts, strict=True):
-        features = Features("general", START, 0, [], b"", b"", bytes(600), schema=SCHEMA)
-        features = replace(features, embedding=analyse(*text).embedding)
-        writes += store.articles.arrival_writes(card, Arrival(card.id, 50, features.to_bytes()))
+    for card in cards:
+        writes += store.articles.arrival_writes(card, Arrival(card.id, 50, bytes(600)))
     writes.append(Entry.of(Work.INDEX, [card.id for card in cards], now).put())
     store.table.write_many(writes)
 

@@ -10,8 +10,10 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from shared.core.records import Article, category_key
+from shared.models.features.analysis import language_of, opening
+from shared.models.features.embedding import packed_embedding
 from shared.text.affixes import bare_forms, takes_particles
-from shared.text.languages import DEFAULT_LANGUAGE, LANGUAGES, SAMPLE_LENGTH, detect_language
+from shared.text.languages import DEFAULT_LANGUAGE, LANGUAGES
 from shared.text.memo import Memo
 from shared.text.terms import stem
 from shared.text.words import chunks, unspaced_characters, words_of_chunk
@@ -42,7 +44,7 @@ class Document(NamedTuple):
 
 
 def document(article: Article, text: str) -> Document:
-    language = detect_language(f"{article.title} {text[:SAMPLE_LENGTH]}")
+    language = language_of(article.title, text)
     hashes = _known_hashes[language].__getitem__
     title = b"".join(map(hashes, chunks(article.title)))
     body = b"".join(map(hashes, chunks(text)))[: MAX_TEXT_WORDS * TERM_BYTES]
@@ -63,6 +65,8 @@ def document(article: Article, text: str) -> Document:
         words,
         article.listed_at,
         language,
+        # Not the embedding stored on arrival, which an edit leaves out of date.
+        packed_embedding(article.title, opening(text), language),
     )
 
 

@@ -1,7 +1,6 @@
 """Makes segments: from articles, or from other segments."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from itertools import chain, compress, pairwise
 
 from functions.search import pages, postings
@@ -11,11 +10,7 @@ from functions.search.manifest import CATALOGUE, Built, IndexStore, Segment, pag
 from functions.search.pages import Row
 from functions.search.postings import Postings, bounds_of
 from shared.core.batches import batched
-from shared.core.errors import StorageError
-from shared.core.records import Arrival, Body
-from shared.models.features.analysis import analyse
-from shared.models.features.features import read_features
-from shared.models.features.schema import SCHEMA
+from shared.core.records import Body
 from shared.storage.content.articles import Articles
 
 # Makes blocks of 3 to 4 KB, the most that one read unit covers.
@@ -84,23 +79,13 @@ def _row(doc: Document) -> Row:
 def _documents(articles: Articles, ids: Sequence[str]) -> Iterator[Document]:
     for batch in batched(ids, _BODIES_AT_ONCE):
         listings = articles.listings(batch)
-        bodies, arrivals = articles.bodies(listings), articles.arrivals(listings)
+        bodies = articles.bodies(listings)
         for id_ in batch:
             if listing := listings.get(id_):
                 article = listing.article
-                text = bodies.get(id_, Body()).text or article.summary
-                embedding = _embedding(arrivals.get(id_), article.title, text)
-                yield document(article, text)._replace(embedding=embedding)
+                yield document(article, bodies.get(id_, Body()).text or article.summary)
             else:
                 yield Document(id_)
-
-
-def _embedding(arrival: Arrival | None, title: str, text: str) -> bytes:
-    """From the article's stored analysis, unless that is damaged or not yet up to date."""
-    with suppress(StorageError):
-        if arrival and (features := read_features(arrival.features)).schema == SCHEMA:
-            return features.embedding
-    return analyse(title, text).embedding
 
 
 def _block_count(words: int) -> int:

@@ -3,11 +3,13 @@
 import shutil
 
 import numpy as np
+from msgspec.structs import replace
 
 from functions.search.job import index
 from functions.search.manifest import SCHEMA, IndexStore
 from functions.search.meaning import gains
 from functions.search.query import Ranking, search
+from shared.core.records import Body
 from shared.models.features.analysis import analyse
 from shared.runtime.jobs import Run
 from shared.services.lists import Lists
@@ -27,6 +29,16 @@ def test_meaning_decides_between_equal_matches_of_words(indexed, titles):
     assert titles("jaguar wildlife") == [cat, car]
     assert titles("jaguar automobile") == [car, cat]
     assert titles("jaguar wildlife", ranking=Ranking.TF_IDF) == [car, cat]
+
+
+def test_an_edit_changes_what_an_article_means(store, indexed, titles):
+    cat, car = "Jaguar prowls Amazon jungle", "Jaguar unveils electric sedan"
+    first, second = indexed(article(cat, NOON - 1), article(car, NOON))
+    store.articles.edit(replace(first, title=car), Body(), NOON)
+    store.articles.edit(replace(second, title=cat), Body(), NOON)
+    indexed()
+    assert titles("jaguar wildlife") == [cat, car]
+    assert titles("jaguar automobile") == [car, cat]
 
 
 def test_a_match_is_drawn_to_a_better_one_like_it_but_stays_below():

@@ -70,6 +70,8 @@ def take_in(run: Run, feed: Feed, document: Document, claim: Callable[[Feed], Fe
             break
         if was_interrupted or with_page or len(identified) > MAX_FINGERPRINTS:
             stored = run.store.articles.get_many(item.id for item in batch)
+            for known in stored.values():
+                run.store.articles.add_feed(known, feed.id, run.clock())
             batch = [item for item in batch if item.id not in stored]
         whole: list[tuple[Article, Body]] = []
         for article, body in map(converter.article, batch):
@@ -105,7 +107,10 @@ def _revise(run: Run, feed: Feed, revisions: Iterable[tuple[Article, Body]]) -> 
         stored_articles, bodies = articles.get_many(ids), articles.bodies(ids)
         for article, body in batch:
             stored, stored_body = stored_articles.get(article.id), bodies.get(article.id, Body())
-            if stored is None or stored.feed != article.feed:
+            if stored is None:
+                continue
+            if stored.feed != article.feed:
+                articles.add_feed(stored, feed.id, run.clock())  # 0.1.0 did not record it
                 continue
             may_be_page = run.settings.full_text or not is_teaser(stored_body.text)
             if may_be_page and is_teaser(body.text) and len(stored_body.text) > len(body.text):

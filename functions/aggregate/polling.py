@@ -128,6 +128,7 @@ class Polling:
             state = replace(
                 state,
                 title=shortened(document.title, MAX_NAME_LENGTH),
+                home=document.home,
                 digest=response.download.digest,
                 revision=intake.revision,
                 parser_version=PARSER_VERSION,

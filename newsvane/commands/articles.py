@@ -77,7 +77,7 @@ def list_(
     lists, category = Lists(store), (category or "").strip() or None
     page = lists.page(category, sort, limit, None, system_clock())
     if as_json:
-        print_json([public_fields(listing) for listing in page.listings])
+        print_json([public_fields(listing, lists.known_feeds()) for listing in page.listings])
     elif page.listings:
         print_table(
             ["Predicted", "Votes", "Title", "Source", "Category", "Date"],

@@ -47,9 +47,10 @@ def search(
     if mistyped := [word for word in query if re.fullmatch(r"--[a-z]\S*", word)]:
         raise InvalidInputError(f"There is no option {mistyped[0]}. See `newsvane search --help`.")
     store, _ = open_home()
+    lists = Lists(store)
     results = searching.search(
         store,
-        Lists(store),
+        lists,
         " ".join(query),
         limit=limit,
         order=searching.Order(sort),
@@ -58,7 +59,10 @@ def search(
     for note in results.notes:
         tell(inert(note))
     if as_json:
-        print_json([{**public_fields(hit.listing), "snippet": hit.snippet} for hit in results.hits])
+        feeds = lists.known_feeds()
+        print_json(
+            [{**public_fields(hit.listing, feeds), "snippet": hit.snippet} for hit in results.hits]
+        )
         return
     for hit in results.hits:
         article = hit.listing.article

@@ -84,6 +84,12 @@ class Article(Record, frozen=True):
     image: str | None = None  # the address of the picture that lists show
     enclosures: tuple[Enclosure, ...] = ()  # the main one only, to keep the card small
     comments_url: str | None = None
+    later_feeds: tuple[str, ...] = ()  # those that carried it once it was already stored
+
+    @property
+    def feeds(self) -> tuple[str, ...]:
+        """The id of every feed that carried it, in the order in which they did."""
+        return (self.feed, *self.later_feeds) if self.feed else self.later_feeds
 
     @property
     def listed_at(self) -> int:

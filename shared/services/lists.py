@@ -16,6 +16,11 @@ from shared.models.lists.coverage import with_coverage
 from shared.models.lists.orders import ordered
 from shared.models.lists.sorts import Sort
 from shared.models.reader.mutes import Mutes
+from shared.storage.backends.protocols import Value
+from shared.storage.content.directory import FeedDirectory
+from shared.storage.content.feeds import DIRECTORY_STAMP
+from shared.storage.jobs.heads import Heads, head_key
+from shared.storage.snapshots.boards import JOB
 from shared.storage.store import Store
 
 # The current board, and the few before it that readers may still be paging through.
@@ -78,9 +83,20 @@ class Lists:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._snapshot = lru_cache(_CACHED_BOARDS)(self._load)
+        self._directory = lru_cache(1)(lambda _stamp: FeedDirectory.of(store.feeds.all()))
+        self._stamp: Value | None = None
 
     def current(self) -> Snapshot:
-        return self._snapshot(self._store.boards.name())
+        return self._snapshot(self._refresh())
+
+    def feeds(self) -> FeedDirectory:
+        """The feeds as they are now. It costs one read, while none has changed."""
+        self._refresh()
+        return self.known_feeds()
+
+    def known_feeds(self) -> FeedDirectory:
+        """The feeds as they were when a list or an article was last fetched. It costs no read."""
+        return self._directory(self._stamp)
 
     def paged(self, name: str) -> Snapshot:
         """The board that a cursor names."""
@@ -167,6 +183,12 @@ class Lists:
     def _with_votes(self, listings: Sequence[Listing]) -> list[Listing]:
         tallies = self._store.votes.tallies(listing.article.id for listing in listings)
         return [replace(item, tally=tallies.get(item.article.id, Tally())) for item in listings]
+
+    def _refresh(self) -> str | None:
+        """Reads the current board's name and, in the same round trip, the feeds' stamp."""
+        items = self._store.table.get_many([head_key(JOB), DIRECTORY_STAMP])
+        self._stamp = items.get(DIRECTORY_STAMP, {}).get("stamp")
+        return self._store.boards.name(Heads.from_item(JOB, items.get(head_key(JOB))))
 
     def _load(self, name: str | None) -> Snapshot:
         return Snapshot(name, self._store.boards.load(name))

@@ -7,6 +7,7 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from shared.core.records import Listing, Record
 from shared.core.times import to_iso
+from shared.storage.content.directory import FeedDirectory
 
 # ISO 8601. A field of this type also takes seconds since the epoch, as records store them.
 Timestamp = Annotated[
@@ -38,12 +39,18 @@ class EnclosureOut(FromRecord):
     duration: int | None = Field(description="In seconds.")
 
 
+class FeedName(BaseModel):
+    id: str
+    title: str
+
+
 class ArticleOut(BaseModel):
     id: str
     external_id: str | None = Field(description="An imported row's own id.")
     title: str
     url: str | None = Field(description="Absolute, `http` or `https`.")
     source: str | None
+    feeds: list[FeedName] = Field(description="Every subscribed feed that carried it.")
     category: str
     published: Timestamp | None = Field(description="Null if the feed's date is missing or absurd.")
     first_seen: Timestamp
@@ -63,8 +70,9 @@ class ArticleOut(BaseModel):
     my_vote: int = Field(description="The caller's own vote: 1, -1, or 0 for none.")
 
     @classmethod
-    def of(cls, listing: Listing, my_vote: int = 0, **more: object) -> Self:
+    def of(cls, listing: Listing, feeds: FeedDirectory, my_vote: int = 0, **more: object) -> Self:
         listed = {
+            "feeds": list(map(asdict, feeds.carrying(listing.article))),
             "story": listing.story,
             "also": list(map(asdict, listing.also)),
             "enclosures": list(map(asdict, listing.article.enclosures)),

@@ -62,8 +62,9 @@ def get_article(call: Call, id: str) -> ArticleDetail:
     my_vote = _own_votes(call, [listing]).get(id, 0)
     reasons = list(map(ReasonOut.of, call.site.predictor.reasons(listing.article, body)))
     files = list(map(EnclosureOut.of, listing.article.enclosures + body.enclosures))
+    feeds = call.site.lists.known_feeds()
     return ArticleDetail.of(
-        listing, my_vote, text=body.text, html=body.html, enclosures=files, reasons=reasons
+        listing, feeds, my_vote, text=body.text, html=body.html, enclosures=files, reasons=reasons
     )
 
 
@@ -87,8 +88,8 @@ def find_article(call: Call, article_id: str) -> Listing:
 
 
 def with_own_votes(call: Call, listings: Sequence[Listing]) -> list[ArticleOut]:
-    own = _own_votes(call, listings)
-    return [ArticleOut.of(listing, own.get(listing.article.id, 0)) for listing in listings]
+    own, feeds = _own_votes(call, listings), call.site.lists.known_feeds()
+    return [ArticleOut.of(listing, feeds, own.get(listing.article.id, 0)) for listing in listings]
 
 
 def _own_votes(call: Call, listings: Sequence[Listing]) -> dict[str, int]:
@@ -101,4 +102,4 @@ def _cast(call: Call, article_id: str, value: VoteValue) -> ArticleOut:
     listing, store = find_article(call, article_id), call.site.store
     events.vote(store, call.signed_in.id, listing.article, value, call.now)
     tally = store.votes.tallies([article_id]).get(article_id, Tally())
-    return ArticleOut.of(replace(listing, tally=tally), value)
+    return ArticleOut.of(replace(listing, tally=tally), call.site.lists.known_feeds(), value)

@@ -109,10 +109,12 @@ def list_for_you(call: Call, query: ForYouQuery) -> ForYouPage:
     )
     picks = {pick.listing.article.id: pick for pick in page.picks}
     listings = [pick.listing for pick in page.picks]
-    items = []
+    items, feeds = [], call.site.lists.known_feeds()
     for listing in call.site.lists.still_listed(listings) if query.cursor else listings:
         _, my_vote, reasons = picks[listing.article.id]
-        items.append(PickOut.of(listing, my_vote, reasons=[why._asdict() for why in reasons]))
+        items.append(
+            PickOut.of(listing, feeds, my_vote, reasons=[why._asdict() for why in reasons])
+        )
     return ForYouPage(items=items, next_cursor=page.next_cursor, personal=page.personal)
 
 

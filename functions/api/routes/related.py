@@ -26,8 +26,9 @@ def list_related(call: Call, id: str, query: RelatedQuery) -> RelatedArticles:
     voter = call.reader.id if call.reader else ""
     maybe_voted = [listing.article.id for listing in listings if call.reader]
     listings, votes = call.site.store.votes.counted(listings, voter, maybe_voted)
+    feeds = call.site.lists.known_feeds()
     return RelatedArticles(
-        items=[ArticleOut.of(item, votes.get(item.article.id, 0)) for item in listings]
+        items=[ArticleOut.of(item, feeds, votes.get(item.article.id, 0)) for item in listings]
     )
 
 

@@ -1,6 +1,7 @@
 """Articles, their bodies, what score decided about them, and their order in time."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import TypeVar
 
 from msgspec.structs import astuple, replace
@@ -100,22 +101,42 @@ class Articles(Repository):
         return listings
 
     def add(self, offered: Iterable[tuple[Article, Body]]) -> int:
-        """Stores the new articles and queues them for score, in order. Returns their number."""
+        """Stores the new articles and queues them for score, in order. Returns their number.
+
+        A known article gains the feed that now offers it.
+        """
         added = 0
         for batch in batched(offered, MAX_TRANSACTION_WRITES - 1):
-            while new := self._unknown(batch):
-                try:
-                    self._insert(new)
-                except ConflictError:
-                    continue  # another feed brought one of them meanwhile
-                added += len(new)
+            while True:
+                known = self._cards(article.id for article, _ in batch)
+                if new := _unknown(batch, known):
+                    try:
+                        self._insert(new)
+                    except ConflictError:
+                        continue  # another feed brought one of them meanwhile
                 break
+            added += len(new)
+            for article, _ in batch:
+                if article.feed and "data" in (card := known.get(article.id, {})):
+                    self.add_feed(CARD.from_item(card), article.feed, article.first_seen)
         return added
+
+    def add_feed(self, article: Article, feed: str, now: int) -> None:
+        """Records that a feed carries a stored article, unless that is known."""
+
+        def carried(card: Article) -> Article:
+            later = card.later_feeds if feed in card.feeds else (*card.later_feeds, feed)
+            return replace(card, later_feeds=later)
+
+        if feed not in article.feeds:
+            with suppress(NotFoundError):  # retention has just deleted it
+                self._change(article.id, carried, now)
 
     def edit(self, article: Article, body: Body, now: int, *also: Write) -> None:
         """Replaces what was published. Raises ConflictError if a write in `also` fails."""
         words = {name: getattr(article, name) for name in _PUBLISHED_FIELDS}
-        self._change(article.id, words, now, _body_write(article.id, body), *also)
+        writes = _body_write(article.id, body), *also
+        self._change(article.id, lambda card: replace(card, **words), now, *writes)
 
     def moderate(
         self, article_id: str, now: int, *, hidden: bool | None, breaking: bool | None
@@ -128,7 +149,7 @@ class Articles(Repository):
             writes.append(Put(key, {}) if hidden else Delete(key))
         if breaking is not None:
             flags["marked_breaking"] = now if breaking else None
-        return self._change(article_id, flags, now, *writes)
+        return self._change(article_id, lambda card: replace(card, **flags), now, *writes)
 
     def hidden(self) -> list[Article]:
         return list(self.get_many(key.sort for key, _ in self._table.query(_HIDDEN)).values())
@@ -180,12 +201,12 @@ class Articles(Repository):
         return ((article_id, items[key]) for key, article_id in keys.items() if key in items)
 
     def _change(
-        self, article_id: str, fields: Mapping[str, object], now: int, *also: Write
+        self, article_id: str, change: Callable[[Article], Article], now: int, *also: Write
     ) -> Article:
         """Updates a card's fields. Conditional, so concurrent edits cannot undo each other."""
         key = article_key(article_id, "card")
         while is_stable_id(article_id) and "data" in (stored := self._table.get(key) or {}):
-            changed = replace(CARD.from_item(stored), **fields)
+            changed = change(CARD.from_item(stored))
             work = [Entry.of(kind, [article_id], now).put() for kind in (Work.RELIST, Work.INDEX)]
             item, unchanged = {**stored, **CARD.to_item(changed)}, {WITHDRAWN: None, **stored}
             try:
@@ -196,14 +217,10 @@ class Articles(Repository):
                     raise
         raise NotFoundError("There is no article with this id.")
 
-    def _unknown(self, batch: Sequence[tuple[Article, Body]]) -> list[tuple[Article, Body]]:
-        """The articles not yet stored. Deleted ones count as stored, so no feed re-adds them."""
-        known = self._table.get_many(article_key(article.id, "card") for article, _ in batch)
-        unknown: dict[str, tuple[Article, Body]] = {}
-        for article, body in batch:
-            if article_key(article.id, "card") not in known:
-                unknown.setdefault(article.id, (article, body))
-        return list(unknown.values())
+    def _cards(self, ids: Iterable[str]) -> dict[str, Item]:
+        """The cards' items by id, those of deleted articles included."""
+        keys = {article_key(article_id, "card"): article_id for article_id in ids}
+        return {keys[key]: item for key, item in self._table.get_many(keys).items()}
 
     def _insert(self, new: Sequence[tuple[Article, Body]]) -> None:
         # Bodies go first, outside the transaction, where their many bytes cost half as much.
@@ -238,6 +255,17 @@ def is_list_key(key: Key) -> bool:
 
 def arrival_from_item(item: Item) -> Arrival:
     return replace(_ARRIVAL.from_item(item), number=int(item.get(_NUMBER, 0)))
+
+
+def _unknown(
+    batch: Sequence[tuple[Article, Body]], known: Mapping[str, Item]
+) -> list[tuple[Article, Body]]:
+    """The articles not yet stored. Deleted ones count as stored, so no feed re-adds them."""
+    unknown: dict[str, tuple[Article, Body]] = {}
+    for article, body in batch:
+        if article.id not in known:
+            unknown.setdefault(article.id, (article, body))
+    return list(unknown.values())
 
 
 def _voted_in_import(articles: Sequence[Article]) -> list[str]:

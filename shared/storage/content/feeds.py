@@ -1,5 +1,6 @@
 """Subscriptions, the polling state of each, and the hosts that have asked us to back off."""
 
+import secrets
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -19,13 +20,15 @@ FEEDS = "feeds"
 # More partitions spread the writes of a forced poll, but listing the feeds queries each.
 _PARTITIONS = 4
 _BACK_OFFS = "refusals"
+# Rewritten after each change that readers can see, so that a process knows when to list them again.
+DIRECTORY_STAMP = Key("directory", "stamp")
 _NO_SUCH_FEED = "No feed has that address or id. See `newsvane feeds list`."
 
 
 class Subscription(Record, frozen=True):
     url: str  # as an administrator gave it; only its host and port may be on a private network
     category: str = DEFAULT_CATEGORY
-    title: str = ""  # from the list that it was imported from
+    title: str = ""  # given by an administrator, or by the list that it was imported from
     paused: bool = False
 
     @property
@@ -52,6 +55,13 @@ class PollState(Record, frozen=True):
     parser_version: int = 0  # that read that body
     is_being_read: bool = False  # if a later poll finds this set, the process died meanwhile
     is_private: bool | None = None  # its host, when it was added; None until a poll has looked
+    home: str | None = None  # the page that the feed names as its own
+    icon: str | None = None  # a hash of the stored icon
+
+    @property
+    def shown(self) -> tuple[str | None, ...]:
+        """The parts that the directory of feeds is made from."""
+        return self.title, self.home, self.icon
 
 
 class Feed(NamedTuple):
@@ -91,6 +101,7 @@ class Feeds:
     def holdings(self) -> Iterator[Holding]:
         yield Holding(FEEDS, Origin.PRECIOUS, Backup.LAST, live=True)
         yield Holding(_BACK_OFFS, Origin.TRANSIENT, Backup.COPY)
+        yield Holding(DIRECTORY_STAMP.partition, Origin.TRANSIENT, Backup.LAST)
 
     def all(self) -> list[Feed]:
         return [
@@ -140,6 +151,8 @@ class Feeds:
             state = PollState(location=location, is_private=is_private(subscription.url))
             writes.append(Put(key, _item(subscription, state, 1), expect={"edition": None}))
         raced = self._table.write_many(writes)
+        if writes:
+            self._restamp()
         return [subscription for key, subscription in new.items() if key not in raced]
 
     def pause(self, feed_id: str) -> Feed:
@@ -176,6 +189,7 @@ class Feeds:
         """Deletes the feed and its seen entries, but not its articles."""
         feed = self.get(feed_id)
         self._table.write(Delete(_key(feed.id)))
+        self._restamp()
         self.seen_entries.forget(feed.id)
         return feed
 
@@ -197,6 +211,8 @@ class Feeds:
         changed = {"state": _STATE.encode(state)}
         with suppress(ConflictError):
             self._table.write(Update(_key(feed.id), set=changed, expect={"edition": feed.edition}))
+            if state.shown != feed.state.shown:
+                self._restamp()
 
     def back_offs(self) -> dict[str, HostBackOffs]:
         return {key.sort: _BACK_OFF.from_item(item) for key, item in self._table.query(_BACK_OFFS)}
@@ -211,7 +227,12 @@ class Feeds:
             self._table.write(Put(_key(feed.id), item, expect={"edition": feed.edition}))
         except ConflictError:
             raise ConflictError("Someone else has just changed that feed. Try again.") from None
+        self._restamp()
         return Feed(feed.id, subscription, state, feed.edition + 1)
+
+    def _restamp(self) -> None:
+        # After the change and not with it: a query may lag behind a transaction's other writes.
+        self._table.write(Put(DIRECTORY_STAMP, {"stamp": secrets.token_hex(8)}))
 
 
 def _spellings(feeds: Iterable[Feed]) -> dict[str, str]:

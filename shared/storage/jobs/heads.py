@@ -21,7 +21,7 @@ from shared.core.errors import ConflictError, DamagedError, StorageError
 from shared.core.records import Record, stable_id
 from shared.core.times import HOUR
 from shared.storage.backends.codec import Codec, is_whole
-from shared.storage.backends.protocols import Blobs, Delete, Key, Put, Table, Update, Write
+from shared.storage.backends.protocols import Blobs, Delete, Item, Key, Put, Table, Update, Write
 from shared.storage.holdings import Backup, Holding, Origin
 from shared.storage.jobs.commits import commit, swap_write, sweep
 from shared.storage.jobs.pending import Entry, Pending, Work, distinct_ids
@@ -85,7 +85,11 @@ class Heads:
         yield Holding("job/head", Origin.DERIVED, Backup.WITH_HEADS, live=True)
 
     def read(self, job: str) -> Head:
-        if not (item := self._table.get(head_key(job))):
+        return self.from_item(job, self._table.get(head_key(job)))
+
+    @staticmethod
+    def from_item(job: str, item: Item | None) -> Head:
+        if not item:
             return Head(job)
         marks = (name.removeprefix(_DAMAGED) for name in item if name.startswith(_DAMAGED))
         return replace(_HEAD.from_item(item), damaged=frozenset(marks))

@@ -38,6 +38,7 @@ def test_an_article_has_the_documented_fields(reader, listed, clock):
     assert item == fields | {
         "id": card.id,
         "external_id": None,
+        "feeds": [],
         "author": None,
         "image": None,
         "enclosures": [],

@@ -36,6 +36,7 @@ API = {
     "PUT /articles/<article>/vote": (READERS, {"value": -1}),
     "DELETE /articles/<article>/vote": (READERS,),
     "GET /categories": (NEWS,),
+    "GET /feeds": (NEWS,),
     "GET /search?q=comet": (NEWS,),
     "GET /insight": (NEWS,),
     "POST /predict": (NEWS, {"title": "Comet"}),

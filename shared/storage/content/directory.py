@@ -1,0 +1,62 @@
+"""What any reader may know of the feeds: their names, categories and icons, never an address."""
+
+import re
+from collections.abc import Iterable
+from urllib.parse import unquote
+
+from urllib3.util import parse_url
+
+from shared.core.records import Article, Record
+from shared.net.links import host_name
+from shared.storage.content.feeds import Feed
+
+UNTITLED = "Untitled feed"
+# A run of an address that could be a token. Plain words and dates are shorter, or have no digit.
+_TOKEN = re.compile(r"(?=[a-z]*\d)[a-z\d]{10,}|[a-z]{20,}")
+# A title is cut to length, so it may hold only a token's start.
+_TOKEN_START = 8
+
+
+class PublicFeed(Record, frozen=True):
+    id: str
+    title: str
+    category: str
+    site: str | None = None  # the host of its home page
+    icon: str | None = None  # a hash of its icon, if it has one
+
+
+class FeedDirectory(dict[str, PublicFeed]):
+    """The subscribed feeds by id, in the order of their titles."""
+
+    @classmethod
+    def of(cls, feeds: Iterable[Feed]) -> "FeedDirectory":
+        ordered = sorted(map(public_feed, feeds), key=lambda feed: (feed.title.casefold(), feed.id))
+        return cls((feed.id, feed) for feed in ordered)
+
+    def carrying(self, article: Article) -> list[PublicFeed]:
+        """The article's feeds, the first to bring it first. Removed ones are left out."""
+        return [self[feed_id] for feed_id in article.feeds if feed_id in self]
+
+
+def public_feed(feed: Feed) -> PublicFeed:
+    site = host_name(feed.state.home or "")
+    site, *titles = (
+        None if gives_away_address(feed, text) else text
+        for text in (site, feed.subscription.title, feed.state.title)
+    )
+    title = next(filter(None, titles), site or UNTITLED)
+    return PublicFeed(feed.id, title, feed.subscription.category, site or None, feed.state.icon)
+
+
+def gives_away_address(feed: Feed, text: str) -> bool:
+    """Whether it quotes the feed's address or a secret in it, as titles in OPML files often do."""
+    text = unquote(text).casefold()
+    for address in {feed.subscription.url, feed.address}:
+        url, host = parse_url(address), host_name(address)
+        # The last two labels of the host are the site's own name, however odd they look.
+        parts = [*host.split(".")[:-2], url.auth, url.path, url.query]
+        tokens = _TOKEN.findall(unquote(" ".join(filter(None, parts))).casefold())
+        quoted = (f"{host}/", "://", *(token[:_TOKEN_START] for token in tokens))
+        if any(part in text for part in quoted):
+            return True
+    return False

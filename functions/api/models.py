@@ -1,8 +1,9 @@
 """Request and response models that several route modules share."""
 
+from datetime import UTC, datetime
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, Field, StringConstraints
+from pydantic import AfterValidator, BaseModel, Field, StringConstraints
 
 from shared.core.records import MAX_NAME_LENGTH
 from shared.models.lists.sorts import Sort
@@ -12,6 +13,13 @@ MAX_LIMIT = 100
 
 Label = Annotated[str, StringConstraints(strip_whitespace=True, max_length=MAX_NAME_LENGTH)]
 CategoryName = Label
+FeedId = Label
+# A time without an offset is UTC.
+Moment = Annotated[datetime, AfterValidator(lambda time: time.replace(tzinfo=time.tzinfo or UTC))]
+
+
+def seconds_of(moment: Moment | None) -> int | None:
+    return None if moment is None else int(moment.timestamp())
 
 
 class Change(BaseModel, extra="forbid", strict=True):

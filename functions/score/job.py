@@ -1,14 +1,17 @@
 """Scores the articles that have arrived, and brings the board and the counts up to date."""
 
 from collections.abc import Iterable
+from functools import partial
 
 from msgspec.structs import replace
 
 from functions.score.backfill import analysis_note, backfill
+from functions.score.earlier_marks import mark_earlier_reading, marks_note
 from functions.score.interactions import count_events
 from functions.score.numbering import number_stored, numbering_note, restore_last_numbers
 from functions.score.rebuild import rebuilt_board
 from functions.score.rescoring import rescore, vote_notes, votes_are_due
+from functions.score.streams import rebuild_streams, update_streams
 from shared.core.errors import StorageError
 from shared.core.records import Listing, Tally
 from shared.core.times import MINUTE
@@ -17,9 +20,9 @@ from shared.models.lists.coverage import with_breaking
 from shared.runtime.jobs import Counts, Run
 from shared.services.predictions import serving_ranker
 from shared.storage.backends.protocols import Delete, Put
+from shared.storage.jobs.heads import Head
 from shared.storage.jobs.pending import Work, distinct_ids, entries_of
 from shared.storage.snapshots.boards import JOB, UNLEARNED
-from shared.storage.store import Store
 
 # Articles per commit: about 20 MB of full text, and a few seconds of work.
 _BATCH = 2000
@@ -51,15 +54,16 @@ def _score_batch(run: Run, until: int) -> Counts | None:
     if not (
         arrived or changed or rescore_all or expired or head.damaged or votes_are_due(head, now)
     ):
-        upgraded = number_stored(run, head, until)
-        return backfill(run, head) if upgraded is None else upgraded
+        return _catch_up(run, head, until)
 
     if (board := store.boards.intact(store.boards.name(head))) is None:
         board = rebuilt_board(store, now)
         rescore_all = bool(board.listings)  # they have their first scores
     listings = {listing.article.id: listing for listing in board.listings}
     previous = {key: listings.pop(key) for key in changed_ids if key in listings}
-    relisted = _by_id(_relisted(store, changed_ids, previous))
+    stored = store.boards.listings(changed_ids)
+    relisted = _by_id(_relisted(stored, previous))
+    unlisted = set(changed_ids) - relisted.keys()
     listings |= relisted
     counts = Counts({"articles relisted": len(changed_ids), "articles scored": len(new_ids)})
     parts: dict[str, bytes | None] = {**head.damaged_parts}
@@ -85,6 +89,7 @@ def _score_batch(run: Run, until: int) -> Counts | None:
         if not _by_id(received.listings).keys() >= set(recent):
             raise StorageError("Some new articles cannot be read yet, and wait for the next tick.")
         listings |= _by_id(listing for listing in received.listings if not listing.article.hidden)
+        stored += received.listings
         parts |= received.parts
         with_swap = received.with_swap
         writes += received.writes
@@ -94,7 +99,9 @@ def _score_batch(run: Run, until: int) -> Counts | None:
     learned = ranker.has_learned() if new_ids or rescoring else board.learned
     skill = store.profiles.track_record().skill() if rescore_all else board.skill
     notes: dict[str, str | int] = {"expires": expires or 0, **numbering_note(head)}
-    notes |= analysis_note(head)
+    streams = update_streams(store, head, stored, unlisted)
+    parts |= streams.parts
+    notes |= {**analysis_note(head), **marks_note(head), **streams.notes}
     notes |= vote_notes(head, now, has_new_votes=has_new_votes, applied=rescoring)
     if rescore_all or not outdated:
         notes["profiles"] = profiles.version
@@ -110,9 +117,17 @@ def _score_batch(run: Run, until: int) -> Counts | None:
     return counts
 
 
-def _relisted(store: Store, ids: list[str], on_board: dict[str, Listing]) -> Iterable[Listing]:
-    """Reloads the listings with current votes, keeping the board's prediction if it has one."""
-    for listing in store.boards.listings(ids):
+def _catch_up(run: Run, head: Head, until: int) -> Counts | None:
+    """Commits one step of an upgrade or a rebuild. None if there is nothing left to do."""
+    for step in (partial(number_stored, until=until), rebuild_streams, mark_earlier_reading):
+        if (counts := step(run, head)) is not None:
+            return counts
+    return backfill(run, head)
+
+
+def _relisted(stored: list[Listing], on_board: dict[str, Listing]) -> Iterable[Listing]:
+    """The stored listings, each with the board's prediction if it has one."""
+    for listing in stored:
         yield replace(listing, predicted=on_board.get(listing.article.id, listing).predicted)
 
 

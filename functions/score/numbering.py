@@ -32,9 +32,13 @@ class Numbering(NamedTuple):
 
 
 def number_arrivals(store: Store, head: Head, articles: Sequence[Article]) -> Numbering:
-    if _stage(head) == _DONE:
+    if is_numbered(head):
         return _assign(store, articles)
     return Numbering(store.articles.numbers(card.id for card in articles), [], _queued(articles))
+
+
+def is_numbered(head: Head) -> bool:
+    return _stage(head) == _DONE
 
 
 def numbering_note(head: Head) -> dict[str, str]:

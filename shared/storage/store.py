@@ -24,6 +24,7 @@ from shared.storage.readers.credentials import Credentials
 from shared.storage.readers.event_log import Bookmarks, EventLogs
 from shared.storage.readers.findings import Findings
 from shared.storage.readers.invitations import Invitations
+from shared.storage.readers.marks import ReadMarks
 from shared.storage.readers.passwords import Passwords
 from shared.storage.readers.preferences import Preference, export_choices, export_mutes
 from shared.storage.readers.rates import Rates
@@ -31,6 +32,7 @@ from shared.storage.readers.receipts import Receipts
 from shared.storage.snapshots.boards import Boards
 from shared.storage.snapshots.interactions import InteractionLogs
 from shared.storage.snapshots.profiles import Profiles
+from shared.storage.snapshots.streams import StreamChunks
 
 
 class Store:
@@ -48,6 +50,7 @@ class Store:
         self.pending = Pending(table)
         self.votes = Votes(table)
         self.boards = Boards(self.heads, self.articles, self.votes)
+        self.streams = StreamChunks(self.heads)
         self.profiles = Profiles(table, self.heads)
         self.readers = Readers(table)
         self.credentials = Credentials(table)
@@ -61,6 +64,7 @@ class Store:
         self.event_logs = EventLogs(table)
         self.choices = Preference(table, "choices", Choices, export_choices)
         self.mutes = Preference(table, "mutes", Mutes, export_mutes)
+        self.marks = ReadMarks(table, self.mutes)
         self.findings = Findings(table, self.choices)
         self.interactions = InteractionLogs(self.heads)
 

@@ -27,6 +27,13 @@ class Kind(StrEnum):
     SHARE = "share"
     HIDE = "hide"
     UNHIDE = "unhide"
+    MARK_READ = "mark_read"
+    MARK_UNREAD = "mark_unread"
+
+    @property
+    def only_marks(self) -> bool:
+        """Whether it changes the read state alone. No model learns of such an event."""
+        return self in (Kind.MARK_READ, Kind.MARK_UNREAD)
 
 
 class Mark(IntEnum):
@@ -65,7 +72,7 @@ class Subject(Record, frozen=True, array_like=True):
 
 
 class Action(Record, frozen=True, array_like=True):
-    """A logged event (any kind but `seen`), with enough data to replay it without its article."""
+    """A logged event that models learn from, with enough data to replay it without its article."""
 
     event: Event
     changes: dict[Mark, int]  # 1 sets a mark and -1 clears it; ATTENTION has the change in level
@@ -81,6 +88,7 @@ class Batch(Record, frozen=True):
     actions: Sequence[Action] = ()
     seen: Sequence[str] = ()  # articles that this reader saw for the first time
     reports_seen: bool = False  # False if `seen` was only inferred from the actions
+    marking_ids: Sequence[int] = ()  # of events that only mark, hashed, so that a retry is skipped
 
 
 def key_terms(title: str, text: str = "", limit: int = KEY_TERMS) -> tuple[str, ...]:

@@ -12,11 +12,21 @@ from shared.models.reader.events import Event, Kind, Mark
 from shared.models.reader.state import ReaderState
 from shared.services.accounts.probation import weigh_activity
 from shared.services.lists import Lists
+from shared.services.personal.marking import mark
 from shared.storage.content.votes import VoteValue
 from shared.storage.readers.event_log import StoredState
 from shared.storage.store import Store
 
 _VOTES: Mapping[Kind, VoteValue] = {Kind.LIKE: 1, Kind.DISLIKE: -1, Kind.UNVOTE: 0}
+# For a kind that can be undone: its mark, and the kinds that set and clear that mark.
+_SWITCHES = {
+    kind: (switched, on, off)
+    for switched, on, off in (
+        (Mark.BOOKMARKED, Kind.BOOKMARK, Kind.UNBOOKMARK),
+        (Mark.HIDDEN, Kind.HIDE, Kind.UNHIDE),
+    )
+    for kind in (on, off)
+}
 
 # Every request replays the log after the stored state. Past this many batches and actions
 # (about 3 ms), the state is stored again without waiting for the daily job.
@@ -44,17 +54,31 @@ def record(store: Store, lists: Lists, reader: str, events: Sequence[Event], now
     ids = dict.fromkeys(event.article for event in events)
     listings = lists.uncounted(filter(is_stable_id, ids))
     articles = {listing.article.id: listing.article for listing in listings}
-    _record(store, reader, [event for event in events if event.article in articles], articles, now)
+    numbers = {listing.article.id: listing.number for listing in listings}
+    known = [event for event in events if event.article in articles]
+    _record(store, reader, known, articles, numbers, now)
     return [article for article in ids if article not in articles]
 
 
 def vote(store: Store, reader: str, article: Article, value: VoteValue, now: int) -> None:
     kind = next(kind for kind, cast in _VOTES.items() if cast == value)
-    _record(store, reader, [Event(article.id, kind, now)], {article.id: article}, now)
+    _record(
+        store,
+        reader,
+        [Event(article.id, kind, now)],
+        {article.id: article},
+        store.articles.numbers([article.id]),
+        now,
+    )
 
 
 def _record(
-    store: Store, reader: str, events: Sequence[Event], articles: Mapping[str, Article], now: int
+    store: Store,
+    reader: str,
+    events: Sequence[Event],
+    articles: Mapping[str, Article],
+    numbers: Mapping[str, int],
+    now: int,
 ) -> None:
     timed = {event.article for event in events if event.seconds}
     bodies = store.articles.bodies(timed) if timed else {}
@@ -71,16 +95,20 @@ def _record(
         # overwritten a newer vote or bookmark. Restore what the log says.
         if overtaken := [_as_logged(event, state) for event in acted if state.has_applied(event)]:
             _write_votes_and_bookmarks(store, reader, overtaken, articles, weight, now)
+            mark(store, reader, [e for e in overtaken if e.kind in _SWITCHES], (), numbers, now)
+        new = [event for event in events if not state.has_applied(event)]
         batch = state.apply_events(events, articles, lengths, now)
-        if not (batch.actions or batch.seen):
+        # Marks, votes and bookmarks go first: they are idempotent, and a retry skips logged events.
+        mark(store, reader, new, batch.actions, numbers, now)
+        teaches = bool(batch.actions or batch.seen)
+        if not (teaches or batch.marking_ids):
             return
-        # Write votes and bookmarks first: they are idempotent, and a retry skips logged events.
         acted = [action.event for action in batch.actions]
         _write_votes_and_bookmarks(store, reader, acted, articles, weight, now)
         try:
             # A reader on probation affects only their own list.
             store.event_logs.append(
-                latest.stored, latest.through + 1, batch, shared=weight == FULL_WEIGHT
+                latest.stored, latest.through + 1, batch, shared=teaches and weight == FULL_WEIGHT
             )
         except ConflictError:
             continue  # another request by this reader appended first, so retry
@@ -111,14 +139,15 @@ def _write_votes_and_bookmarks(
 
 
 def _as_logged(event: Event, state: ReaderState) -> Event:
-    """A vote or bookmark event, changed to agree with the reader's state."""
+    """A vote, bookmark or hiding event, changed to agree with the reader's state."""
     marks = reading.marks if (reading := state.readings.get(event.article)) else frozenset()
     if event.kind in _VOTES:
         liked, disliked = Mark.LIKED in marks, Mark.DISLIKED in marks
         kind = Kind.LIKE if liked else Kind.DISLIKE if disliked else Kind.UNVOTE
         return replace(event, kind=kind)
-    if event.kind in (Kind.BOOKMARK, Kind.UNBOOKMARK):
-        return replace(event, kind=Kind.BOOKMARK if Mark.BOOKMARKED in marks else Kind.UNBOOKMARK)
+    if event.kind in _SWITCHES:
+        switched, on, off = _SWITCHES[event.kind]
+        return replace(event, kind=on if switched in marks else off)
     return event
 
 

@@ -13,6 +13,7 @@ from newsvane.backup.restoring import restore_from
 from newsvane.backup.saving import back_up
 from newsvane.runner import run_jobs
 from shared.core.times import DAY, HOUR
+from shared.models.reader.marks import WordMatches
 from shared.services.accounts.export_and_erase import erase, export
 from shared.storage.backends.protocols import Key, Put
 from shared.storage.content.feeds import HostBackOffs
@@ -54,6 +55,7 @@ def site(run, token):
     reindex(run)
     reader = store.readers.named("ann").id
     store.choices.change(reader, lambda choices: choices)
+    store.marks.save_word_matches(reader, WordMatches())
     store.receipts.claim(b"a form", run.clock())
     store.findings.start(reader, "query")
     store.outside.save({article_id: 0.5}, run.clock())

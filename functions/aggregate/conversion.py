@@ -59,6 +59,7 @@ class EntryConverter:
             image=lead_image(chain(*pictures, pictures_in(body))),
             enclosures=tuple(main_file),
             comments_url=comments if comments != url else None,
+            is_news=bool(self._feed.state.digest),
         )
         if enclosures != main_file:
             body = replace(body, enclosures=tuple(f for f in enclosures if f not in main_file))

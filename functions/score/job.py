@@ -6,6 +6,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from functions.score.backfill import analysis_note, backfill
+from functions.score.changes import log_changes
 from functions.score.earlier_marks import mark_earlier_reading, marks_note
 from functions.score.interactions import count_events
 from functions.score.numbering import number_stored, numbering_note, restore_last_numbers
@@ -78,7 +79,7 @@ def _score_batch(run: Run, until: int) -> Counts | None:
         counts["articles rescored"] = len(rescored)
     ranker = serving_ranker(profiles, unlearned)
 
-    with_swap: list[Put] = []
+    with_swap = log_changes(store, changed, now)
     writes: list[Put | Delete] = [entry.delete() for entry in (*arrived, *changed)]
     if new_ids or head.damaged:
         # Imported here: a tick with nothing to score needs no numpy.
@@ -91,7 +92,7 @@ def _score_batch(run: Run, until: int) -> Counts | None:
         listings |= _by_id(listing for listing in received.listings if not listing.article.hidden)
         stored += received.listings
         parts |= received.parts
-        with_swap = received.with_swap
+        with_swap += received.with_swap
         writes += received.writes
         writes += [entry.put() for entry in entries_of(Work.INDEX, new_ids, now)]
 

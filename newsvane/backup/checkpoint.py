@@ -37,6 +37,7 @@ class Checkpoint(NamedTuple):
     entries: list[Entry]  # pending work
     retention: list[tuple[Key, Item]]  # retention's progress items, which change at each step
     numbered: int  # the highest arrival number
+    amended: int  # the change log's last amendment
 
     def blobs(self) -> list[str]:
         return sorted({name for head in self.heads.values() for name in head.blobs.values()})
@@ -70,11 +71,11 @@ def take_checkpoint(store: Store) -> Checkpoint:
         entries = [entry for work in _QUEUES for entry in store.pending.entries(work)]
         expected = {head_key(job): head.generation for job, head in heads.items()}
         expected[MANIFEST_KEY] = manifest.generation
-        numbered = store.numbers.last()
+        numbered, amended = store.numbers.last(), store.changes.last_amendment()
         items = store.table.get_many(expected)
         if expected == {key: items.get(key, {}).get("generation", 0) for key in expected}:
             retention = list(store.table.query(RETENTION))
-            return Checkpoint(heads, manifest, items, entries, retention, numbered)
+            return Checkpoint(heads, manifest, items, entries, retention, numbered, amended)
     raise ConflictError("The jobs never paused.")
 
 

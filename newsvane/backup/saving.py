@@ -50,7 +50,14 @@ from shared.storage.backends.protocols import Item, Key
 from shared.storage.content.articles import CARD, WITHDRAWN, article_key, hidden_key
 from shared.storage.content.votes import article_voted_on, recounted_tally
 from shared.storage.holdings import Backup, Holdings, LeftOut, Origin
-from shared.storage.jobs.pending import Entry, Work, distinct_ids, to_learn
+from shared.storage.jobs.pending import (
+    ChangeType,
+    Entry,
+    Work,
+    after_change,
+    distinct_ids,
+    to_learn,
+)
 from shared.storage.readers.keys import ACCOUNTS, is_readers_key, reader_key
 from shared.storage.store import Store
 
@@ -126,6 +133,7 @@ def _frames(run: Run, spill: SpillFile) -> Iterator[Frame]:
 
     yield from framed(index_items(store, last.manifest))
     yield from framed(store.numbers.items(last.numbered))
+    yield from framed(store.changes.items(last.amended))
     for name in last.blobs():
         with suppress(DamagedError):
             yield Blob(name, store.heads.content(name))
@@ -192,5 +200,6 @@ def _reread(
                 puts = store.articles.arrival_writes(article, arrival)
                 yield from ((put.key, put.item) for put in puts)
         if arrivals:
-            entries += [Entry.of(work, [*arrivals], now) for work in (Work.RELIST, Work.INDEX)]
+            # A card that was just read may be newer than the checkpoint's change log.
+            entries += after_change([*arrivals], ChangeType.UPDATED, now)
             entries += to_learn(articles[article_id] for article_id in arrivals)

@@ -85,6 +85,7 @@ class Article(Record, frozen=True):
     enclosures: tuple[Enclosure, ...] = ()  # the main one only, to keep the card small
     comments_url: str | None = None
     later_feeds: tuple[str, ...] = ()  # those that carried it once it was already stored
+    is_news: bool = False  # a reader submitted it, or a poll after its feed's first found it
 
     @property
     def feeds(self) -> tuple[str, ...]:

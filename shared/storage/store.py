@@ -9,6 +9,7 @@ from shared.models.reader.mutes import Mutes
 from shared.storage.backends.protocols import Blobs, Queue, Table
 from shared.storage.backends.usage import Usage
 from shared.storage.content.articles import Articles
+from shared.storage.content.changes import ChangeLog
 from shared.storage.content.feeds import Feeds
 from shared.storage.content.numbers import ArrivalNumbers
 from shared.storage.content.outside import OutsidePopularity
@@ -42,6 +43,7 @@ class Store:
         self.queue = queue
         self.articles = Articles(table)
         self.numbers = ArrivalNumbers(table)
+        self.changes = ChangeLog(table)
         self.feeds = Feeds(table)
         self.seen_entries = self.feeds.seen_entries
         self.withdrawals = Withdrawals(table)

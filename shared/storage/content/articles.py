@@ -14,7 +14,7 @@ from shared.storage.backends.codec import Codec
 from shared.storage.backends.limits import MAX_TRANSACTION_WRITES
 from shared.storage.backends.protocols import Delete, Item, Key, Put, Table, Update, Write
 from shared.storage.holdings import Backup, Holding, Origin, Repository, partition_kind
-from shared.storage.jobs.pending import Entry, Work
+from shared.storage.jobs.pending import ChangeType, Entry, Work, after_change
 
 T = TypeVar("T")
 
@@ -86,18 +86,22 @@ class Articles(Repository):
 
     def listings(self, ids: Sequence[str]) -> dict[str, Listing]:
         """Scored articles that are not hidden or withdrawn, with arrival scores and no votes."""
+        return {id_: listing for id_, listing in self.shown(ids).items() if listing}
+
+    def shown(self, ids: Sequence[str]) -> dict[str, Listing | None]:
+        """Like listings(), but with None for each article that only waits to be scored."""
         items = self._table.get_many(
             article_key(article_id, part) for article_id in ids for part in ("card", "arrival")
         )
-        listings = {}
+        listings: dict[str, Listing | None] = {}
         for article_id in ids:
             card, scored = (
                 items.get(article_key(article_id, part), {}) for part in ("card", "arrival")
             )
-            if "data" in scored and "data" in card and WITHDRAWN not in card:
-                listing = first_listing(CARD.from_item(card), arrival_from_item(scored))
-                if not listing.article.hidden:
-                    listings[article_id] = listing
+            is_kept = "data" in card and WITHDRAWN not in card
+            if is_kept and not (article := CARD.from_item(card)).hidden:
+                arrival = arrival_from_item(scored) if "data" in scored else None
+                listings[article_id] = arrival and first_listing(article, arrival)
         return listings
 
     def add(self, offered: Iterable[tuple[Article, Body]]) -> int:
@@ -206,8 +210,10 @@ class Articles(Repository):
         """Updates a card's fields. Conditional, so concurrent edits cannot undo each other."""
         key = article_key(article_id, "card")
         while is_stable_id(article_id) and "data" in (stored := self._table.get(key) or {}):
-            changed = change(CARD.from_item(stored))
-            work = [Entry.of(kind, [article_id], now).put() for kind in (Work.RELIST, Work.INDEX)]
+            changed = change(before := CARD.from_item(stored))
+            has_body = any(write.key == article_key(article_id, "body") for write in also)
+            logged = None if WITHDRAWN in stored else _change_type(before, changed, has_body)
+            work = map(Entry.put, after_change([article_id], logged, now))
             item, unchanged = {**stored, **CARD.to_item(changed)}, {WITHDRAWN: None, **stored}
             try:
                 self._table.transact([Put(key, item, expect=unchanged), *work, *also])
@@ -266,6 +272,13 @@ def _unknown(
         if article.id not in known:
             unknown.setdefault(article.id, (article, body))
     return list(unknown.values())
+
+
+def _change_type(before: Article, after: Article, has_new_body: bool) -> ChangeType | None:
+    """What a follower of the change log sees of a change to a card, if anything."""
+    if before.hidden != after.hidden:
+        return ChangeType.REMOVED if after.hidden else ChangeType.ADDED
+    return ChangeType.UPDATED if not after.hidden and (before != after or has_new_body) else None
 
 
 def _voted_in_import(articles: Sequence[Article]) -> list[str]:

@@ -25,7 +25,7 @@ from shared.storage.content.articles import (
     timeline_keys,
 )
 from shared.storage.holdings import Backup, Holding, Origin, Repository
-from shared.storage.jobs.pending import Entry, Work
+from shared.storage.jobs.pending import ChangeType, Entry, Work, after_change
 
 RETENTION = "retention"
 _WALK_KEY = Key(RETENTION, "walk")  # sorts after every batch
@@ -122,7 +122,7 @@ class Withdrawals(Repository):
         for article, _ in spared:
             writes.append(Put(timeline_keys(article)[0], {_SPARED_UNTIL: spared_until}))
         if ids := [article.id for article, _ in leaving]:
-            writes += [Entry.of(work, ids, now).put() for work in (Work.RELIST, Work.INDEX)]
+            writes += map(Entry.put, after_change(ids, ChangeType.REMOVED, now))
             writes.append(_review_write(Withdrawal(ids, Stage.UNLISTING, now), review_at))
         self._table.transact(writes)
 
@@ -143,9 +143,9 @@ class Withdrawals(Repository):
             writes.append(Put(article_key(article.id, "card"), listed, expect=item))
             writes += [Put(place, {}) for place in timeline_keys(article)]
         if ids := [article.id for article, _ in returning]:
-            # LEARN too, as a rebuild that began while they were withdrawn has skipped them.
-            kinds = Work.RELIST, Work.INDEX, Work.LEARN
-            writes += [Entry.of(work, ids, now).put() for work in kinds]
+            writes += map(Entry.put, after_change(ids, ChangeType.ADDED, now))
+            # A rebuild that began while they were withdrawn has skipped them.
+            writes.append(Entry.of(Work.LEARN, ids, now).put())
         for article, item in leaving if stage is Stage.DELETED else ():
             writes.append(Put(article_key(article.id, "card"), {DELETED: now}, expect=item))
             writes += [Delete(hidden_key(article.id))] if article.hidden else []

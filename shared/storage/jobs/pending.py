@@ -30,6 +30,12 @@ class Work(StrEnum):
     SWEEP = "sweep"  # blobs, due once nobody can still be reading them
 
 
+class ChangeType(StrEnum):
+    ADDED = "article.added"
+    UPDATED = "article.updated"
+    REMOVED = "article.removed"
+
+
 _PUT_OFF = (Work.LEARN, Work.SWEEP)  # the rest is due on arrival
 
 
@@ -40,10 +46,13 @@ class Entry(Record, frozen=True):
     # An entry is never rewritten, so removing one cannot remove work that was added meanwhile.
     # Nonces increase with time, so entries with the same due time sort in creation order.
     nonce: str
+    change: ChangeType | None = None  # on a RELIST entry: what score puts in the change log
 
     @classmethod
-    def of(cls, work: Work, ids: Sequence[str], due: int) -> "Entry":
-        return cls(work, due, ids, nonce=f"{time.time_ns():x}{secrets.token_hex(4)}")
+    def of(
+        cls, work: Work, ids: Sequence[str], due: int, change: ChangeType | None = None
+    ) -> "Entry":
+        return cls(work, due, ids, f"{time.time_ns():x}{secrets.token_hex(4)}", change)
 
     def put(self) -> Put:
         return Put(self.key, _ENTRY.to_item(self))
@@ -123,6 +132,11 @@ def to_learn(articles: Iterable[Article]) -> list[Entry]:
         for day in days.values()
         for part in batched(sorted(day, key=lambda card: card.judged_at), _IDS_PER_ENTRY)
     ]
+
+
+def after_change(ids: Sequence[str], change: ChangeType | None, now: int) -> list[Entry]:
+    """The work that follows a change to cards or bodies. With None, the change is not logged."""
+    return [Entry.of(Work.RELIST, ids, now, change), Entry.of(Work.INDEX, ids, now)]
 
 
 def entries_of(work: Work, ids: Sequence[str], due: int) -> list[Entry]:

@@ -21,7 +21,7 @@ from shared.storage.content.articles import (
 from shared.storage.content.retention import RETENTION
 from shared.storage.holdings import Backup
 from shared.storage.jobs.heads import KEEP_REPLACED
-from shared.storage.jobs.pending import Entry, Work, distinct_ids, entries_of
+from shared.storage.jobs.pending import ChangeType, Work, after_change, distinct_ids, entries_of
 from shared.storage.snapshots import boards
 from shared.storage.store import Store
 
@@ -106,7 +106,7 @@ def _redating(
     elif position is None or position == timeline_keys(article)[0].sort:
         return  # otherwise score listed it by the time that it had before
     yield Put(key, {**stored, **CARD.to_item(article)}, expect={WITHDRAWN: None, **stored})
-    yield from (Entry.of(work, [article_id], now).put() for work in (Work.RELIST, Work.INDEX))
+    yield from (entry.put() for entry in after_change([article_id], ChangeType.UPDATED, now))
     if arrival := store.articles.arrivals([article_id]).get(article_id):
         listed = as_listed(article, arrival)
         before = as_listed(CARD.from_item(stored), arrival)

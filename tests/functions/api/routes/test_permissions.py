@@ -35,6 +35,7 @@ API = {
     "GET /articles/<article>/related": (NEWS,),
     "PUT /articles/<article>/vote": (READERS, {"value": -1}),
     "DELETE /articles/<article>/vote": (READERS,),
+    "GET /changes": (NEWS,),
     "GET /categories": (NEWS,),
     "GET /feeds": (NEWS,),
     "GET /search?q=comet": (NEWS,),

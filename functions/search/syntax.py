@@ -42,6 +42,7 @@ _DOMAIN = re.compile(r"[\w-]{2,}(\.[\w-]+)*\.[a-z]{2,}", re.IGNORECASE)
 _DATE = re.compile(r"([0-9]{4})(?:[-/.]([0-9]{1,2})(?:[-/.]([0-9]{1,2}))?)?")
 _DAYS_AGO = {"today": 0, "yesterday": 1}
 _AGE = re.compile(r"([0-9]{1,4})([dw])")
+_END_OF_SPEECH = re.compile(r"[,.?!…]")
 _CAPITALISED = re.compile(r"\b(?:[A-Z]{2,}|May)\b")
 
 
@@ -126,13 +127,15 @@ def parse(text: str, now: int = 0) -> Query:
     either = False
     text = unicodedata.normalize("NFC", text)
     tokens = query_tokens(text)
-    plain_words = sum(not (token["sign"] or token["field"] or token["quoted"]) for token in tokens)
+    # A quotation that stands alone is meant as a phrase, however it ends.
+    plain_words = sum(map(_plain_words, tokens)) if len(tokens) > 1 else 0
+    is_prose = plain_words >= _PROSE_WORDS
     for token in tokens:
         if token[0] == "OR" and groups:
             either = True
         elif _limit_dates(query, token, now, alone=len(tokens) == 1):
             continue
-        elif clauses := list(_clauses(token, is_prose=plain_words >= _PROSE_WORDS)):
+        elif clauses := list(_clauses(token, is_prose=is_prose)):
             if either and Role.NOT not in (groups[-1][0].role, clauses[0].role):
                 groups[-1] = [_either(_as_phrase(groups[-1]), _as_phrase(clauses))]
             else:
@@ -162,6 +165,16 @@ def muted_options(mutes: Mutes) -> list[Option]:
         *map(documents.site_tag, mutes.sources),
         *(_option(phrase, in_title=True) for phrase in phrases),
     ]
+
+
+def _plain_words(token: re.Match[str]) -> int:
+    """The words of running text in a token. Speech is told from a phrase by its punctuation."""
+    if token["sign"] or token["field"] or token[0] == "OR":
+        return 0
+    if not token["quoted"]:
+        return 1
+    is_speech = _END_OF_SPEECH.search(token.string, token.end() - 2, token.end() + 1)
+    return len(token["quoted"].split()) if is_speech else 0
 
 
 def _clauses(token: re.Match[str], *, is_prose: bool) -> Iterator[Clause]:

@@ -214,6 +214,15 @@ def test_quotation_marks_in_pasted_prose_require_nothing(titles):
     assert titles(prose)[0] == "Vaccines"
 
 
+def test_a_paragraph_that_is_mostly_speech_is_prose_but_phrases_stay_exact(indexed, titles):
+    indexed(article("Ferry", NOON, text="The ferry will leave the harbour earlier from April."))
+    speech = "We hope that the first ferry of the day can leave our harbour far earlier in April"
+    for prose in (f"“{speech},” she said.", f'She said "{speech}".', f'"{speech}." "Yes."'):
+        assert titles(prose) == ["Ferry"], prose
+    for phrases in (f'"{speech}."', f'"{speech}" ferry', " OR ".join(['"ferry harbour"'] * 17)):
+        assert titles(phrases) == [], phrases
+
+
 def test_dates_may_be_relative_and_a_bad_one_is_noted(find):
     def total(text, days):
         return find(text, now=MAY_2024 + days * DAY + 5).total

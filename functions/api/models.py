@@ -6,7 +6,8 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BaseModel, Field, StringConstraints
 
 from shared.core.records import MAX_NAME_LENGTH
-from shared.models.lists.sorts import Sort
+from shared.models.lists.filters import Filter
+from shared.models.lists.sorts import Period, Sort
 from shared.models.popularity.interface import Reason
 
 MAX_LIMIT = 100
@@ -14,6 +15,7 @@ MAX_LIMIT = 100
 Label = Annotated[str, StringConstraints(strip_whitespace=True, max_length=MAX_NAME_LENGTH)]
 CategoryName = Label
 FeedId = Label
+Source = Annotated[str, StringConstraints(strip_whitespace=True, max_length=253)]  # as a host name
 # A time without an offset is UTC.
 Moment = Annotated[datetime, AfterValidator(lambda time: time.replace(tzinfo=time.tzinfo or UTC))]
 
@@ -49,11 +51,42 @@ class PageQuery(BaseModel):
     )
 
 
-class ListQuery(PageQuery):
-    category: CategoryName = Field("", description="In any letter case. Without it, all.")
+class FilterQuery(PageQuery):
+    category: CategoryName = Field(default="", description="In any letter case. Without it, all.")
+    unread: bool | None = Field(
+        default=None, description="Only unread articles or, if false, read ones."
+    )
+    feed: FeedId = Field(
+        default="", description="Only the articles that this feed carried, by its id."
+    )
+    source: Source = Field(
+        default="", description="Only this source's articles, and its subdomains'."
+    )
+    min_predicted: float | None = Field(
+        default=None, ge=0, le=100, description="The lowest `predicted`."
+    )
+    after: Moment | None = Field(default=None, description="Only articles listed after this time.")
+    before: Moment | None = Field(
+        default=None, description="Only articles listed before this time."
+    )
+
+    def filter(self) -> Filter:
+        return Filter(
+            category=self.category or None,
+            feed=self.feed or None,
+            source=self.source or None,
+            min_predicted=self.min_predicted,
+            after=seconds_of(self.after),
+            before=seconds_of(self.before),
+            unread=self.unread,
+        )
+
+
+class ListQuery(FilterQuery):
     sort: Sort = Field(
         Sort.HOT,
         description="`hot` is the prediction giving way to votes and fading with age, `predicted`"
-        " the prediction alone, `top` the votes of 14 days, and `new` the whole archive.",
+        " the prediction alone, `top` the votes of the period, and `new` the whole archive.",
         examples=[Sort.PREDICTED],
     )
+    period: Period = Field(default=Period.FORTNIGHT, description="How far back `top` reaches.")

@@ -4,14 +4,15 @@ from itertools import chain
 
 from shared.core.batches import batched
 from shared.core.records import FULL_WEIGHT, Listing
-from shared.models.lists.board import Board, is_open, worth_keeping
+from shared.models.lists.board import Board, is_within, worth_keeping
+from shared.models.lists.sorts import Period
 from shared.models.recommend.interactions import MAX_ROWS, Audience, InteractionLog
 from shared.services.accounts.probation import weight_of
 from shared.storage.store import Store
 
 # Articles replayed into a new context and new stories: as much work as one batch of arrivals.
 _REPLAYED = 2000
-# Articles read for a new board, a step at a time: all that are open, but within these bounds.
+# Articles read for a new board, a step at a time: the last month's, but within these bounds.
 _FEWEST, _MOST, _STEP = 20_000, 100_000, 5000
 
 
@@ -29,7 +30,8 @@ def rebuilt_board(store: Store, now: int) -> Board:
     for steps, batch in enumerate(batched(ids, _STEP), 1):
         listings = store.boards.listings(batch)
         kept = worth_keeping(chain(kept, listings), now)
-        if steps * _STEP >= _FEWEST and not any(is_open(item, now) for item in listings[-1:]):
+        is_recent = any(is_within(Period.MONTH, item, now) for item in listings[-1:])
+        if steps * _STEP >= _FEWEST and not is_recent:
             break
     return Board(kept, now)
 

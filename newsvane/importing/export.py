@@ -37,8 +37,8 @@ def export_articles(store: Store, now: int) -> Iterator[dict[str, object]]:
 
 
 def public_fields(listing: Listing, feeds: FeedDirectory) -> dict[str, object]:
-    """The article as the API gives it, without the caller's own vote."""
-    return ArticleOut.of(listing, feeds).model_dump(exclude={"my_vote"})
+    """The article as the API gives it, without what is the caller's own."""
+    return ArticleOut.of(listing, feeds).model_dump(exclude={"my_vote", "read", "saved", "seen"})
 
 
 def _rows(

@@ -1,25 +1,29 @@
 """Pages of articles: ranked ones from the board, the newest from the whole archive."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from itertools import islice
-from typing import Annotated, NamedTuple
+from typing import Annotated, NamedTuple, Protocol
 
 from msgspec import Meta
 from msgspec.structs import replace
+from pyroaring import AbstractBitMap, BitMap
 
 from shared.core.cursors import NOT_THIS_LIST, Cursors, short_id
 from shared.core.errors import ExpiredCursorError, InvalidInputError, MissingBlobError
 from shared.core.records import Listing, Tally, category_key
-from shared.models.lists.board import Board, is_open
+from shared.models.lists.board import Board, is_within
 from shared.models.lists.coverage import with_coverage
+from shared.models.lists.filters import EVERYTHING, Filter
 from shared.models.lists.orders import ordered
-from shared.models.lists.sorts import Sort
+from shared.models.lists.sorts import Period, Sort
+from shared.models.reader.marks import VISITOR, ReaderView
 from shared.models.reader.mutes import Mutes
+from shared.services.selection import Selection
 from shared.storage.backends.protocols import Value
 from shared.storage.content.directory import FeedDirectory
 from shared.storage.content.feeds import DIRECTORY_STAMP
-from shared.storage.jobs.heads import Heads, head_key
+from shared.storage.jobs.heads import Head, Heads, head_key
 from shared.storage.snapshots.boards import JOB
 from shared.storage.store import Store
 
@@ -43,8 +47,14 @@ class _Position(NamedTuple):
     offset: Annotated[int, Meta(ge=0)] = 0
 
 
+class _Archive(Protocol):
+    """Gives the positions and ids of a list's articles, the latest first."""
+
+    def __call__(self, *, start: str | None, limit: int) -> Iterator[tuple[str, str]]: ...
+
+
 class Snapshot:
-    """One board, with a cache of its sorted lists by category and sort."""
+    """One board, with a cache of its sorted lists by filter and sort."""
 
     def __init__(self, name: str | None, board: Board) -> None:
         self.name = name
@@ -59,22 +69,41 @@ class Snapshot:
         return dict(sorted((category_key(spelling), spelling) for spelling in spellings))
 
     def ranked(
-        self, category: str | None, sort: Sort, mutes: Mutes, now: int, start: int
+        self, wanted: Filter, sort: Sort, period: Period, view: ReaderView, now: int, start: int = 0
     ) -> Iterator[tuple[int, Listing]]:
-        """Yields (offset, listing) for the unmuted listings of a sorted list, from `start` on."""
-        order = self.order(category, sort)
+        """Yields (offset, listing) for what the reader is shown of a list, from `start` on."""
+        # Offsets ignore the reader's marks, so that marking one page read does not move the next.
+        order = self.order(replace(wanted, unread=None), sort, period)
         for offset in range(start, len(order)):
             # A board can sit unchanged for days, while its articles go on ageing.
-            if sort is Sort.TOP and not is_open(order[offset], now):
+            if sort is Sort.TOP and not is_within(period, order[offset], now):
                 continue
-            if listing := mutes.first_unmuted(order[offset], self.by_id):
+            if listing := self._shown_of_story(order[offset], wanted, view):
                 yield offset, listing
 
-    def _order(self, category: str | None, sort: Sort) -> list[Listing]:
-        members = self.board.listings
-        if category is not None:
-            members = [item for item in members if category_key(item.article.category) == category]
-        return ordered(replace(self.board, listings=members), sort)
+    def ids_of(self, numbers: AbstractBitMap) -> set[str]:
+        """The ids of those numbers that are on the board."""
+        ids, on_board = self._numbered
+        return {ids[number] for number in on_board & numbers}
+
+    @cached_property
+    def _numbered(self) -> tuple[dict[int, str], BitMap]:
+        ids = {listing.number: id_ for id_, listing in self.by_id.items()}
+        return ids, BitMap(ids)
+
+    def _shown_of_story(self, first: Listing, wanted: Filter, view: ReaderView) -> Listing | None:
+        """The listing or, if it is muted or read, another of the same story and category."""
+        if view.shows(first, wanted.unread):
+            return first
+        alike = replace(wanted, category=first.article.category)
+        others = (self.by_id[coverage.id] for coverage in first.also)
+        return next((o for o in others if alike.matches(o) and view.shows(o, wanted.unread)), None)
+
+    def _order(
+        self, wanted: Filter, sort: Sort, period: Period = Period.FORTNIGHT
+    ) -> list[Listing]:
+        members = [*filter(wanted.matches, self.board.listings)] if wanted else self.board.listings
+        return ordered(replace(self.board, listings=members), sort, period)
 
 
 class Lists:
@@ -87,7 +116,11 @@ class Lists:
         self._stamp: Value | None = None
 
     def current(self) -> Snapshot:
-        return self._snapshot(self._refresh())
+        return self._board_of(self._refresh())
+
+    def selection(self, view: ReaderView) -> Selection:
+        """The whole archive as the reader sees it. It refreshes known_feeds() too."""
+        return Selection(self._store, view, self._refresh())
 
     def feeds(self) -> FeedDirectory:
         """The feeds as they are now. It costs one read, while none has changed."""
@@ -116,22 +149,27 @@ class Lists:
         limit: int,
         cursor: str | None,
         now: int,
-        reader: str | None = None,
+        view: ReaderView = VISITOR,
+        *,
+        only: Filter = EVERYTHING,
+        period: Period = Period.FORTNIGHT,
     ) -> Page:
-        """A page of a list, without the articles that the reader, if given, has muted."""
-        category = category and category_key(category)
-        cursors = Cursors(_Position, short_id(sort, category or ""))
+        """A page of a list, narrowed by `only`, and without what the reader has muted."""
+        wanted, mutes = replace(only, category=category and category_key(category)), view.mutes
+        narrowing = *only.conditions(), *([] if period is Period.FORTNIGHT else [period])
+        cursors = Cursors(_Position, short_id(sort, wanted.category or "", *narrowing))
         position = cursors.decode(cursor)
-        mutes = self._store.mutes.get(reader) if reader else Mutes()
 
         if sort is Sort.NEW:
-            snapshot = self.current()
-            start = position.anchor if position else None
-            listings, anchor = self._newest(snapshot, category, start, limit, mutes)
+            head = self._refresh()
+            snapshot, start = self._board_of(head), position.anchor if position else None
+            archive = self._archive(head, snapshot, wanted, view)
+            listings, anchor = self._newest(snapshot, archive, start, limit, mutes)
             following = _Position(anchor) if anchor else None
         else:
             snapshot = self.paged(position.anchor) if position else self.current()
-            ranked = snapshot.ranked(category, sort, mutes, now, position.offset if position else 0)
+            offset = position.offset if position else 0
+            ranked = snapshot.ranked(wanted, sort, period, view, now, offset)
             listings = [listing for _, listing in islice(ranked, limit)]
             following = next((_Position(snapshot.name or "", at) for at, _ in ranked), None)
             if position:
@@ -161,14 +199,29 @@ class Lists:
             if listing.article.id in listed
         ]
 
+    def _archive(
+        self, head: Head, snapshot: Snapshot, wanted: Filter, view: ReaderView
+    ) -> _Archive:
+        """The timelines where they suffice, as they need no blob. Otherwise the streams."""
+        if not replace(wanted, category=None):
+            return partial(self._store.articles.newest, wanted.category)
+        selection = Selection(self._store, view, head)
+        numbers = selection.candidates(wanted, snapshot.board.listings)
+
+        def newest(*, start: str | None, limit: int) -> Iterator[tuple[str, str]]:
+            entries = islice(selection.streams.ordered(numbers, start=start), limit)
+            return ((entry.position, entry.id) for entry in entries)
+
+        return newest
+
     def _newest(
-        self, snapshot: Snapshot, category: str | None, start: str | None, limit: int, mutes: Mutes
+        self, snapshot: Snapshot, archive: _Archive, start: str | None, limit: int, mutes: Mutes
     ) -> tuple[list[Listing], str | None]:
         """A page of the archive, and the position of the next."""
         listings: list[Listing] = []
         step = max(limit, _MUTED_STEP) if mutes else limit
         for _ in range(_MUTED_STEPS if mutes else 1):
-            found = list(self._store.articles.newest(category, start=start, limit=step + 1))
+            found = list(archive(start=start, limit=step + 1))
             positions = {article: position for position, article in found[:step]}
             for listing in self.uncounted(positions, snapshot):
                 if not mutes.matches(listing.article):
@@ -184,11 +237,14 @@ class Lists:
         tallies = self._store.votes.tallies(listing.article.id for listing in listings)
         return [replace(item, tally=tallies.get(item.article.id, Tally())) for item in listings]
 
-    def _refresh(self) -> str | None:
-        """Reads the current board's name and, in the same round trip, the feeds' stamp."""
+    def _refresh(self) -> Head:
+        """Reads the score job's head and, in the same round trip, the feeds' stamp."""
         items = self._store.table.get_many([head_key(JOB), DIRECTORY_STAMP])
         self._stamp = items.get(DIRECTORY_STAMP, {}).get("stamp")
-        return self._store.boards.name(Heads.from_item(JOB, items.get(head_key(JOB))))
+        return Heads.from_item(JOB, items.get(head_key(JOB)))
+
+    def _board_of(self, head: Head) -> Snapshot:
+        return self._snapshot(self._store.boards.name(head))
 
     def _load(self, name: str | None) -> Snapshot:
         return Snapshot(name, self._store.boards.load(name))

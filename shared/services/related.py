@@ -7,12 +7,11 @@ import numpy as np
 
 from shared.core.records import Listing
 from shared.models.features.features import read_features
-from shared.models.reader.events import Mark, article_terms
-from shared.models.reader.mutes import Mutes
+from shared.models.reader.events import article_terms
+from shared.models.reader.marks import ReaderView
 from shared.models.reader.term_profile import rank_weights
 from shared.models.stories.related import Match, on_same_subject
 from shared.services.lists import Lists
-from shared.services.personal.events import latest_state
 from shared.services.personal.for_you import candidates_of
 from shared.storage.store import Store
 
@@ -21,7 +20,7 @@ _SHORTLIST = 16
 _MIN_TERM_COSINE = 0.05
 
 
-def related(store: Store, lists: Lists, article_id: str, reader: str | None) -> list[Listing]:
+def related(store: Store, lists: Lists, article_id: str, view: ReaderView) -> list[Listing]:
     """One article for each story, the closest first, less what the reader has muted or hidden."""
     snapshot = lists.current()
     if (listing := next(iter(lists.uncounted([article_id], snapshot)), None)) is None:
@@ -33,11 +32,7 @@ def related(store: Store, lists: Lists, article_id: str, reader: str | None) -> 
     if not len(places):
         return []
 
-    mutes, skipped = Mutes(), set[str]()
-    if reader:
-        mutes = store.mutes.get(reader)
-        state = latest_state(store, store.event_logs.get(reader)).state
-        skipped = candidates.stories_of(state.marked(Mark.HIDDEN))
+    mutes, skipped = view.mutes, candidates.stories_of(snapshot.ids_of(view.marks.hidden))
 
     def best_of_each_story() -> Iterator[tuple[Listing, float]]:
         for place in places[np.argsort(-cosines[places], kind="stable")].tolist():

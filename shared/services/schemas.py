@@ -7,6 +7,8 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from shared.core.records import Listing, Record
 from shared.core.times import to_iso
+from shared.models.lists.filters import shown_prediction
+from shared.models.reader.marks import VISITOR, ReaderView
 from shared.storage.content.directory import FeedDirectory
 
 # ISO 8601. A field of this type also takes seconds since the epoch, as records store them.
@@ -68,9 +70,19 @@ class ArticleOut(BaseModel):
     votes: int = Field(description="Upvotes less downvotes.")
     predicted: float = Field(description="Its expected percentile in all categories, 0 to 100.")
     my_vote: int = Field(description="The caller's own vote: 1, -1, or 0 for none.")
+    read: bool = Field(description="Whether the caller has read it, or marked it so.")
+    saved: bool = Field(description="Whether the caller has bookmarked it.")
+    seen: bool = Field(description="Whether the caller has lately had it in view in a list.")
 
     @classmethod
-    def of(cls, listing: Listing, feeds: FeedDirectory, my_vote: int = 0, **more: object) -> Self:
+    def of(
+        cls,
+        listing: Listing,
+        feeds: FeedDirectory,
+        my_vote: int = 0,
+        view: ReaderView = VISITOR,
+        **more: object,
+    ) -> Self:
         listed = {
             "feeds": list(map(asdict, feeds.carrying(listing.article))),
             "story": listing.story,
@@ -79,8 +91,11 @@ class ArticleOut(BaseModel):
             "breaking": listing.breaking,
             "exploring": listing.exploring,
             "votes": listing.votes,
-            "predicted": round(listing.predicted, 4),
+            "predicted": shown_prediction(listing),
             "my_vote": my_vote,
+            "read": view.is_read(listing),
+            "saved": view.is_saved(listing),
+            "seen": view.is_seen(listing),
         }
         return cls.model_validate(asdict(listing.article) | listed | more)
 

@@ -42,11 +42,20 @@ def test_a_release_opens_and_goes_on(release, source, tmp_path, settings, clock)
         for path, then in facts["answers"].items():
             assert narrowed(api.get(path), then) == then, path
 
+        read = {item["id"] for item in api.every(sort="new") if item["my_vote"]}
+        read |= {item["id"] for item in api.every("/me/history")}
+        saved = {item["id"] for item in api.every("/me/bookmarks")}
+        assert len(read) > len(saved) > 0
+
         clock.advance(DAY)
         space, baking = publish(
             run.store, (about(name, 99, clock()) for name in ("space", "baking"))
         )
         run_jobs(run)
+
+        assert {item["id"] for item in api.every(sort="new", unread="false")} == read
+        assert {item["id"] for item in api.every(sort="new") if item["saved"]} == saved
+        assert api.get("/me/unread")["total"] == len(api.every(sort="new")) - len(read)
 
         predicted = {item["id"]: item["predicted"] for item in api.every(sort="new")}
         assert predicted[space.id] > predicted[baking.id]

@@ -10,6 +10,7 @@ from functions.api.http.visitors import visitor_of
 from shared.core.records import Reader
 from shared.core.settings import Settings
 from shared.core.times import HOUR, Clock, system_clock
+from shared.models.reader.marks import ReaderView
 from shared.services.accounts.auth import Accounts
 from shared.services.lists import Lists
 from shared.services.predictions import Predictor
@@ -75,6 +76,11 @@ class Call:
     def is_alone(self) -> bool:
         """Whether the caller is the site's only reader."""
         return self.reader is not None and self.site.has_one_reader()
+
+    @cached_property
+    def view(self) -> ReaderView:
+        """The caller's mutes and marks, as they are when this is first used."""
+        return self.site.store.marks.view(self.reader)
 
     @property
     def is_safe(self) -> bool:

@@ -7,9 +7,10 @@ from msgspec.structs import replace
 from pydantic import BaseModel, BeforeValidator, Field
 
 from functions.api.http import Access, Call, Routes
-from functions.api.models import ListQuery, ReasonOut
-from shared.core.errors import NotFoundError
+from functions.api.models import FilterQuery, ListQuery, ReasonOut
+from shared.core.errors import NotFoundError, NotSignedInError
 from shared.core.records import Body, Listing, Tally, is_stable_id
+from shared.models.lists.filters import Filter
 from shared.services.personal import events
 from shared.services.schemas import ArticleOut, EnclosureOut
 from shared.storage.content.votes import VoteValue
@@ -41,9 +42,16 @@ class VoteIn(BaseModel):
 @routes.add("GET", "/articles", Access.VISITOR)
 def list_articles(call: Call, query: ListQuery) -> ArticlePage:
     """A page of one category's articles, or of all."""
-    reader = call.reader.id if call.reader else None
+    wanted = filter_of(call, query)
     page = call.site.lists.page(
-        query.category or None, query.sort, query.limit, query.cursor, call.now, reader
+        wanted.category,
+        query.sort,
+        query.limit,
+        query.cursor,
+        call.now,
+        call.view,
+        only=wanted,
+        period=query.period,
     )
     return ArticlePage(
         items=with_own_votes(call, page.listings),
@@ -55,16 +63,21 @@ def list_articles(call: Call, query: ListQuery) -> ArticlePage:
 @routes.add("GET", "/articles/{id}", Access.VISITOR)
 def get_article(call: Call, id: str) -> ArticleDetail:
     """One article, with its text and the reasons for its prediction."""
-    listing = find_article(call, id)
-    if call.reader and listing.also:
-        listing = call.site.store.mutes.get(call.reader.id).without_muted_coverage(listing)
+    listing = call.view.mutes.without_muted_coverage(find_article(call, id))
     body = call.site.store.articles.bodies([id]).get(id, Body())
     my_vote = _own_votes(call, [listing]).get(id, 0)
     reasons = list(map(ReasonOut.of, call.site.predictor.reasons(listing.article, body)))
     files = list(map(EnclosureOut.of, listing.article.enclosures + body.enclosures))
     feeds = call.site.lists.known_feeds()
     return ArticleDetail.of(
-        listing, feeds, my_vote, text=body.text, html=body.html, enclosures=files, reasons=reasons
+        listing,
+        feeds,
+        my_vote,
+        call.view,
+        text=body.text,
+        html=body.html,
+        enclosures=files,
+        reasons=reasons,
     )
 
 
@@ -80,6 +93,12 @@ def retract_vote(call: Call, id: str) -> ArticleOut:
     return _cast(call, id, 0)
 
 
+def filter_of(call: Call, query: FilterQuery) -> Filter:
+    if query.unread is not None and call.reader is None:
+        raise NotSignedInError("Only a reader has unread articles. Sign in, or send a token.")
+    return query.filter()
+
+
 def find_article(call: Call, article_id: str) -> Listing:
     found = call.site.lists.listings([article_id]) if is_stable_id(article_id) else []
     if not found:
@@ -89,7 +108,10 @@ def find_article(call: Call, article_id: str) -> Listing:
 
 def with_own_votes(call: Call, listings: Sequence[Listing]) -> list[ArticleOut]:
     own, feeds = _own_votes(call, listings), call.site.lists.known_feeds()
-    return [ArticleOut.of(listing, feeds, own.get(listing.article.id, 0)) for listing in listings]
+    return [
+        ArticleOut.of(listing, feeds, own.get(listing.article.id, 0), call.view)
+        for listing in listings
+    ]
 
 
 def _own_votes(call: Call, listings: Sequence[Listing]) -> dict[str, int]:
@@ -100,6 +122,8 @@ def _own_votes(call: Call, listings: Sequence[Listing]) -> dict[str, int]:
 
 def _cast(call: Call, article_id: str, value: VoteValue) -> ArticleOut:
     listing, store = find_article(call, article_id), call.site.store
-    events.vote(store, call.signed_in.id, listing.article, value, call.now)
+    events.vote(store, call.signed_in.id, listing.article, value, call.now, listing.number)
     tally = store.votes.tallies([article_id]).get(article_id, Tally())
-    return ArticleOut.of(replace(listing, tally=tally), call.site.lists.known_feeds(), value)
+    return ArticleOut.of(
+        replace(listing, tally=tally), call.site.lists.known_feeds(), value, call.view
+    )

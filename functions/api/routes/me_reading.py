@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from pydantic import BaseModel, Field
 
 from functions.api.http import Access, Call, Routes
-from functions.api.models import CategoryName, PageQuery
+from functions.api.models import FilterQuery, PageQuery
 from functions.api.routes.articles import with_own_votes
 from shared.core.times import DAY, to_iso
 from shared.models.reader.events import Event, Kind
@@ -47,9 +47,8 @@ class EventsOut(BaseModel):
     unknown: list[str] = Field(description="Ids that name no article. Their events are left out.")
 
 
-class ForYouQuery(PageQuery):
+class ForYouQuery(FilterQuery):
     method: Method = Method.BLEND
-    category: CategoryName = Field("", description="In any letter case. Without it, all.")
 
 
 class PersonalReason(BaseModel):
@@ -73,7 +72,7 @@ class Starters(BaseModel):
 
 
 class OwnArticle(ArticleOut):
-    time: Timestamp = Field(description="When it was bookmarked, or first opened.")
+    time: Timestamp = Field(description="When it was bookmarked, or last read.")
 
 
 class OwnArticlePage(BaseModel):
@@ -100,10 +99,10 @@ def list_for_you(call: Call, query: ForYouQuery) -> ForYouPage:
     page = for_you(
         call.site.store,
         call.site.lists,
-        call.signed_in.id,
+        call.signed_in,
         call.now,
         method=query.method,
-        category=query.category or None,
+        wanted=query.filter(),
         limit=query.limit,
         cursor=query.cursor,
     )
@@ -113,7 +112,9 @@ def list_for_you(call: Call, query: ForYouQuery) -> ForYouPage:
     for listing in call.site.lists.still_listed(listings) if query.cursor else listings:
         _, my_vote, reasons = picks[listing.article.id]
         items.append(
-            PickOut.of(listing, feeds, my_vote, reasons=[why._asdict() for why in reasons])
+            PickOut.of(
+                listing, feeds, my_vote, page.view, reasons=[why._asdict() for why in reasons]
+            )
         )
     return ForYouPage(items=items, next_cursor=page.next_cursor, personal=page.personal)
 
@@ -136,13 +137,13 @@ def list_bookmarks(call: Call, query: PageQuery) -> OwnArticlePage:
 
 @routes.add("GET", "/me/history", Access.READER)
 def list_history(call: Call, query: PageQuery) -> OwnArticlePage:
-    """A page of the articles that the caller has opened, the latest first."""
+    """A page of the articles that the caller has opened, the last read first."""
     return _own_page(call, "history", query)
 
 
 def _own_page(call: Call, name: OwnList, query: PageQuery) -> OwnArticlePage:
     site = call.site
-    page = own_page(site.store, site.lists, call.signed_in.id, name, query.limit, query.cursor)
+    page = own_page(site.store, site.lists, call.view, name, query.limit, query.cursor)
     articles = with_own_votes(call, [listing for _, listing in page.entries])
     items = [
         OwnArticle(**vars(article), time=to_iso(time))

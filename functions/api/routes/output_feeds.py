@@ -87,7 +87,7 @@ def get_bookmarks_feed(call: Call, format: FeedFormat, query: FeedQuery) -> Resp
 def _feed_response(
     call: Call, format: FeedFormat, query: FeedQuery, title: str, articles: Sequence[ArticleOut]
 ) -> Response:
-    parameters = urlencode(query.model_dump(exclude_defaults=True))
+    parameters = urlencode(query.model_dump(mode="json", exclude_defaults=True))
     address = f"{call.base_url}{call.request.context['path']}?{parameters}".removesuffix("?")
     feed = OutputFeed(
         name=f"{address} {call.reader.id if call.reader else ''}",

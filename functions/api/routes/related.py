@@ -28,7 +28,10 @@ def list_related(call: Call, id: str, query: RelatedQuery) -> RelatedArticles:
     listings, votes = call.site.store.votes.counted(listings, voter, maybe_voted)
     feeds = call.site.lists.known_feeds()
     return RelatedArticles(
-        items=[ArticleOut.of(item, feeds, votes.get(item.article.id, 0)) for item in listings]
+        items=[
+            ArticleOut.of(item, feeds, votes.get(item.article.id, 0), call.view)
+            for item in listings
+        ]
     )
 
 
@@ -36,5 +39,4 @@ def related_to(call: Call, article_id: str) -> list[Listing]:
     # Imported here: a plain list must not load numpy.
     from shared.services.related import related
 
-    reader = call.reader.id if call.reader else None
-    return related(call.site.store, call.site.lists, article_id, reader)
+    return related(call.site.store, call.site.lists, article_id, call.view)

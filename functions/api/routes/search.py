@@ -7,7 +7,6 @@ from pydantic import BaseModel, Field
 from functions.api.http import Access, Call, Routes
 from functions.api.models import PageQuery
 from functions.api.routes.articles import with_own_votes
-from shared.models.reader.mutes import Mutes
 from shared.services.personal.search import reordered
 from shared.services.schemas import ArticleOut
 
@@ -42,7 +41,7 @@ def search_articles(call: Call, query: SearchQuery) -> SearchPage:
     from functions.search.query import Order, Ranking, search
 
     store, reader = call.site.store, call.reader
-    mutes = store.mutes.get(reader.id) if reader else Mutes()
+    mutes = call.view.mutes
     hits, total, cursor, muted, notes = search(
         store,
         call.site.lists,

@@ -57,12 +57,16 @@ class Site:
 
     def page(self, name: str, reader: str, limit: int) -> list[Entry]:
         """The top of a list as the reader is served it. `name` is FOR_YOU or a sort."""
+        account = self.store.readers.get(reader)
+        assert account is not None
         if name == FOR_YOU:
-            picks = for_you(self.store, self.lists, reader, self.now, limit=limit).picks
+            picks = for_you(self.store, self.lists, account, self.now, limit=limit).picks
             return [
                 Entry(pick.listing.article, [why.label for why in pick.reasons]) for pick in picks
             ]
-        page = self.lists.page(None, Sort(name), limit, None, self.now, reader)
+        page = self.lists.page(
+            None, Sort(name), limit, None, self.now, self.store.marks.view(account)
+        )
         return [Entry(listing.article, []) for listing in page.listings]
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from newsvane.evaluation.gain import TOP, ndcg
 from newsvane.evaluation.readers.logs import Logs, Request
 from newsvane.evaluation.readers.replay import Community
+from shared.models.lists.filters import EVERYTHING
 from shared.models.lists.sorts import Sort
 from shared.models.reader.mutes import Mutes
 from shared.models.recommend.methods import Method
@@ -85,7 +86,7 @@ def _top(ranking: Ranking, community: Community, ranker: str) -> list[str]:
     if ranker == "newest":
         listings = iter(candidates.listings)
     elif ranker == "hot" or ranking.is_hot(Method(ranker)):
-        listings = iter(community.snapshot().order(None, Sort.HOT))
+        listings = iter(community.snapshot().order(EVERYTHING, Sort.HOT))
     else:
         listings = ranking.listings(Method(ranker), Mutes())
     ids = (listing.article.id for listing in listings)

@@ -6,15 +6,16 @@ from heapq import nlargest
 from shared.core.batches import grouped
 from shared.core.records import Listing, Record, category_key
 from shared.core.times import DAY
+from shared.models.lists.sorts import Period
 from shared.models.popularity.track_record import ASSUMED_SKILL
 
-# How long an article is open: it competes in `top`, and is rescored when the profiles change.
+# How long an article is open: it competes in For you, and is rescored when the profiles change.
 OPEN_FOR = 14 * DAY
 
 # The board keeps this many of the newest open articles, in any category: a busy site's day.
 _NEWEST_OPEN = 5_000
 # Each category keeps its newest articles, however old, and its best open ones by prediction and by
-# votes. These quotas shrink when the categories together would exceed _BUDGET articles.
+# votes, and the month's most voted. These quotas shrink to keep the board near _BUDGET articles.
 _NEWEST_EACH = 500
 _BEST_EACH = 200
 _BUDGET = 20_000
@@ -29,6 +30,10 @@ class Board(Record, frozen=True):
 
 def is_open(listing: Listing, now: int) -> bool:
     return listing.article.listed_at > now - OPEN_FOR
+
+
+def is_within(period: Period, listing: Listing, now: int) -> bool:
+    return listing.article.listed_at > now - period.seconds
 
 
 def recency(listing: Listing) -> tuple[int, str]:
@@ -48,5 +53,8 @@ def worth_keeping(listings: Iterable[Listing], now: int) -> list[Listing]:
         kept += members[:newest]
         kept += nlargest(best, still_open, key=lambda listing: listing.predicted)
         kept += nlargest(best, still_open, key=lambda listing: listing.weighted_votes)
+        voted = (item for item in members if item.weighted_votes > 0)
+        this_month = (item for item in voted if is_within(Period.MONTH, item, now))
+        kept += nlargest(best, this_month, key=lambda listing: listing.weighted_votes)
     ids = {listing.article.id for listing in kept}
     return [listing for listing in newest_first if listing.article.id in ids]

@@ -1,6 +1,8 @@
 """The conditions that narrow a list. Boards test listings with them, and streams select by them."""
 
-from shared.core.records import Article, Listing, Record, category_key
+from msgspec.structs import asdict
+
+from shared.core.records import Listing, Record, category_key
 
 # The API shows a prediction to this many places, and a threshold is compared with what it shows.
 PREDICTED_PLACES = 4
@@ -19,13 +21,20 @@ class Filter(Record, frozen=True):
     unread: bool | None = None  # False keeps only what is read; `matches` leaves this to the reader
 
     def __bool__(self) -> bool:
-        return self != Filter()
+        return self != EVERYTHING
+
+    def conditions(self) -> list[str]:
+        """Those that are given, less the category, as text that tells one list from another."""
+        given = asdict(self).items()
+        return [
+            f"{name}={value}" for name, value in given if value is not None and name != "category"
+        ]
 
     def matches(self, listing: Listing) -> bool:
         article, category = listing.article, self.category
         return (
             (category is None or category_key(article.category) == category_key(category))
-            and (self.feed is None or self.feed in feeds_of(article))
+            and (self.feed is None or self.feed in article.feeds)
             and (self.source is None or is_within_site(article.source or "", self.source))
             and (self.min_predicted is None or shown_prediction(listing) >= self.min_predicted)
             and (self.after is None or article.listed_at > self.after)
@@ -33,9 +42,7 @@ class Filter(Record, frozen=True):
         )
 
 
-def feeds_of(article: Article) -> tuple[str, ...]:
-    """The ids of the feeds in whose lists and counts the article is."""
-    return (article.feed,) if article.feed else ()
+EVERYTHING = Filter()
 
 
 def is_within_site(source: str, site: str) -> bool:

@@ -2,25 +2,25 @@
 
 from shared.core.records import Listing
 from shared.core.times import DAY
-from shared.models.lists.board import Board, is_open
+from shared.models.lists.board import Board, is_within
 from shared.models.lists.coverage import folded
 from shared.models.lists.hot import hot
-from shared.models.lists.sorts import Sort
+from shared.models.lists.sorts import Period, Sort
 
 # Predicted ranks the articles of this long a period together: enough for a missed day.
 _PERIOD = 2 * DAY
 
 
-def ordered(board: Board, sort: Sort) -> list[Listing]:
-    """The board's listings in the given order. Ties stay newest first."""
+def ordered(board: Board, sort: Sort, period: Period = Period.FORTNIGHT) -> list[Listing]:
+    """The board's listings in the given order. Ties stay newest first. `period` is for `top`."""
     match sort:
         case Sort.HOT:
             return hot(board)
         case Sort.PREDICTED:
             return folded(_by_prediction(board.listings))
         case Sort.TOP:
-            still_open = (item for item in board.listings if is_open(item, board.written_at))
-            return folded(sorted(still_open, key=lambda item: item.weighted_votes, reverse=True))
+            recent = (item for item in board.listings if is_within(period, item, board.written_at))
+            return folded(sorted(recent, key=lambda item: item.weighted_votes, reverse=True))
         case Sort.NEW:
             return board.listings
 

@@ -16,7 +16,7 @@ from pyroaring import AbstractBitMap, BitMap, FrozenBitMap
 from shared.core.batches import grouped
 from shared.core.records import Listing, category_key
 from shared.core.times import sortable
-from shared.models.lists.filters import Filter, feeds_of, shown_prediction
+from shared.models.lists.filters import Filter, shown_prediction
 
 # Numbers in a chunk: a blob of about 400 KB, and some 60 blobs for a million articles.
 CHUNK_SIZE = 16_384
@@ -210,7 +210,7 @@ class Streams:
 def _keys(listing: Listing) -> Iterator[tuple[str, str]]:
     article = listing.article
     yield from ((_LISTED, ""), (_CATEGORY, article.category), (_SOURCE, article.source or ""))
-    yield from ((_FEED, feed) for feed in feeds_of(article))
+    yield from ((_FEED, feed) for feed in article.feeds)
 
 
 def _union(bitmaps: Iterable[AbstractBitMap]) -> FrozenBitMap:

@@ -1,7 +1,7 @@
 """The events that a reader's client reports, and the form in which their log stores them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from enum import IntEnum, StrEnum
 from functools import lru_cache
 
@@ -88,7 +88,13 @@ class Batch(Record, frozen=True):
     actions: Sequence[Action] = ()
     seen: Sequence[str] = ()  # articles that this reader saw for the first time
     reports_seen: bool = False  # False if `seen` was only inferred from the actions
-    marking_ids: Sequence[int] = ()  # of events that only mark, hashed, so that a retry is skipped
+    # For events that only mark: the id, hashed, so that a retry is skipped, and the article.
+    markings: Mapping[int, str] = {}
+
+    @property
+    def articles(self) -> set[str]:
+        """Those on which the reader acted, or that they marked."""
+        return {action.event.article for action in self.actions}.union(self.markings.values())
 
 
 def key_terms(title: str, text: str = "", limit: int = KEY_TERMS) -> tuple[str, ...]:

@@ -127,9 +127,15 @@ class ReaderView(NamedTuple):
             self.is_read(listing) != unread and listing.number not in self.marks.hidden
         )
 
+    def shows(self, listing: Listing, unread: bool | None) -> bool:
+        return self.passes(listing, unread) and not self.mutes.matches(listing.article)
+
     def unread(self, streams: Streams) -> FrozenBitMap:
         """Every listed article that `is_read` is false for, muted or hidden or not."""
         if self.reader is None:
             return streams.listed
         early = streams.arrived_before(self.reader.created - UNREAD_ON_JOINING)
         return streams.listed - self.marks.read - (early - self.marks.unread)
+
+
+VISITOR = ReaderView()

@@ -90,11 +90,11 @@ class ReaderState(Struct, omit_defaults=True):
     ) -> Batch:
         """Applies the events, and returns the new ones as a batch that `replay` can apply again."""
         actions, seen, reports_seen = [], dict[str, None](), False
-        marking_ids: list[int] = []
+        markings: dict[int, str] = {}
         for event in events:
             if event.kind.only_marks:
                 if event.id is not None and not self.has_applied(event):
-                    marking_ids.append(_hashed(event.id))
+                    markings[_hashed(event.id)] = event.article
                 continue
             if event.article not in self.seen and event.article not in self.readings:
                 seen[event.article] = None
@@ -103,15 +103,15 @@ class ReaderState(Struct, omit_defaults=True):
                 action = self._action(event, articles[event.article], lengths.get(event.article, 0))
                 self._apply(action)
                 actions.append(action)
-        batch = Batch(now, actions, list(seen), reports_seen, marking_ids)
-        self.event_ids |= dict.fromkeys(marking_ids)
+        batch = Batch(now, actions, list(seen), reports_seen, markings)
+        self.event_ids |= dict.fromkeys(markings)
         self._record_visit(batch)
         return batch
 
     def replay(self, batch: Batch) -> None:
         for action in batch.actions:
             self._apply(action)
-        self.event_ids |= dict.fromkeys(batch.marking_ids)
+        self.event_ids |= dict.fromkeys(batch.markings)
         self._record_visit(batch)
 
     def remove_concept(self, concept_id: str) -> None:

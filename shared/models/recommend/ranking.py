@@ -1,6 +1,6 @@
 """Ranks the candidates for one reader, by any of the methods."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -40,6 +40,9 @@ class Ranking:
     now: int
     category: str | None = None  # a category's key, to list only its articles
     window: int = OPEN_FOR
+    # Ids from the reader's lasting marks and the list's filter: the state remembers only so many.
+    ruled_out: Collection[str] = ()
+    hidden: Collection[str] = ()
 
     @property
     def candidates(self) -> Candidates:
@@ -48,7 +51,7 @@ class Ranking:
     @cached_property
     def eligible(self) -> Flags:
         """The candidates that may be listed: those on which the reader has not acted."""
-        done = self.candidates.among(self.reader_profile.state.marked())
+        done = self.candidates.among([*self.reader_profile.state.marked(), *self.ruled_out])
         eligible = self.trends.covered & ~done & (self.candidates.arrived_at <= self.now)
         if self.category:
             eligible &= self.candidates.categories.look_up({self.category: 1}) > 0
@@ -89,7 +92,8 @@ class Ranking:
     def listings(self, method: Method, mutes: Mutes) -> Iterator[Listing]:
         """Yields the list: the best article of each story, without hidden stories and mutes."""
         listings = self.candidates.listings
-        stories = self.candidates.stories_of(self.reader_profile.state.marked(Mark.HIDDEN))
+        hidden = [*self.reader_profile.state.marked(Mark.HIDDEN), *self.hidden]
+        stories = self.candidates.stories_of(hidden)
 
         def first_of_story(place: int) -> bool:
             listing = listings[place]

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from shared.core.errors import ConflictError
 from shared.core.records import FULL_WEIGHT, Article, is_stable_id
-from shared.models.reader.events import Event, Kind, Mark
+from shared.models.reader.events import Batch, Event, Kind, Mark
 from shared.models.reader.state import ReaderState
 from shared.services.accounts.probation import weigh_activity
 from shared.services.lists import Lists
@@ -38,15 +38,19 @@ class LatestState(NamedTuple):
     state: ReaderState  # `stored.state`, brought up to date in place
     through: int  # the number of the last batch applied
     replayed: int  # the number of batches plus actions replayed
+    later: Sequence[Batch]  # the batches after `through`
 
 
 def latest_state(store: Store, stored: StoredState, *, through: int | None = None) -> LatestState:
     """The reader's state as of now, or as of batch number `through` of their log."""
-    tail = store.event_logs.tail(stored)[: None if through is None else through - stored.through]
+    logged = store.event_logs.tail(stored)
+    tail = logged[: None if through is None else through - stored.through]
     for batch in tail:
         stored.state.replay(batch)
     replayed = sum(1 + len(batch.actions) for batch in tail)
-    return LatestState(stored, stored.state, stored.through + len(tail), replayed)
+    return LatestState(
+        stored, stored.state, stored.through + len(tail), replayed, logged[len(tail) :]
+    )
 
 
 def record(store: Store, lists: Lists, reader: str, events: Sequence[Event], now: int) -> list[str]:
@@ -60,16 +64,13 @@ def record(store: Store, lists: Lists, reader: str, events: Sequence[Event], now
     return [article for article in ids if article not in articles]
 
 
-def vote(store: Store, reader: str, article: Article, value: VoteValue, now: int) -> None:
+def vote(
+    store: Store, reader: str, article: Article, value: VoteValue, now: int, number: int = 0
+) -> None:
+    """Giving the article's arrival `number` saves a read."""
+    numbers = {article.id: number} if number else store.articles.numbers([article.id])
     kind = next(kind for kind, cast in _VOTES.items() if cast == value)
-    _record(
-        store,
-        reader,
-        [Event(article.id, kind, now)],
-        {article.id: article},
-        store.articles.numbers([article.id]),
-        now,
-    )
+    _record(store, reader, [Event(article.id, kind, now)], {article.id: article}, numbers, now)
 
 
 def _record(
@@ -101,7 +102,7 @@ def _record(
         # Marks, votes and bookmarks go first: they are idempotent, and a retry skips logged events.
         mark(store, reader, new, batch.actions, numbers, now)
         teaches = bool(batch.actions or batch.seen)
-        if not (teaches or batch.marking_ids):
+        if not (teaches or batch.markings):
             return
         acted = [action.event for action in batch.actions]
         _write_votes_and_bookmarks(store, reader, acted, articles, weight, now)

@@ -7,13 +7,15 @@ from itertools import islice
 from typing import Annotated, NamedTuple
 
 from msgspec import Meta
+from msgspec.structs import replace
 
 from shared.core.cursors import Cursors, Unsigned, short_id
 from shared.core.errors import ExpiredCursorError
-from shared.core.records import Listing, Tally, category_key
-from shared.models.lists.sorts import Sort
+from shared.core.records import Listing, Reader, Tally, category_key
+from shared.models.lists.filters import EVERYTHING, Filter
+from shared.models.lists.sorts import Period, Sort
 from shared.models.reader.choices import ReaderProfile
-from shared.models.reader.mutes import Mutes
+from shared.models.reader.marks import ReaderView
 from shared.models.recommend.blend import Blend
 from shared.models.recommend.candidates import Candidates
 from shared.models.recommend.methods import Method
@@ -43,6 +45,7 @@ class PersonalPage(NamedTuple):
     picks: list[Pick]
     next_cursor: str | None
     personal: bool  # False if the reader is new and gets the `hot` list instead
+    view: ReaderView
 
 
 class _Position(NamedTuple):
@@ -59,48 +62,69 @@ class _Position(NamedTuple):
 def for_you(
     store: Store,
     lists: Lists,
-    reader: str,
+    account: Reader,
     now: int,
     *,
     method: Method = Method.BLEND,
-    category: str | None = None,
+    wanted: Filter = EVERYTHING,
     limit: int = 20,
     cursor: str | None = None,
 ) -> PersonalPage:
-    category = category and category_key(category)
-    cursors = Cursors(_Position, short_id(reader, method, category or ""))
+    reader, category = account.id, wanted.category and category_key(wanted.category)
+    only = replace(wanted, category=None)
+    cursors = Cursors(_Position, short_id(reader, method, category or "", *only.conditions()))
     position = cursors.decode(cursor)
 
     # On AWS each read is a round trip, so fetch the shared data in parallel with the reader's.
     board = _pool.submit(lists.paged, position.board) if position else _pool.submit(lists.current)
     counting, reviewing = (_pool.submit(store.heads.read, job) for job in (COUNTING, REVIEWING))
-    keys = store.event_logs.key(reader), store.choices.key(reader), store.mutes.key(reader)
-    item, chosen, muted = map(store.table.get_many(keys).get, keys)
-    stored = store.event_logs.from_item(reader, item)
-    choices, mutes = store.choices.from_item(chosen), store.mutes.from_item(muted)
+    viewing = _pool.submit(store.marks.view, account)
+    keys = store.event_logs.key(reader), store.choices.key(reader)
+    item, chosen = map(store.table.get_many(keys).get, keys)
+    stored, choices = store.event_logs.from_item(reader, item), store.choices.from_item(chosen)
     latest = latest_state(store, stored, through=position.through if position else None)
     snapshot, blend = board.result(), reviewing.result().blobs.get(BLEND)
     interactions = _interactions(store, counting.result().blobs.get(LOG))
 
-    version = short_id(repr((blend, stored.through, stored.state.concepts, choices, mutes)))
+    view, mutes = viewing.result(), viewing.result().mutes
+    # What the reader has done since the first page must not move the later ones.
+    since = set[str]().union(*(batch.articles for batch in latest.later))
+    ruled_out = _ruled_out(snapshot, view, only, since).union(latest.state.marked())
+    hidden = snapshot.ids_of(view.marks.hidden) - since
+
+    inputs = blend, stored.through, stored.state.concepts, choices, mutes
+    version = short_id(repr(inputs), *sorted(ruled_out))
     position = position or _Position(
         version, snapshot.name or "", now, interactions.counted_at, latest.through
     )
     if position.version != version:
         raise ExpiredCursorError(
-            "The cursor has expired, as your interests have changed. Start from the first page."
+            "The cursor has expired, as your list has changed. Start from the first page."
         )
 
     until = min(position.counted_at, interactions.counted_at)
     trends = _trends(candidates_of(snapshot), interactions, until)
     reader_profile = ReaderProfile(reader, latest.state, choices)
     model, analyses = _blend(store, blend), analyses_of(store)
-    ranking = Ranking(trends, model, reader_profile, analyses, position.now, category)
+    ranking = Ranking(
+        trends,
+        model,
+        reader_profile,
+        analyses,
+        position.now,
+        category,
+        ruled_out=ruled_out,
+        hidden=hidden,
+    )
 
     end = position.offset + limit
-    ordered = _order(ranking, method, snapshot, mutes)
+    ordered = _order(ranking, method, snapshot, view, only)
     found = list(islice(ordered, position.offset, end + 1))
-    shown = [mutes.without_muted_coverage(listing) for listing in found[:limit]]
+    shown = [
+        mutes.without_muted_coverage(listing)
+        for listing in found[:limit]
+        if view.passes(listing, only.unread)
+    ]
     # Page one omits articles just voted on, so look up the reader's vote only if there is a tally.
     maybe_voted = [item.article.id for item in shown if cursor or item.tally != Tally()]
     shown, votes = store.votes.counted(shown, reader, maybe_voted)
@@ -111,14 +135,27 @@ def for_you(
         for listing, why in zip(shown, explained, strict=True)
     ]
     next_cursor = cursors.encode(position._replace(offset=end)) if len(found) > limit else None
-    return PersonalPage(picks, next_cursor, not ranking.is_hot(method))
+    return PersonalPage(picks, next_cursor, not ranking.is_hot(method), view)
 
 
-def _order(ranking: Ranking, method: Method, snapshot: Snapshot, mutes: Mutes) -> Iterator[Listing]:
+def _ruled_out(snapshot: Snapshot, view: ReaderView, only: Filter, since: set[str]) -> set[str]:
+    """The ids that the filter or the reader's marks leave out. Marks on `since` do not count."""
+    marked = snapshot.ids_of(view.marks.read | view.marks.hidden | view.marks.saved)
+    if not only:
+        return marked - since
+    listings = snapshot.by_id.items()
+    marked |= {id_ for id_, listing in listings if not view.passes(listing, only.unread)}
+    return (marked - since) | {id_ for id_, listing in listings if not only.matches(listing)}
+
+
+def _order(
+    ranking: Ranking, method: Method, snapshot: Snapshot, view: ReaderView, only: Filter
+) -> Iterator[Listing]:
     if not ranking.is_hot(method):
-        return ranking.listings(method, mutes)
-    hot = snapshot.order(ranking.category, Sort.HOT)
-    return filter(None, (mutes.first_unmuted(listing, snapshot.by_id) for listing in hot))
+        return ranking.listings(method, view.mutes)
+    wanted = replace(only, category=ranking.category, unread=None)
+    hot = snapshot.ranked(wanted, Sort.HOT, Period.FORTNIGHT, view, ranking.now)
+    return (listing for _, listing in hot if listing.article.id not in ranking.ruled_out)
 
 
 def _without_hidden(

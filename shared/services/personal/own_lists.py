@@ -8,7 +8,8 @@ from msgspec import Meta
 
 from shared.core.cursors import Cursors
 from shared.core.records import Listing
-from shared.models.reader.events import Mark
+from shared.models.reader.events import Kind
+from shared.models.reader.marks import ReaderView
 from shared.services.lists import Lists
 from shared.storage.store import Store
 
@@ -18,7 +19,7 @@ _Number = Annotated[int, Meta(ge=0, lt=10**12)]
 
 
 class OwnPage(NamedTuple):
-    entries: list[tuple[int, Listing]]  # each with when it was bookmarked or opened
+    entries: list[tuple[int, Listing]]  # each with when it was bookmarked or last read
     next_cursor: str | None
 
 
@@ -32,16 +33,17 @@ class _Position(NamedTuple):
 
 
 def own_page(
-    store: Store, lists: Lists, reader: str, name: OwnList, limit: int, cursor: str | None
+    store: Store, lists: Lists, view: ReaderView, name: OwnList, limit: int, cursor: str | None
 ) -> OwnPage:
     """A page of bookmarks or history, latest first. Mutes apply only to their other coverage."""
-    cursors = Cursors(_Position, name)
+    assert view.reader is not None
+    reader, cursors = view.reader.id, Cursors(_Position, name)
     start = cursors.decode(cursor)
-    positions = _history(store, reader, start) if name == "history" else _bookmarks(store, reader)
+    positions = _history(store, reader) if name == "history" else _bookmarks(store, reader)
     rest = (position for position in positions if start is None or position <= start)
     found = list(islice(rest, limit + 1))
     times = {position.article: position.time for position in found[:limit]}
-    listings = map(store.mutes.get(reader).without_muted_coverage, lists.listings(times))
+    listings = map(view.mutes.without_muted_coverage, lists.listings(times))
     entries = [(times[listing.article.id], listing) for listing in listings]
     return OwnPage(entries, cursors.encode(found[limit]) if len(found) > limit else None)
 
@@ -51,9 +53,12 @@ def _bookmarks(store: Store, reader: str) -> Iterator[_Position]:
         yield _Position(time, 0, article, time)
 
 
-def _history(store: Store, reader: str, start: _Position | None) -> Iterator[_Position]:
-    last = max(start.number, 1) if start else None
-    for number, batch in store.event_logs.log(reader, last=last, descending=True):
+def _history(store: Store, reader: str) -> Iterator[_Position]:
+    """Each article at its last reading. Every page starts from the top, to know which that is."""
+    listed = set[str]()
+    for number, batch in store.event_logs.log(reader, descending=True):
         for index, action in reversed(list(enumerate(batch.actions))):
-            if Mark.OPENED in action.changes:
-                yield _Position(number, index, action.event.article, action.event.time)
+            event = action.event
+            if event.kind in (Kind.OPEN, Kind.READ) and event.article not in listed:
+                listed.add(event.article)
+                yield _Position(number, index, event.article, event.time)

@@ -49,7 +49,9 @@ def test_the_replay_gives_the_lists_that_are_served(run, store, clock, monkeypat
 
     def ask(request):
         for method in METHODS:
-            page = for_you(store, lists, request.reader, clock(), method=method, limit=10)
+            page = for_you(
+                store, lists, store.readers.get(request.reader), clock(), method=method, limit=10
+            )
             served[method][request] = [pick.listing.article.id for pick in page.picks]
 
     ticks = {card.first_seen for card, _ in offered}

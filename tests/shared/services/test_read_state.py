@@ -123,7 +123,7 @@ class Twins:
         unread = cards.keys() - self.read - self.hidden
         counts = selection.counts(self.run.clock())
         assert counts.total == len(unread)
-        assert counts.feeds == Counter(feed for id_ in unread for feed in [cards[id_].feed])
+        assert counts.feeds == Counter(feed for id_ in unread for feed in cards[id_].feeds)
         assert counts.categories == Counter(cards[id_].category for id_ in unread)
 
         wanted = self.any_filter(unread=self.random.random() < 0.7)
@@ -149,7 +149,7 @@ class Twins:
             id_
             for id_, card in self.listed.items()
             if wanted.category in (None, card.category)
-            and wanted.feed in (None, card.feed)
+            and wanted.feed in (None, *card.feeds)
             and (wanted.after or 0) < card.listed_at < (wanted.before or 2**40)
         }
 

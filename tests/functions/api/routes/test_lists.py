@@ -53,6 +53,9 @@ def test_an_article_has_the_documented_fields(reader, listed, clock):
         "exploring": False,
         "votes": 0,
         "my_vote": 0,
+        "read": False,
+        "saved": False,
+        "seen": False,
         "predicted": 50.0,
     }
     assert reader.get(f"/articles/{card.id}").items() >= (item | {"text": "At length."}).items()

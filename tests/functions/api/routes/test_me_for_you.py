@@ -159,7 +159,7 @@ def test_a_stranger_has_nothing_of_their_own(stranger, path):
 
 
 def test_a_warm_list_waits_for_four_reads_in_turn(reader, subjects, store, run, monkeypatch):
-    """The heads are read beside them, on other threads."""
+    """The heads and the reader's marks are read beside them, on other threads."""
     report(reader, events("like", subjects[0][0]))
     score(run)
     for_you(reader)
@@ -179,4 +179,5 @@ def test_a_warm_list_waits_for_four_reads_in_turn(reader, subjects, store, run, 
         watched(store.table, name)
     watched(store.blobs, "get")
     for_you(reader)
-    assert (in_turn, beside) == (["get_many", "get_many", "query", "get_many"], ["get"] * 3)
+    assert in_turn == ["get_many", "get_many", "query", "get_many"]
+    assert sorted(beside) == ["get", "get", "get_many", "query"]

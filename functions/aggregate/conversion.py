@@ -6,8 +6,8 @@ from itertools import chain
 
 from msgspec.structs import replace
 
-from shared.core.records import MAX_NAME_LENGTH, MAX_SUMMARY_LENGTH, Article, Body
-from shared.feeds.content import plain_title, read_body, shortened
+from shared.core.records import MAX_NAME_LENGTH, MAX_SUMMARY_LENGTH, MAX_TEXT_LENGTH, Article, Body
+from shared.feeds.content import as_html, plain_title, read_body, shortened
 from shared.feeds.entries import Document
 from shared.feeds.identity import Identified
 from shared.feeds.link_posts import without_byline
@@ -21,12 +21,17 @@ from shared.text.dates import FeedDates
 _MADE_TITLE_LENGTH = 100
 # RSS gives an author as "ann@example.org (Ann Lee)". The address is not for showing.
 _EMAIL = re.compile(r"<?(?<![\w.+@-])[\w.+-]+@[\w-]+\.[\w.-]+>?")
+# A release's title, which does not say what was released. Its feed's title does.
+_VERSION = re.compile(
+    r"(?:version |release[ -])?v?\d+(?:\.\d+)+[\w.+-]*(?: \(.*\))?", re.IGNORECASE
+)
 
 
 class EntryConverter:
     def __init__(self, feed: Feed, document: Document, now: int) -> None:
         publisher = host_name(document.home) if document.home else document.title
         self._publisher = shortened(publisher, MAX_NAME_LENGTH)
+        self._title = shortened(document.title, MAX_NAME_LENGTH)
         self._dates = FeedDates(now, document.country)
         self._feed = feed
         self._now = now
@@ -36,6 +41,8 @@ class EntryConverter:
         body = read_body(entry.content, entry.base)
         teaser = read_body(entry.teaser, entry.base).text if entry.teaser else ""
         body = body if body.text else replace(body, text=teaser)
+        if self._title and _VERSION.fullmatch(entry.title):
+            body, teaser = _headed(self._title, body), ""
         enclosures, pictures = read_media(entry.attachments, entry.base)
         described = (size.description for sizes in pictures for size in sizes)
         title = entry.title or shortened(
@@ -74,6 +81,11 @@ class EntryConverter:
                 ids.append(item.id)
                 counted.append(Counted(item.entry.popularity, age))
         return {ids[index]: rating for index, rating in rate(counted).items()}
+
+
+def _headed(heading: str, body: Body) -> Body:
+    text = f"{heading}\n\n{body.text}".strip()[:MAX_TEXT_LENGTH]
+    return replace(body, text=text, html=body.html and as_html(heading) + body.html)
 
 
 def author_name(written: str) -> str | None:

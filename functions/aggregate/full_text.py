@@ -5,19 +5,25 @@ a deadline the next poll offers the rest again.
 """
 
 import logging
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from functools import partial
+from itertools import chain
 
 from msgspec.structs import replace
 
+from functions.aggregate.conversion import author_name
 from shared.core.errors import FeedError
 from shared.core.records import MAX_SUMMARY_LENGTH, Article, Body
 from shared.feeds.content import shortened
-from shared.feeds.full_text import PageFetcher, read_page
+from shared.feeds.entries import Attachment
+from shared.feeds.extraction import Page, read_page
+from shared.feeds.full_text import PageFetcher, with_page
+from shared.feeds.media import lead_image, pictures_in
+from shared.feeds.page_proof import agrees, is_boilerplate, sample_of
 from shared.net.fetching import Download
-from shared.net.links import site_of
-from shared.net.sites import RequestPool
+from shared.net.sites import RequestPool, domain_of
 from shared.runtime.jobs import ARTICLES_ADDED, PAGES_READ, Counts, Run
 from shared.storage.content.feeds import Feed
 
@@ -32,40 +38,72 @@ class FullText:
         self._pages = PageFetcher()
 
     def add(
-        self, feed: Feed, teasers: Sequence[tuple[Article, Body]], then: Callable[[], None]
+        self,
+        feed: Feed,
+        teasers: Sequence[tuple[Article, Body]],
+        then: Callable[[tuple[int, ...]], None],
     ) -> None:
-        """Queues a fetch of each teaser's page. Calls `then` once all the articles are stored."""
+        """Queues a fetch of each teaser's page.
+
+        Once all the articles are stored, `then` is given a sample of a page, for the next poll.
+        """
         waiting, given = len(teasers), feed.subscription.url if feed.state.is_private else ""
+        # The titles for which each sampled paragraph was given. The last poll's are not known.
+        titles = defaultdict(set, {paragraph: {""} for paragraph in feed.state.page_sample})
+        sample = feed.state.page_sample
+        held: list[tuple[Article, Body, Page]] = []
 
         def receive(article: Article, teaser: Body, fetched: Future[Download]) -> None:
-            nonlocal waiting
-            self._store(article, teaser, _read(article, fetched))
+            nonlocal waiting, sample
+            page, is_first = _read(article, fetched), not titles
             waiting -= 1
+            paragraphs = sample_of(page)
+            sample = paragraphs or sample
+            for paragraph in paragraphs:
+                titles[paragraph].add(article.title)
+            held.append((article, teaser, page))
+            if is_first and paragraphs and waiting and not self._run.out_of_time:
+                return  # it waits for a second page to be compared with
+            elsewhere = {paragraph for paragraph, given_for in titles.items() if len(given_for) > 1}
+            while held:
+                self._store(*held.pop(0), elsewhere)
             if not waiting:
-                then()
+                then(sample)
 
         for article, teaser in teasers:
             link = str(article.url)
             request = partial(self._pages.fetch, link, given=given)
             callback = partial(receive, article, teaser)
-            self._requests.add(site_of(link), request, callback, first=True)
+            self._requests.add(domain_of(link), request, callback, first=True)
         if not teasers:
-            then()
+            then(sample)
 
-    def _store(self, article: Article, teaser: Body, page: Body) -> None:
-        is_fuller = len(page.text) > len(teaser.text)
-        if is_fuller and not article.summary:
-            article = replace(article, summary=shortened(page.text, MAX_SUMMARY_LENGTH))
-        added = self._run.store.articles.add([(article, page if is_fuller else teaser)])
+    def _store(self, article: Article, teaser: Body, page: Page, elsewhere: set[int]) -> None:
+        is_article = (
+            len(page.body.text) > len(teaser.text)
+            and agrees(page, article.title, teaser.text)
+            and not is_boilerplate(page, teaser.text, elsewhere)
+        )
+        body = teaser
+        if is_article:
+            body = with_page(teaser, page.body)
+            offered = [Attachment(page.image)] if page.image else []
+            article = replace(
+                article,
+                summary=article.summary or shortened(page.body.text, MAX_SUMMARY_LENGTH),
+                author=article.author or author_name(page.author),
+                image=article.image or lead_image(chain(offered, pictures_in(page.body))),
+            )
+        added = self._run.store.articles.add([(article, body)])
         self._counts[ARTICLES_ADDED] += added
-        self._counts[PAGES_READ if is_fuller else "teasers kept"] += added
+        self._counts[PAGES_READ if is_article else "teasers kept"] += added
 
 
-def _read(article: Article, fetched: Future[Download]) -> Body:
+def _read(article: Article, fetched: Future[Download]) -> Page:
     try:
         return read_page(fetched.result())
     except FeedError as error:
         logger.info("The page of article %s: %s", article.id, error)
     except Exception as error:  # noqa: BLE001 - a bad page must not lose the article
         logger.error("The page of article %s: %s.", article.id, type(error).__name__)
-    return Body()
+    return Page()

@@ -10,7 +10,7 @@ from functions.aggregate.conversion import EntryConverter
 from shared.core.batches import batched
 from shared.core.records import Article, Body
 from shared.feeds.entries import Document
-from shared.feeds.full_text import is_teaser
+from shared.feeds.full_text import is_teaser, with_page
 from shared.feeds.identity import MAX_FINGERPRINTS, Identified, identify
 from shared.feeds.parsing import PARSER_VERSION
 from shared.net.links import page_key
@@ -57,10 +57,10 @@ def take_in(run: Run, feed: Feed, document: Document, claim: Callable[[Feed], Fe
     revision = memories.remember(feed.id, memory, fingerprints)
 
     new = [item for item in identified if item.is_new or was_interrupted]
-    with_page: set[str] = set()
-    if run.settings.full_text and new:
+    has_page: set[str] = set()
+    if _takes_pages(run, feed) and new:
         newest = {item.id for item in new[:MAX_PAGES]}
-        with_page = _with_own_page(identified, document.home) & newest
+        has_page = _with_own_page(identified, document.home) & newest
     counts, is_whole = Counts(), True
     teasers: list[tuple[Article, Body]] = []
     # Feeds put the newest first, and score takes articles in the order given.
@@ -68,14 +68,14 @@ def take_in(run: Run, feed: Feed, document: Document, claim: Callable[[Feed], Fe
         if counts[ARTICLES_ADDED] and run.out_of_time:
             is_whole = False
             break
-        if was_interrupted or with_page or len(identified) > MAX_FINGERPRINTS:
+        if was_interrupted or has_page or len(identified) > MAX_FINGERPRINTS:
             stored = run.store.articles.get_many(item.id for item in batch)
             for known in stored.values():
                 run.store.articles.add_feed(known, feed.id, run.clock())
             batch = [item for item in batch if item.id not in stored]
         whole: list[tuple[Article, Body]] = []
         for article, body in map(converter.article, batch):
-            needs_page = article.id in with_page and is_teaser(body.text)
+            needs_page = article.id in has_page and is_teaser(body.text)
             (teasers if needs_page else whole).append((article, body))
         counts[ARTICLES_ADDED] += run.store.articles.add(whole)
 
@@ -86,6 +86,10 @@ def take_in(run: Run, feed: Feed, document: Document, claim: Callable[[Feed], Fe
     had_news = counts[ARTICLES_ADDED] > 0 or any(item.is_new for item in remembered)
     popularity = {article_id: rating.percentile for article_id, rating in ratings.items()}
     return Intake(counts, revision, had_news, is_whole, teasers, popularity)
+
+
+def _takes_pages(run: Run, feed: Feed) -> bool:
+    return run.settings.full_text and feed.subscription.full_text
 
 
 def _with_own_page(identified: Sequence[Identified], home: str | None) -> set[str]:
@@ -112,9 +116,10 @@ def _revise(run: Run, feed: Feed, revisions: Iterable[tuple[Article, Body]]) -> 
             if stored.feed != article.feed:
                 articles.add_feed(stored, feed.id, run.clock())  # 0.1.0 did not record it
                 continue
-            may_be_page = run.settings.full_text or not is_teaser(stored_body.text)
+            may_be_page = _takes_pages(run, feed) or not is_teaser(stored_body.text)
             if may_be_page and is_teaser(body.text) and len(stored_body.text) > len(body.text):
-                body = stored_body
+                was_teaser = body.text and stored_body.text.split() == stored.summary.split()
+                body = body if was_teaser else with_page(body, stored_body)
             summary = article.summary or stored.summary
             revised = replace(
                 stored,

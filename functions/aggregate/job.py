@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functions.aggregate.schedule import is_backing_off
 from shared.core.batches import batched, grouped
 from shared.core.times import MINUTE
-from shared.net.links import site_of
+from shared.net.sites import domain_of
 from shared.runtime.jobs import ARTICLES_ADDED, Counts, Run
 from shared.storage.content.feeds import Feed
 
@@ -26,7 +26,7 @@ def aggregate(run: Run) -> Counts:
 def dispatch(run: Run) -> Counts:
     """Queues the due feeds. A site's feeds share a message, so its concurrency limit holds."""
     due, _ = _due(run, run.store.feeds.all())
-    by_site = grouped((site_of(feed.address), feed.id) for feed in due)
+    by_site = grouped((domain_of(feed.address), feed.id) for feed in due)
     groups: list[list[str]] = []
     for ids in by_site.values():
         if groups and len(groups[-1]) + len(ids) <= _FEEDS_IN_A_MESSAGE:
@@ -70,7 +70,7 @@ def _due(run: Run, feeds: Iterable[Feed]) -> tuple[list[Feed], int]:
         feed
         for feed in due
         if feed.state.not_before <= now
-        and not is_backing_off(back_offs.get(site_of(feed.address)), now)
+        and not is_backing_off(back_offs.get(domain_of(feed.address)), now)
     ]
     return sorted(ready, key=lambda feed: feed.state.due), len(due) - len(ready)
 

@@ -11,6 +11,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
 from http import HTTPStatus
+from io import BytesIO
 
 from msgspec.structs import replace
 
@@ -24,9 +25,8 @@ from shared.feeds.discovery import fetch_feed
 from shared.feeds.entries import Document
 from shared.feeds.parsing import PARSER_VERSION, parse_feed
 from shared.net.addresses import is_private_now
-from shared.net.fetching import Response
-from shared.net.links import site_of
-from shared.net.sites import RequestPool
+from shared.net.fetching import Download, Response
+from shared.net.sites import RequestPool, domain_of
 from shared.runtime.jobs import FEEDS_POLLED, Counts, Run
 from shared.storage.content.feeds import Feed, PollState
 from shared.text.dates import read_date
@@ -51,6 +51,8 @@ class Polling:
         self.left = {feed.id for feed in feeds}
         self._run = run
         self._back_offs = run.store.feeds.back_offs()
+        never_polled = [feed.address for feed in feeds if not (feed.state.polled_at or run.force)]
+        self._probes = run.store.feeds.probes.recent(never_polled, run.clock())
         self._feeds = {feed.id: feed for feed in feeds}  # kept up to date with lookups and claims
         self._marked: set[str] = set()
         self._requests = RequestPool()
@@ -73,13 +75,16 @@ class Polling:
     def _poll(self, feeds: Sequence[Feed]) -> None:
         for feed in feeds:
             self._requests.add(
-                site_of(feed.address), partial(self._fetch, feed), partial(self._receive, feed.id)
+                domain_of(feed.address), partial(self._fetch, feed), partial(self._receive, feed.id)
             )
         self._requests.run(stop=lambda: self._run.out_of_time)
 
     def _fetch(self, feed: Feed) -> Response | None:
-        state, given = feed.state, feed.subscription.url
-        if schedule.is_backing_off(self._back_offs.get(site_of(feed.address)), self._run.clock()):
+        state, given, now = feed.state, feed.subscription.url, self._run.clock()
+        if probe := self._probes.pop(feed.address, None):
+            download = Download(probe.url, probe.content_type, probe.digest, BytesIO(probe.content))
+            return Response(probe.etag, probe.last_modified, download, feed.address)
+        if schedule.is_backing_off(self._back_offs.get(domain_of(feed.address)), now):
             return None
         if state.is_private is None:
             state = replace(state, is_private=is_private_now(given))
@@ -87,7 +92,7 @@ class Polling:
         get = partial(fetch_feed, given=given, may_be_private=bool(state.is_private))
         if state.location and state.failures and state.failures % _REDISCOVER_EVERY == 0:
             return get(given)
-        if state.parser_version < PARSER_VERSION:
+        if state.parser_version < PARSER_VERSION or not schedule.may_be_conditional(state, now):
             return get(feed.address)
         return get(feed.address, etag=state.etag, last_modified=state.last_modified)
 
@@ -110,7 +115,7 @@ class Polling:
             self._fail(feed, FeedError(f"Reading it failed with {type(error).__name__}."))
 
     def _accept(self, feed: Feed, response: Response) -> None:
-        if self._back_offs.pop(site := site_of(feed.address), None):
+        if self._back_offs.pop(site := domain_of(feed.address), None):
             self._run.store.feeds.save_back_offs(site, None)
         document = self._changed_document(feed, response)
         state = replace(
@@ -118,6 +123,7 @@ class Polling:
             location=self._location(feed, response, document),
             etag=response.etag,
             last_modified=response.last_modified,
+            downloaded_at=self._run.clock() if response.download else feed.state.downloaded_at,
         )
         if document is None or response.download is None:
             self._succeed(feed, state, had_news=False)
@@ -175,10 +181,12 @@ class Polling:
                 raise _DuplicateError(other)
         return None if response.lasting_url == feed.subscription.url else response.lasting_url
 
-    def _confirm(self, feed: Feed, state: PollState, intake: Intake) -> None:
+    def _confirm(
+        self, feed: Feed, state: PollState, intake: Intake, sample: tuple[int, ...]
+    ) -> None:
         """Records the poll as a success. Called once all of its articles are stored."""
         self._run.store.outside.save(intake.popularity, self._run.clock())
-        self._succeed(feed, state, had_news=intake.had_news)
+        self._succeed(feed, replace(state, page_sample=sample), had_news=intake.had_news)
 
     def _succeed(self, feed: Feed, state: PollState, *, had_news: bool) -> None:
         state = schedule.succeeded(feed.id, state, self._run.clock(), had_news=had_news)
@@ -191,9 +199,10 @@ class Polling:
             asked = _seconds_asked(error.retry_after, now)
             delay = schedule.DEFAULT_RETRY_AFTER if asked is None else asked
             state = replace(state, not_before=now + (asked or 0))
-            site = site_of(feed.address)
+            site = domain_of(feed.address)
             back_offs = schedule.rate_limited(self._back_offs.get(site), feed.id, now + delay)
             self._back_offs[site] = back_offs
+            self._requests.slow_down(site)
             self._run.store.feeds.save_back_offs(site, back_offs)
         is_gone = isinstance(error, StatusError) and error.status == HTTPStatus.GONE
         state = replace(state, retired=is_gone or isinstance(error, _DuplicateError))

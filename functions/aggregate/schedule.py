@@ -16,6 +16,12 @@ MAX_BACKOFF = 12 * HOUR
 DEFAULT_RETRY_AFTER, MAX_RETRY_AFTER = HOUR, 7 * DAY
 # A whole site backs off once this many of its feeds are rate-limited; fewer may be per-feed limits.
 _SITE_LIMIT_FEEDS = 3
+# Some servers answer 304 although the feed has changed, so they are believed only for this long.
+_TRUST_VALIDATORS_FOR = DAY
+
+
+def may_be_conditional(state: PollState, now: int) -> bool:
+    return 0 <= now - state.downloaded_at < _TRUST_VALIDATORS_FOR
 
 
 def succeeded(feed_id: str, state: PollState, now: int, *, had_news: bool) -> PollState:

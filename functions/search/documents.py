@@ -12,6 +12,7 @@ from urllib.parse import unquote
 from shared.core.records import Article, category_key
 from shared.models.features.analysis import language_of, opening
 from shared.models.features.embedding import packed_embedding
+from shared.net.links import in_unicode
 from shared.text.affixes import bare_forms, takes_particles
 from shared.text.languages import DEFAULT_LANGUAGE, LANGUAGES
 from shared.text.memo import Memo
@@ -88,7 +89,7 @@ def url_tag(address: str) -> str:
 
 
 def site_tag(site: str) -> str:
-    return f"site:{site.casefold()}"
+    return f"site:{in_unicode(site).casefold()}"
 
 
 def category_tag(category: str) -> str:

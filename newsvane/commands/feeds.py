@@ -136,6 +136,17 @@ def move(
     tell(f"It is now {moved.address}, in {moved.subscription.category}.")
 
 
+@app.command("full-text")
+def full_text(
+    feed: FeedArgument,
+    fetched: Annotated[bool, typer.Option("--on/--off", help="Fetch its teasers' pages, or not.")],
+) -> None:
+    """Turn full text on or off for a feed's future articles."""
+    feeds, feed_id = _find(feed)
+    feeds.set_full_text(feed_id, is_on=fetched)
+    tell(f"Full text is {'on' if fetched else 'off'} for its future articles.")
+
+
 @app.command()
 def remove(feed: FeedArgument) -> None:
     """Unsubscribe from a feed. Its articles and their votes stay."""

@@ -8,6 +8,16 @@ from contextvars import ContextVar
 import nh3
 
 from shared.core.records import MAX_TEXT_LENGTH, MAX_TITLE_LENGTH, Body
+from shared.feeds.elements import (
+    ATTRIBUTES,
+    EMBED,
+    LAZY_SOURCES,
+    SOURCE_SETS,
+    mark_embeds,
+    with_embeds_as_links,
+    with_footnotes,
+    with_real_pictures,
+)
 from shared.feeds.markup import unescape
 from shared.net.links import article_link
 
@@ -26,7 +36,7 @@ _BLOCKS = (
     "|figcaption|details|summary|section|article|header|footer|aside|center"
 )
 _INLINE = "a|abbr|b|cite|code|del|em|i|ins|kbd|mark|q|rp|rt|ruby|s|small|strong|sub|sup|u"
-_OTHER = "br|img|thead|tbody|tfoot|td|th"
+_OTHER = f"br|bdi|bdo|img|audio|video|source|thead|tbody|tfoot|td|th|{EMBED}"
 
 # An HTML parser copies each unclosed formatting element into every block that follows, so 2,000 of
 # each make four million elements. It does not copy unknown ones, so these pass through it renamed.
@@ -38,34 +48,47 @@ _RENAMINGS = {
     for opening in ("<", "</")
 }
 
-_LAZY_IMAGE = re.compile(r'<img(?=[^<>]*\sdata-(?:lazy-src|src|original)="([^"<>]+)")')
-
 _base: ContextVar[str] = ContextVar("base")
-_CLEANER = nh3.Cleaner(
-    tags={
-        _RENAMED + tag if tag in _TO_RENAME.split("|") else tag
-        for tag in f"{_BLOCKS}|{_INLINE}|{_OTHER}".split("|")
-    },
-    clean_content_tags={"script", "style", "iframe", "svg", "template", "title", "noscript"},
-    attributes={
-        "*": set(),
-        f"{_RENAMED}a": {"href"},
-        "img": {"src", "alt", "width", "height"},
-        "ol": {"start"},
-        "td": {"colspan", "rowspan"},
-        "th": {"colspan", "rowspan"},
-    },
-    set_tag_attribute_values={f"{_RENAMED}a": {"rel": "noopener noreferrer"}},
-    url_schemes={"http", "https", "mailto"},
-    url_relative=lambda written: article_link(written, _base.get()),
-)
+
+
+def _cleaner(*, keeps_ids: bool) -> nh3.Cleaner:
+    player = {"controls": "", "preload": "none"}
+    return nh3.Cleaner(
+        tags={
+            _RENAMED + tag if tag in _TO_RENAME.split("|") else tag
+            for tag in f"{_BLOCKS}|{_INLINE}|{_OTHER}".split("|")
+        },
+        clean_content_tags={"script", "style", "iframe", "svg", "template", "title", "noscript"},
+        attributes={
+            "*": {"dir", "id"} if keeps_ids else {"dir"},
+            f"{_RENAMED}a": {"href", "name"} if keeps_ids else {"href"},
+            "img": {"src", "alt", "title", "width", "height", *LAZY_SOURCES, *SOURCE_SETS},
+            "audio": {"src"},
+            "video": {"src", "poster"},
+            "source": {"src", "type", "srcset"},
+            EMBED: {"src"},
+            "ol": {"start"},
+            "td": {"colspan", "rowspan"},
+            "th": {"colspan", "rowspan"},
+        },
+        set_tag_attribute_values={
+            f"{_RENAMED}a": {"rel": "noopener noreferrer"},
+            "audio": player,
+            "video": player,
+        },
+        url_schemes={"http", "https", "mailto"},
+        url_relative=lambda written: article_link(written, _base.get()),
+    )
+
+
+_CLEANER, _CLEANER_WITH_IDS = _cleaner(keeps_ids=False), _cleaner(keeps_ids=True)
 
 # Patterns for sanitised HTML, where every "<" opens a tag and every value is in double quotes.
-_ATTRIBUTES = r'(?: [a-z]+="[^"]*")*'
-_PIXEL = re.compile(rf'<img(?={_ATTRIBUTES} (?:width|height)="[01]"){_ATTRIBUTES}>')
-_BLOCK_TAG = re.compile(rf"</?(?:{_BLOCKS}){_ATTRIBUTES}>|<br>\s*<br>")
+_PLAYER = re.compile(r"<(audio|video)\b.*?</\1>", re.DOTALL)
+_CAPTION = re.compile(r"<figcaption\b.*?</figcaption>", re.DOTALL)
+_BLOCK_TAG = re.compile(rf"</?(?:{_BLOCKS}){ATTRIBUTES}>|<br>\s*<br>")
 _SPACING_TAG = re.compile("<(?:/td|/th|br)>")
-_TAG = re.compile(rf"<[/a-z\d]+{_ATTRIBUTES}>")
+_TAG = re.compile(rf"<[/a-z\d]+{ATTRIBUTES}>")
 _MORE_THAN_PARAGRAPHS = re.compile(r"<(?!/|p>|div>)")
 
 _BLANK_LINE = re.compile(r"\n\s*\n")
@@ -78,7 +101,7 @@ _TITLE_MARKUP = re.compile(
 _ESCAPED_MARKUP = re.compile(r"\s*&lt;(?:p|div|img|a|span|h\d|figure)(?:&gt;|\s)")
 
 
-def read_body(markup: str, base: str) -> Body:
+def read_body(markup: str, base: str, *, has_captions_in_text: bool = True) -> Body:
     markup = _unwrapped(markup)
     if _ESCAPED_MARKUP.match(markup) and "<" not in markup:
         markup = unescape(markup)  # it was escaped twice
@@ -86,7 +109,8 @@ def read_body(markup: str, base: str) -> Body:
         paragraphs = _BLANK_LINE.split(html.unescape(markup[:_MAX_HTML_LENGTH]))
         return Body(_joined(paragraphs))
     safe = _sanitised(markup, base)
-    return Body(_text_of(safe), safe if _MORE_THAN_PARAGRAPHS.search(safe) else "")
+    text = _text_of(safe if has_captions_in_text else _CAPTION.sub("", safe))
+    return Body(text, with_embeds_as_links(safe) if _MORE_THAN_PARAGRAPHS.search(safe) else "")
 
 
 def plain_title(written: str, *, is_text: bool = False) -> str:
@@ -97,8 +121,12 @@ def plain_title(written: str, *, is_text: bool = False) -> str:
     return shortened(_CONTROLS.sub("", unescape(unescape(title))), MAX_TITLE_LENGTH)
 
 
-def as_html(text: str) -> str:
-    """Escapes plain text so that read_body gives it back unchanged."""
+def as_html(text: str, *, has_line_breaks: bool = False) -> str:
+    """Escapes plain text so that read_body gives it back unchanged.
+
+    If it `has_line_breaks` that are meant, and are not mere wrapping, each ends a paragraph.
+    """
+    text = text.replace("\n", "\n\n") if has_line_breaks else text
     return html.escape(unescape(text), quote=False).replace("&lt;", "&#60;")
 
 
@@ -127,15 +155,17 @@ def _sanitised(markup: str, base: str) -> str:
     markup = markup[:_MAX_HTML_LENGTH]
     if len(markup) > _SHORT_HTML_LENGTH or markup.count("<") > _FEW_TAGS:
         markup = _within_limits(markup)
-    if "data-" in markup:
-        markup = _LAZY_IMAGE.sub(r'<img src="\1"', markup)  # the parser keeps the first src
+    markup = mark_embeds(markup)
+    # Few articles link within themselves, and the rest are spared the search for ids.
+    has_footnotes = any(f"{start}#" in markup for start in ('href="', "href='", base))
     _base.set(base)
     for opening, pattern in _RENAMINGS.items():
         markup = pattern.sub(opening + _RENAMED, markup)
-    safe = _CLEANER.clean(markup)
+    safe = (_CLEANER_WITH_IDS if has_footnotes else _CLEANER).clean(markup)
     for opening in ("<", "</", "&lt;", "&lt;/"):  # escaped in an attribute or a <textarea>
         safe = safe.replace(opening + _RENAMED, opening)
-    return _PIXEL.sub("", safe).strip()
+    safe = with_real_pictures(safe, base).strip()
+    return with_footnotes(safe, base) if has_footnotes else safe
 
 
 def _within_limits(markup: str) -> str:
@@ -161,6 +191,8 @@ def _within_limits(markup: str) -> str:
 
 
 def _text_of(safe: str) -> str:
+    if "controls=" in safe:
+        safe = _PLAYER.sub("", safe)  # its text is for browsers that cannot play it
     # Sanitised HTML contains no NUL, so NUL can mark paragraph breaks.
     text = _TAG.sub("", _SPACING_TAG.sub(" ", _BLOCK_TAG.sub("\0", safe)))
     return _joined(html.unescape(text).split("\0"))

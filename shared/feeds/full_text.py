@@ -1,28 +1,31 @@
-"""An article's full text, from its page."""
+"""Fetches a teaser's page, and joins the two."""
 
 import re
 import threading
 import time
-import warnings
 from collections import Counter, defaultdict
 from functools import lru_cache, partial
+from html import unescape
 from http import HTTPStatus
 from urllib.parse import urljoin
 
+from msgspec.structs import replace
 from protego import Protego
 
 from shared.core.errors import FeedError, StatusError
-from shared.core.records import Body
-from shared.feeds.content import read_body
-from shared.feeds.decoding import charset_of, decode
+from shared.core.records import MAX_TEXT_LENGTH, Body
+from shared.feeds.content import markup_of
+from shared.feeds.media import is_shown
 from shared.net.addresses import Resolver, system_resolver
 from shared.net.fetching import Download, fetch
 from shared.net.links import site_of
+from shared.net.sites import domain_of
+from shared.text.languages import detect_language
+from shared.text.terms import content_terms
 
 PAGE_SECONDS = 10
-# Nearly all news pages have under 1 MB and 10,000 tags.
+# Nearly all news pages have under 1 MB.
 MAX_PAGE_BYTES = 4 * 1024 * 1024
-_MAX_PAGE_TAGS = 50_000
 # RFC 9309 lets a crawler ignore the rest of a robots.txt.
 _ROBOTS_BYTES = 500 * 1024
 _ROBOTS_KEPT = 256
@@ -45,6 +48,12 @@ _MORE = re.compile(
     re.IGNORECASE,
 )
 _CLOSING_LENGTH = 200
+# A picture, a player or an embed in sanitised HTML, with its first address.
+_MEDIA = re.compile(
+    r'(?=<[^>]*?(?:>\s*<source[^>]*?)? (?:src|href)="(?P<url>[^"]*)")'
+    r'(?:<img [^>]*>|<(?P<tag>audio|video|a(?=[^>]* class="embed"))\b.*?</(?P=tag)>)',
+    re.DOTALL,
+)
 
 
 def is_teaser(text: str) -> bool:
@@ -53,26 +62,22 @@ def is_teaser(text: str) -> bool:
     return len(text) < _LONG_TEASER_LENGTH and bool(_MORE.search(text[-_CLOSING_LENGTH:]))
 
 
-def read_page(page: Download) -> Body:
-    """Extracts the article from a web page. The body is empty if none is found."""
-    # Imported late: it takes 0.2 s and most polls need no page. It warns that PySocks is absent.
-    with warnings.catch_warnings(action="ignore"):
-        from trafilatura import extract
-
-    with page.file as file:
-        content = file.read()
-    if content.count(b"<") > _MAX_PAGE_TAGS:
-        return Body()
-    article = extract(
-        # Without a charset in the header, trafilatura looks for one in the page.
-        decode(content, page.content_type) if charset_of(page.content_type) else content,
-        fast=True,
-        include_comments=False,
-        include_formatting=True,
-        include_links=True,
-        output_format="html",
+def with_page(supplied: Body, page: Body) -> Body:
+    """The page's body, after whatever words, pictures and players of the feed's it lacks."""
+    # An excerpt may end in half a word, and then in "Read more".
+    more = _MORE.search(supplied.text, max(len(supplied.text) - _CLOSING_LENGTH, 0))
+    excerpt = supplied.text[: more.start()].rstrip().rpartition(" ")[0] if more else supplied.text
+    language = detect_language(page.text)
+    page = replace(page, enclosures=supplied.enclosures)
+    if set(content_terms(excerpt, language)) <= set(content_terms(page.text, language)):
+        media = _MEDIA.finditer(supplied.html)
+        absent = "".join(tag[0] for tag in media if not is_shown(unescape(tag["url"]), page))
+        return replace(page, html=absent + markup_of(page)) if absent else page
+    opening = _MEDIA.sub(
+        lambda tag: "" if is_shown(unescape(tag["url"]), page) else tag[0], markup_of(supplied)
     )
-    return read_body(article or "", page.url)
+    text = f"{supplied.text}\n\n{page.text}"[:MAX_TEXT_LENGTH]
+    return replace(page, text=text, html=(supplied.html or page.html) and opening + markup_of(page))
 
 
 class PageFetcher:
@@ -86,7 +91,7 @@ class PageFetcher:
 
     def fetch(self, link: str, *, given: str) -> Download:
         """Downloads a page. Only the feed's host (`given`) may be private. Raises FeedError."""
-        site, started = site_of(link), time.monotonic()
+        site, started = domain_of(link), time.monotonic()
         if self._strikes[site] >= _MAX_STRIKES:
             raise FeedError("Its site is slow, or has asked for a rest.")
         trusted = _origin(given)  # without its password, which is for the feed alone

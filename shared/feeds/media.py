@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from shared.core.records import Body, Enclosure
 from shared.feeds.content import markup_of, shortened
+from shared.feeds.elements import ATTRIBUTES, attributes_of, start_tag
 from shared.feeds.entries import Attachment
 from shared.net.links import article_link
 
@@ -20,6 +21,7 @@ _MAX_IMAGE_URL_LENGTH = 600
 _MAX_DESCRIPTION_LENGTH = 1500  # Mastodon's limit
 # In pixels. A picture with a shorter side is an icon, an emoji or a button.
 _MIN_SIDE = 100
+_SIZE = re.compile(r"-\d{2,4}x\d{2,4}(?=\.)")
 _UNKNOWN_TYPE = "application/octet-stream"
 # Python's own table, not the machine's, so that every host gives the same types.
 _TYPES = MimeTypes().types_map[True] | {
@@ -30,8 +32,7 @@ _TYPES = MimeTypes().types_map[True] | {
 }
 _MEDIA_TYPE = re.compile(r"[a-z]{1,20}/[a-z\d.+-]{1,80}")
 _DURATION = re.compile(r"(?:(?:(\d{1,3}):)?(\d{1,4}):)?(\d{1,7})(?:\.\d*)?")
-_IMAGE = re.compile(r'<img((?: [a-z]+="[^"]*")*)>')
-_ATTRIBUTE = re.compile(r' ([a-z]+)="([^"]*)"')
+_IMAGE = re.compile(rf"<img({ATTRIBUTES})>")
 # Emoji, avatars and share buttons, which seldom state their size.
 _ORNAMENT = re.compile(r"/emoji/|/smilies/|avatar|/~ff/|/~r/|/1\.0/|badge|button|\.(?:svg|gif)\b")
 
@@ -76,17 +77,17 @@ def with_pictures(body: Body, pictures: Iterable[Sequence[Attachment]]) -> Body:
 
 
 def is_shown(url: str, body: Body) -> bool:
-    return html.escape(url, quote=False) in body.html
+    """Whether the body has this file or, as WordPress names them, another size of it."""
+    return _SIZE.sub("", html.escape(url, quote=False)) in _SIZE.sub("", body.html)
 
 
 def pictures_in(body: Body) -> Iterable[Attachment]:
     """The body's pictures, less icons and buttons."""
     for tag in _IMAGE.finditer(body.html):
-        values = dict(_ATTRIBUTE.findall(tag[1]))
+        values = attributes_of(tag[1])
         sides = (whole_number(values.get(side, "")) or _MIN_SIDE for side in ("width", "height"))
         if "src" in values and min(sides) >= _MIN_SIDE and not _ORNAMENT.search(values["src"]):
-            description = html.unescape(values.get("alt", ""))
-            yield Attachment(html.unescape(values["src"]), description=description)
+            yield Attachment(values["src"], description=values.get("alt", ""))
 
 
 def lead_image(pictures: Iterable[Attachment]) -> str | None:
@@ -111,12 +112,7 @@ def _figure(sizes: Sequence[Attachment]) -> str:
     if len(widths) > 1 and None not in widths:
         values["srcset"] = ", ".join(f"{url} {width}w" for width, url in widths.items())
         values["width"] = sizes[0].width.strip()  # or the browser stretches it to the window
-    written = "".join(f' {name}="{_escaped(value)}"' for name, value in values.items())
-    return f"<figure><img{written}></figure>"
-
-
-def _escaped(value: str) -> str:
-    return html.escape(value, quote=False).replace('"', "&quot;")
+    return f"<figure>{start_tag('img', values)}</figure>"
 
 
 def _media_type(attachment: Attachment) -> str:

@@ -224,14 +224,14 @@ def _prose(fields: Fields, names: tuple[str, ...]) -> str:
             if element.get("mode") == "base64" or not ("html" in kind or kind.startswith("text")):
                 continue
             if inside := _inner_markup(element).strip():
+                if name == "media:description":  # a video's chapters and links have a line each
+                    return as_html(inside, has_line_breaks=True)
                 return as_html(inside) if _is_text(name, element, inside) else inside
     return ""
 
 
 def _is_text(name: str, element: Element, inside: str) -> bool:
     """Whether the element holds plain text, which is Atom's default (RFC 4287, 3.1.1)."""
-    if name == "media:description":
-        return True
     if kind := element.get("type"):
         return kind in ("text", "text/plain", "plain")
     return name.startswith("atom:") and not len(element) and not _EVIDENT_HTML.search(inside)

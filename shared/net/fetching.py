@@ -24,6 +24,7 @@ from urllib3.util import Url, make_headers, parse_url
 from shared.core.errors import FeedError, StatusError
 from shared.core.records import MAX_URL_LENGTH
 from shared.net.addresses import Resolver, permitted_addresses, resolved_by, system_resolver
+from shared.net.cookies import Cookies
 from shared.net.links import DEFAULT_PORTS, normalised
 
 MAX_SECONDS = 20
@@ -99,7 +100,7 @@ def fetch(
     conditions = {name: value for name, value in validators.items() if value}
     with _as_feed_errors(deadline, seconds):
         url, home = parse_url(address), parse_url(address if given is None else given)
-        lasting, is_permanent = address, True
+        lasting, is_permanent, cookies = address, True, Cookies()
         for _ in range(MAX_REDIRECTS + 1):
             trusted = may_be_private and bool(home.host) and _endpoint(url) == _endpoint(home)
             addresses = permitted_addresses(
@@ -108,8 +109,9 @@ def fetch(
             check(url.url)
             credentials = _credentials(home, url)
             headers = (_PAGE_HEADERS if only_pages else _HEADERS) | conditions | credentials
-            with _get(url, addresses, headers, deadline) as reply:
+            with _get(url, addresses, headers | cookies.header(url), deadline) as reply:
                 if location := reply.get_redirect_location():
+                    cookies.take(url, reply)
                     url = _redirected(url, location)
                     is_permanent &= reply.status in _PERMANENT and len(url.url) <= MAX_URL_LENGTH
                     if is_permanent:

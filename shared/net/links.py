@@ -1,6 +1,7 @@
 """Addresses of feeds, and links to articles."""
 
 import re
+import unicodedata
 from urllib.parse import urljoin
 
 from urllib3.exceptions import LocationParseError
@@ -11,8 +12,11 @@ from shared.core.records import MAX_URL_LENGTH
 
 DEFAULT_PORTS = {"http": 80, "https": 443}
 
+# Accents and the vowel signs of South Asian scripts, which \w leaves out.
+_MARKS = "\u0300-\u036f\u0900-\u0eff"
 _WEB_LINK = re.compile(
-    r"(?P<scheme>https?)://(?:[^/?#]*@)?(?P<host>[\w.-]+|\[[\da-f:.]+\])(?P<port>:\d+)?"
+    rf"(?P<scheme>https?)://(?:[^/?#]*@)?(?P<host>[\w.{_MARKS}-]+|\[[\da-f:.]+\])"
+    r"(?P<port>:\d+)?"
     r"(?P<path>/[^?#]*)?(?:\?(?P<query>[^#]*))?(?P<fragment>#.*)?",
     re.IGNORECASE,
 )
@@ -93,11 +97,23 @@ def page_key(link: str) -> str:
 def host_name(link: str) -> str:
     """The host without "www.". Unlike a feed's full address, it is safe to show to anyone."""
     parts = _WEB_LINK.fullmatch(link)
-    return parts["host"].lower().removeprefix("www.") if parts else ""
+    return in_unicode(parts["host"].lower()).removeprefix("www.") if parts else ""
+
+
+def in_unicode(host: str) -> str:
+    """One spelling for an international host name, whether it was written in Punycode or not."""
+    if "xn--" not in host:
+        return unicodedata.normalize("NFC", host)
+    import idna  # imported late, as few hosts need it
+
+    try:
+        return idna.decode(host, uts46=True)
+    except UnicodeError:
+        return host
 
 
 def site_of(address: str) -> str:
-    """The host and port: the unit that rate limits apply to."""
+    """The host and port."""
     parts = _WEB_LINK.fullmatch(address)
     return host_name(address) + ((parts and parts["port"]) or "")
 

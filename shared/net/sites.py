@@ -3,14 +3,36 @@
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
 from queue import SimpleQueue
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+from shared.net.links import host_name, site_of
+
+if TYPE_CHECKING:
+    from publicsuffixlist import PublicSuffixList
 
 R = TypeVar("R")
 
 MAX_AT_ONCE = 48
 # Fewer than the six that a browser opens.
 MAX_AT_ONCE_FOR_A_SITE = 4
+
+
+def domain_of(address: str) -> str:
+    """The registrable domain, and any port: the unit that limits on requests apply to."""
+    host, site = host_name(address), site_of(address)
+    if host.count(".") < 2 or host[-1] in "0123456789]":  # it has no subdomain, or is an IP address
+        return site
+    return (_public_suffixes().privatesuffix(host) or host) + site.removeprefix(host)
+
+
+@cache
+def _public_suffixes() -> "PublicSuffixList":
+    from publicsuffixlist import PublicSuffixList  # imported late, as an idle tick needs none
+
+    # The list's private part would set a platform's blogs apart, though they share its servers.
+    return PublicSuffixList(only_icann=True, accept_encoded_idn=False)
 
 
 class _Task(NamedTuple):
@@ -40,6 +62,12 @@ class RequestPool:
         if self._slots[site] < MAX_AT_ONCE_FOR_A_SITE:
             self._slots[site] += 1
             place(self._ready, site)
+
+    def slow_down(self, site: str) -> None:
+        """From a callback: gives up its request's slot, unless that is the site's last."""
+        if self._slots[site] > 1:
+            self._slots[site] -= 1
+            self._ready.remove(site)
 
     def run(self, *, stop: Callable[[], bool]) -> None:
         """Runs every request or, once `stop()` is true, only finishes those that have started.

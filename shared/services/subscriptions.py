@@ -6,10 +6,11 @@ from msgspec.structs import replace
 
 from shared.core.errors import FeedError, InvalidInputError, NoFeedOnPageError, NotFoundError
 from shared.core.records import DEFAULT_CATEGORY, clean_name, is_stable_id
-from shared.core.times import to_iso
+from shared.core.times import Clock, system_clock, to_iso
 from shared.net.addresses import is_private_now
 from shared.net.links import feed_address
 from shared.storage.content.feeds import Feed, Feeds, Subscription
+from shared.storage.content.probes import Probe
 
 # Timeout for a new feed's test fetch: a user is waiting, and API Gateway gives up after 30 seconds.
 _PROBE_SECONDS = 8
@@ -37,14 +38,17 @@ class Health(TypedDict):
     last_success: str | None
     next_poll: str | None
     interval: int  # seconds
+    full_text: bool
 
 
-def subscribe(feeds: Feeds, typed: str, category: str = DEFAULT_CATEGORY) -> Subscribed:
+def subscribe(
+    feeds: Feeds, typed: str, category: str = DEFAULT_CATEGORY, *, clock: Clock = system_clock
+) -> Subscribed:
     """Subscribes to a feed by its URL or its site's. The feed is added even if the fetch fails."""
     url, category = feed_address(typed), clean_name(category, "category")
     if known := feeds.at(url):
         return Subscribed(known, is_new=False)
-    location, trouble = _probe(url)
+    location, trouble = _probe(feeds, url, clock)
     if location and (known := feeds.at(location)):
         return Subscribed(known, is_new=False)
     added = feeds.add([Subscription(url, category)], location=location, is_private=is_private_now)
@@ -84,6 +88,7 @@ def health(feed: Feed) -> Health:
         last_success=to_iso(state.succeeded_at) if state.succeeded_at else None,
         next_poll=to_iso(state.due) if is_planned else None,
         interval=state.interval,
+        full_text=feed.subscription.full_text,
     )
 
 
@@ -95,20 +100,25 @@ def _status(feed: Feed) -> Status:
     return "failing" if feed.state.failures else "ok" if feed.state.polled_at else "new"
 
 
-def _probe(url: str) -> tuple[str | None, str | None]:
-    """Fetches a feed once. Returns its address if that differs from `url`, and any error."""
+def _probe(feeds: Feeds, url: str, clock: Clock) -> tuple[str | None, str | None]:
+    """Fetches a feed for its first poll. Returns its address, if not `url`, and any error."""
     # Imported here, so that listing feeds loads no parser.
     from shared.feeds.discovery import fetch_feed, looks_like_feed
     from shared.feeds.parsing import parse_feed
 
     try:
         response = fetch_feed(url, given=url, seconds=_PROBE_SECONDS)
-        assert response.download is not None
-        with response.download.file as file:
-            parse_feed(file.read(), response.download.url, response.download.content_type)
+        got = response.download
+        assert got is not None
+        with got.file as file:
+            parse_feed(content := file.read(), got.url, got.content_type)
     except FeedError as error:
         # If the URL looks like a feed's, an HTML page is probably an outage notice, so accept it.
         if isinstance(error, NoFeedOnPageError) and not looks_like_feed(url):
             raise InvalidInputError(f"{error} Look on the site for its feed's address.") from None
         return None, str(error)
+    probe = Probe(
+        content, got.url, got.content_type, got.digest, response.etag, response.last_modified
+    )
+    feeds.probes.keep(response.lasting_url, probe, clock())
     return (None if response.lasting_url == url else response.lasting_url), None

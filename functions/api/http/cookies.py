@@ -1,4 +1,4 @@
-"""The session cookie, and the checks that stop another site from using it."""
+"""The site's cookies, and the checks that stop another site from using a session."""
 
 import hashlib
 import hmac
@@ -7,14 +7,24 @@ from http import HTTPStatus
 from functions.api.http.calls import Call
 from functions.api.http.forms import form_fields
 from functions.api.http.problems import HttpError
+from shared.core.times import DAY
 from shared.storage.readers.credentials import LIFETIMES, Kind
+
+_PICTURES = "newsvane-pictures"
+_LONGEST_AGE = 400 * DAY  # that browsers allow
 
 
 def session_cookie(call: Call, secret: str | None) -> str:
     """The value of Set-Cookie that starts a session or, with None, ends it."""
-    age = LIFETIMES[Kind.SESSION] if secret else 0
-    secure = "; Secure" if _is_secure(call) else ""
-    return f"{_name(call)}={secret or ''}; Path=/; Max-Age={age}; HttpOnly; SameSite=Lax{secure}"
+    return _cookie(call, _name(call), secret or "", LIFETIMES[Kind.SESSION] if secret else 0)
+
+
+def pictures_cookie(call: Call, *, shown: bool) -> str:
+    return _cookie(call, _PICTURES, "off", 0 if shown else _LONGEST_AGE)
+
+
+def shows_pictures(call: Call) -> bool:
+    return _sent_cookie(call, _PICTURES) != "off"
 
 
 def renewed_session_cookie(call: Call, secret: str) -> str:
@@ -23,12 +33,12 @@ def renewed_session_cookie(call: Call, secret: str) -> str:
 
 
 def sent_session(call: Call) -> str:
-    return _sent_cookie(call).partition(".")[0]
+    return _sent_cookie(call, _name(call)).partition(".")[0]
 
 
 def csrf_token(call: Call) -> str:
     """The session's CSRF token, sent in a form's `csrf` field or the X-CSRF-Token header."""
-    kept = _sent_cookie(call).partition(".")[2]
+    kept = _sent_cookie(call, _name(call)).partition(".")[2]
     return kept or hmac.new((call.session or "").encode(), b"csrf", hashlib.sha256).hexdigest()
 
 
@@ -55,12 +65,17 @@ def is_cross_origin(call: Call) -> bool:
     return headers.get("origin") not in (None, call.origin)
 
 
-def _sent_cookie(call: Call) -> str:
+def _cookie(call: Call, name: str, value: str, age: int) -> str:
+    secure = "; Secure" if _is_secure(call) else ""
+    return f"{name}={value}; Path=/; Max-Age={age}; HttpOnly; SameSite=Lax{secure}"
+
+
+def _sent_cookie(call: Call, wanted: str) -> str:
     # Not http.cookies, which gives up on the whole header if another program's cookie is odd.
     pairs = (
         pair.strip().partition("=") for pair in call.request.headers.get("cookie", "").split(";")
     )
-    return next((value for name, _, value in pairs if name == _name(call)), "")
+    return next((value for name, _, value in pairs if name == wanted), "")
 
 
 def _name(call: Call) -> str:

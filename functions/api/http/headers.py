@@ -6,11 +6,11 @@ from collections.abc import Collection
 
 SECURITY = {
     "Cache-Control": "private, no-cache",
-    # Only images may load from other origins, because articles embed them.
+    # Only pictures, audio and video may load from other origins: articles include them.
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
-        "img-src 'self' https:; manifest-src 'self'; form-action 'self'; base-uri 'none'; "
-        "frame-ancestors 'none'"
+        "img-src 'self' https:; media-src https:; manifest-src 'self'; form-action 'self'; "
+        "base-uri 'none'; frame-ancestors 'none'"
     ),
     # Addresses can hold an invitation's code, which no other site may learn.
     "Referrer-Policy": "same-origin",

@@ -23,7 +23,7 @@ class FeedForm(BaseModel):
 
 
 class FeedAction(FeedForm):
-    action: Literal["move", "pause", "resume", "retry", "remove"]
+    action: Literal["move", "pause", "resume", "retry", "remove", "full-text", "teasers"]
 
 
 class Upload(BaseModel):
@@ -72,6 +72,8 @@ def change(call: Call, id: str, form: FeedAction) -> Response:
         case "pause" | "resume":
             paused = form.action == "pause"
             api.change_feed(call, id, api.FeedChange(url=None, category=None, paused=paused))
+        case "full-text" | "teasers":
+            call.site.store.feeds.set_full_text(id, is_on=form.action == "full-text")
         case "retry":
             api.retry_feed(call, id)
         case "remove":

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta
+from urllib.parse import unquote
 
+from functions.api.pages.article_html import over_https
 from shared.core.times import DAY, HOUR, MINUTE, to_datetime
 from shared.services.insight import InterestOut
 from shared.text.words import words
@@ -57,8 +59,27 @@ def reading_minutes(text: str) -> int:
     return round(len(words(text)) / _WORDS_PER_MINUTE)
 
 
+def playing_minutes(seconds: int) -> int:
+    return max(round(seconds / MINUTE), 1)
+
+
+def file_name(url: str) -> str:
+    return unquote(url.partition("?")[0].rstrip("/").rpartition("/")[2])
+
+
 def _day(moment: datetime) -> str:
     return f"{moment.day} {moment:%b}"
 
 
-FILTERS = capitalised, counted, day_ending, reading_minutes, relative, signed, without_repeats
+FILTERS = (
+    capitalised,
+    counted,
+    day_ending,
+    file_name,
+    over_https,
+    playing_minutes,
+    reading_minutes,
+    relative,
+    signed,
+    without_repeats,
+)

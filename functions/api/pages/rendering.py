@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import quote, urlencode
 
 from functions.api.http import Call, Response
-from functions.api.http.cookies import csrf_token
+from functions.api.http.cookies import csrf_token, shows_pictures
 from functions.api.http.forms import form_fields
 from functions.api.pages.assets import asset_path
 from functions.api.pages.filters import FILTERS
@@ -45,6 +45,7 @@ def render(call: Call, template: str, **context: object) -> Response:
         "asset": lambda name: call.site.root + asset_path(name),
         "learned": lambda: call.site.lists.current().board.learned,
         "alone": lambda: call.is_alone,
+        "shows_pictures": shows_pictures(call),
         "done": parameter(call, "done"),
         "typed": {},
         "problem": None,

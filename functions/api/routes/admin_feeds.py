@@ -30,6 +30,7 @@ class FeedOut(BaseModel):
     last_success: Timestamp | None
     next_poll: Timestamp | None
     interval: int = Field(description="Seconds between polls.")
+    full_text: bool = Field(description="Whether its teasers' pages may be fetched.")
 
     @classmethod
     def of(cls, feed: Feed) -> Self:
@@ -61,6 +62,7 @@ class FeedChange(Change):
     url: str | None = Field(None, max_length=MAX_URL_LENGTH)
     category: CategoryName | None = Field(None, description="Of its future articles.")
     paused: bool | None = Field(None, examples=[True])
+    full_text: bool | None = None
 
 
 class OpmlIn(BaseModel):
@@ -87,18 +89,22 @@ def list_feeds(call: Call) -> FeedList:
 def add_feed(call: Call, body: FeedIn) -> AddedFeed:
     """Subscribes to a feed. Adding it again changes nothing."""
     category = body.category or DEFAULT_CATEGORY
-    feed, is_new, trouble = subscribe(call.site.store.feeds, body.url, category)
+    feed, is_new, trouble = subscribe(
+        call.site.store.feeds, body.url, category, clock=lambda: call.now
+    )
     return AddedFeed(feed=FeedOut.of(feed), is_new=is_new, trouble=trouble)
 
 
 @routes.add("PATCH", "/admin/feeds/{id}", Access.ADMIN)
 def change_feed(call: Call, id: str, body: FeedChange) -> FeedOut:
-    """Pauses or resumes a feed, or moves it to another address or category."""
+    """Pauses, resumes or moves a feed, or turns its full text on or off."""
     feeds = call.site.store.feeds
     url = None if body.url is None else feed_address(body.url)
     feed = feeds.move(id, category=body.category, url=url)
     if body.paused is not None:
         feed = feeds.pause(id) if body.paused else feeds.resume(id)
+    if body.full_text is not None:
+        feed = feeds.set_full_text(id, is_on=body.full_text)
     return FeedOut.of(feed)
 
 

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from shared.core.records import Article, Listing, Record, category_key
 from shared.models.reader.events import CACHED_ARTICLES
+from shared.net.links import in_unicode
 from shared.text.languages import detect_language
 from shared.text.terms import terms
 
@@ -23,10 +24,10 @@ class Mutes(Record, frozen=True):
         return bool(self.sources or self.words or self.topics)
 
     def matches(self, article: Article) -> bool:
-        source = f".{(article.source or '').casefold()}"
+        source = f".{in_unicode(article.source or '').casefold()}"
         return (
             category_key(article.category) in self.topics
-            or any(source.endswith(f".{muted}") for muted in self.sources)
+            or any(source.endswith(f".{in_unicode(muted).casefold()}") for muted in self.sources)
             or any(_mentions(article, word) for word in self.words)
         )
 

@@ -13,6 +13,7 @@ from shared.core.times import HOUR
 from shared.net.addresses import is_private_by_name
 from shared.storage.backends.codec import Codec
 from shared.storage.backends.protocols import Delete, Item, Key, Put, Table, Update
+from shared.storage.content.probes import Probes
 from shared.storage.content.seen_entries import SeenEntries
 from shared.storage.holdings import Backup, Holding, Origin
 
@@ -30,6 +31,7 @@ class Subscription(Record, frozen=True):
     category: str = DEFAULT_CATEGORY
     title: str = ""  # given by an administrator, or by the list that it was imported from
     paused: bool = False
+    full_text: bool = True  # whether its teasers' pages are fetched
 
     @property
     def id(self) -> str:
@@ -50,9 +52,11 @@ class PollState(Record, frozen=True):
     location: str | None = None  # where a permanent redirect or the site's page has led
     etag: str | None = None
     last_modified: str | None = None
+    downloaded_at: int = 0  # when the server last sent a body, and not a 304
     digest: bytes = b""  # of the last body whose articles are all stored
     revision: int = 0  # of the feed's seen entries, when that body was stored
     parser_version: int = 0  # that read that body
+    page_sample: tuple[int, ...] = ()  # hashes of paragraphs on its last page, to know a wall again
     is_being_read: bool = False  # if a later poll finds this set, the process died meanwhile
     is_private: bool | None = None  # its host, when it was added; None until a poll has looked
     home: str | None = None  # the page that the feed names as its own
@@ -97,9 +101,11 @@ class Feeds:
     def __init__(self, table: Table) -> None:
         self._table = table
         self.seen_entries = SeenEntries(table)
+        self.probes = Probes(table)
 
     def holdings(self) -> Iterator[Holding]:
         yield Holding(FEEDS, Origin.PRECIOUS, Backup.LAST, live=True)
+        yield from self.probes.holdings()
         yield Holding(_BACK_OFFS, Origin.TRANSIENT, Backup.COPY)
         yield Holding(DIRECTORY_STAMP.partition, Origin.TRANSIENT, Backup.LAST)
 
@@ -164,10 +170,14 @@ class Feeds:
         state = replace(feed.state, due=0, retired=False)
         return self._change(feed, replace(feed.subscription, paused=False), state)
 
-    def retry(self, feed_id: str) -> Feed:
-        """Makes the feed due now, even if it is retired or its server asked us to wait."""
+    def set_full_text(self, feed_id: str, *, is_on: bool) -> Feed:
         feed = self.get(feed_id)
-        state = replace(feed.state, due=0, not_before=0, retired=False)
+        return self._change(feed, replace(feed.subscription, full_text=is_on), feed.state)
+
+    def retry(self, feed_id: str) -> Feed:
+        """Makes a whole download due now, even if the feed is retired or was asked to wait."""
+        feed = self.get(feed_id)
+        state = replace(feed.state, due=0, not_before=0, retired=False, downloaded_at=0)
         return self._change(feed, feed.subscription, state)
 
     def move(self, feed_id: str, *, category: str | None = None, url: str | None = None) -> Feed:

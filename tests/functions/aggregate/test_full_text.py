@@ -1,3 +1,4 @@
+import re
 import threading
 from dataclasses import replace
 from itertools import count
@@ -33,7 +34,8 @@ def settings(tmp_path):
 def texts(store, stored):
     def of_every_article():
         ids = [article.id for article in stored()]
-        return [store.articles.bodies(ids)[article_id].text for article_id in ids]
+        bodies = store.articles.bodies(ids)
+        return [re.sub(r" \(\d+\)", "", bodies[article_id].text) for article_id in ids]
 
     return of_every_article
 
@@ -44,8 +46,13 @@ def teasers(*links, text=TEASER):
     )
 
 
+def own_page(number):
+    """One page for several links would be taken for a wall. `texts` leaves the number out."""
+    return PAGE.replace("valley", f"valley ({number})")
+
+
 def three_pages(server):
-    return teasers(*(server.serve(f"/{number}", PAGE) for number in range(3)))
+    return teasers(*(server.serve(f"/{number}", own_page(number)) for number in range(3)))
 
 
 @pytest.mark.parametrize("teaser", [TEASER, SENTENCES[0] * 10 + " Continue reading"])
@@ -106,13 +113,14 @@ def test_the_teaser_stays_if_the_page_fails(server, subscribe, poll, texts, answ
 )
 def test_robots_are_obeyed_through_redirects(server, subscribe, poll, texts, robots, expected):
     server.serve("/robots.txt", **robots)
-    private = server.serve("/private", PAGE)
-    links = server.serve("/open", PAGE), private, server.redirect("/short", private)
+    private = server.serve("/private", own_page(1))
+    moved = server.serve("/private/moved", own_page(2))
+    links = server.serve("/open", PAGE), private, server.redirect("/short", moved)
     subscribe(server.serve("/feed", teasers(*links)))
     poll()
     assert texts() == expected
     assert server.paths.count("/robots.txt") == 1
-    assert ("/private" in server.paths) == (expected[1] == TEXT)
+    assert sum("private" in path for path in server.paths) == expected[1:].count(TEXT)
 
 
 def test_a_link_cannot_reach_another_private_port(server, subscribe, poll, texts):
@@ -160,7 +168,7 @@ def test_pages_left_at_the_deadline_come_next_time(server, subscribe, run, texts
 
 def test_a_crash_at_any_write_costs_no_article_its_text(server, subscribe, run, store, texts):
     for fatal in count(1):
-        links = [server.serve(f"/{fatal}/{number}", PAGE) for number in range(2)]
+        links = [server.serve(f"/{fatal}/{number}", own_page(number)) for number in range(2)]
         subscribe(server.serve(f"/{fatal}", teasers(*links), headers={"ETag": "1"}))
         try:
             aggregate(replace(run, store=interrupted(store, fatal, die)))

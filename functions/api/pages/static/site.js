@@ -57,7 +57,7 @@ function closeMenu() {
 }
 
 function dropBrokenImages() {
-  for (const image of document.querySelectorAll(".prose img")) {
+  for (const image of document.querySelectorAll(".prose img, .thumbnail")) {
     if (image.complete && !image.naturalWidth) image.remove();
     else image.addEventListener("error", () => image.remove());
   }

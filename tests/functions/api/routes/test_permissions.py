@@ -119,6 +119,7 @@ PAGES = {
     "GET /sign-in": (ANYONE,),
     "POST /sign-in": (ANYONE, {"name": "<bystander_name>", "password": PASSWORD}),
     "POST /sign-out": (ANYONE,),
+    "POST /pictures": (ANYONE, {"shown": "false"}),
     "GET /register?invitation=<invitation_code>": (ANYONE,),
     "POST /register?invitation=<invitation_code>": (ANYONE, NEWCOMER),
     "GET /reset?code=<reset_code>": (ANYONE,),

@@ -1,0 +1,107 @@
+"""Whether a page is the article that an entry announced, and not a wall put up in its place.
+
+Consent notices, subscription offers and bot checks come in every language, so no phrase is looked
+for. They give themselves away by not speaking of the entry, and by being the same for every link.
+"""
+
+from collections.abc import Container
+from itertools import filterfalse, pairwise
+from zlib import crc32
+
+from shared.feeds.extraction import Page
+from shared.text.languages import detect_language
+from shared.text.terms import content_terms
+from shared.text.words import words
+
+# Shares of a title's or a teaser's terms that a text must have; see docs/methods/full-text.md.
+_TITLE_SHARE, _TEASER_SHARE = 0.5, 0.5
+# Of a title's terms, when the page is headed by that title.
+_HEADED_TITLE_SHARE = 0.25
+# Of the title's and the teaser's terms, in what a short page adds to the teaser.
+_ADDED_SHARE = 0.1
+# A teaser with fewer terms, such as "Comments", cannot count against a page.
+_TELLING_TERMS = 8
+# In characters beyond the teaser. Offers and notices are shorter, and most articles longer.
+_WALL_LENGTH = 1000
+_MIN_PARAGRAPH = 40
+# Enough to know a paragraph by.
+_OPENING_WORDS = 8
+# Enough paragraphs to know a wall again, and few enough to keep with the feed's state.
+_SAMPLE = 16
+
+
+def agrees(page: Page, title: str, teaser: str) -> bool:
+    """Whether the page's text speaks of what the entry's title and teaser do."""
+    # A wall often repeats the title, which proves nothing.
+    text = page.body.text.replace(title, "")
+    if page.is_paywalled and len(text) - len(teaser) < _WALL_LENGTH:
+        return False
+    language = detect_language(f"{title} {teaser} {text[:1000]}")
+
+    def terms(passage: str) -> set[str]:
+        return {term for term in content_terms(passage, language) if not term.isdecimal()}
+
+    in_title, in_teaser, in_text = terms(title), terms(teaser), terms(text)
+    if len(words(title)) < 2 and not in_teaser:
+        return True  # there is nothing to compare, and nothing to lose
+    added = _beyond(teaser, text)
+    is_short = len(added) < _WALL_LENGTH
+    # A wall may follow the article's opening, so what the page adds must be on the subject too.
+    if is_short and added and _share(in_title | in_teaser, terms(added)) < _ADDED_SHARE:
+        return False
+    if is_short:
+        has_title = _share(in_title, in_text) > _TITLE_SHARE
+    elif _share(in_title, terms(" ".join(page.headings))) >= _TITLE_SHARE:
+        has_title = _share(in_title, in_text) >= _HEADED_TITLE_SHARE
+    else:
+        has_title = _share(in_title, in_text) >= _TITLE_SHARE
+    if len(in_teaser) < _TELLING_TERMS:
+        return has_title or _share(in_teaser, in_text) > _TEASER_SHARE
+    # A long text has many of any teaser's terms, so it must have the title's too, or its phrases.
+    if _share(_pairs(teaser), _pairs(text)) >= _TEASER_SHARE:
+        return True
+    is_described = _share(in_teaser, terms(page.description)) >= _TEASER_SHARE
+    return has_title and (is_described or _share(in_teaser, in_text) >= _TEASER_SHARE)
+
+
+def sample_of(page: Page) -> tuple[int, ...]:
+    """Hashes of the page's longest paragraphs."""
+    longest = sorted(_paragraphs(page), key=len, reverse=True)[:_SAMPLE]
+    return tuple(map(_hash, longest))
+
+
+def is_boilerplate(page: Page, teaser: str, elsewhere: Container[int]) -> bool:
+    """Whether most of what the page adds to the teaser was also given for other links."""
+    repeated = sum(len(text) for text in _paragraphs(page) if _hash(text) in elsewhere)
+    own = len(page.body.text) - len(teaser) - repeated
+    is_all_repeated = all(sampled in elsewhere for sampled in sample_of(page))
+    return repeated > 0 and (is_all_repeated or own < min(repeated, _WALL_LENGTH))
+
+
+def _beyond(teaser: str, text: str) -> str:
+    """The text, less the paragraphs that the teaser was cut from."""
+    start, whole = " ".join(words(teaser)[:_OPENING_WORDS]), " ".join(words(teaser))
+
+    def is_in_teaser(paragraph: str) -> bool:
+        in_order = words(paragraph)
+        opening = " ".join(in_order[:_OPENING_WORDS])
+        return opening in whole or start in " ".join(in_order)
+
+    return " ".join(filterfalse(is_in_teaser, text.split("\n\n"))) if whole else text
+
+
+def _share(wanted: set[str], found: set[str]) -> float:
+    return len(wanted & found) / len(wanted) if wanted else 0
+
+
+def _pairs(text: str) -> set[str]:
+    in_order = words(text)
+    return set(map(" ".join, pairwise(in_order)))
+
+
+def _paragraphs(page: Page) -> list[str]:
+    return [text for text in page.body.text.split("\n\n") if len(text) >= _MIN_PARAGRAPH]
+
+
+def _hash(paragraph: str) -> int:
+    return crc32(paragraph.encode())

@@ -1,0 +1,67 @@
+import pytest
+
+from shared.storage.content.feeds import Subscription
+
+FEED = """<rss xmlns:itunes="http://www.itunes.com/dtds/podcast-1.0.dtd"><channel><item>
+<title>Hedges</title><link>https://example.org/12</link><author>Ann Lee</author>
+<enclosure url="http://example.org/12.mp3" type="audio/mpeg"/>
+<itunes:duration>31:10</itunes:duration><itunes:image href="http://example.org/12.jpg"/>
+<description><![CDATA[<p>We lay a hedge.</p>
+<iframe src="https://www.youtube.com/embed/abcdefghijk?rel=0"></iframe>
+<video autoplay onplay="steal()" src="/clip.mp4"></video>]]></description>
+</item></channel></rss>"""
+
+
+@pytest.fixture
+def settings(settings):
+    return settings.model_copy(update={"public": True})
+
+
+@pytest.fixture
+def feed_id(server, store, tick):
+    (subscription,) = store.feeds.add([Subscription(server.serve("/feed", FEED))])
+    tick()
+    return subscription.id
+
+
+@pytest.mark.usefixtures("feed_id")
+@pytest.mark.parametrize("is_signed_in", [False, True])
+def test_thumbnails_send_no_referrer_and_can_be_turned_off(stranger, join, is_signed_in):
+    visitor = join("Ines") if is_signed_in else stranger
+    session, page = visitor.cookie, visitor.open("/?sort=new")
+    (thumbnail,) = page.all("//img")
+    assert thumbnail.get("src") == "https://example.org/12.jpg"
+    assert thumbnail.get("referrerpolicy") == "no-referrer"
+    assert "Audio, 31 min" in page.text
+
+    for button, count in ("Hide thumbnails", 0), ("Show thumbnails", 1):
+        page.press(button)
+        visitor.cookie = f"{session}; {visitor.cookie if count == 0 else ''}"
+        page = visitor.open("/?sort=new")
+        assert len(page.all("//img")) == count
+
+
+@pytest.mark.usefixtures("feed_id")
+def test_players_load_nothing_until_asked_and_an_embed_is_a_link(stranger):
+    page = stranger.open("/?sort=new").follow("Hedges")
+    assert [
+        dict(player.attrib) | {"aria-labelledby": ""} for player in page.all("//audio|//video")
+    ] == [
+        {
+            "controls": "",
+            "preload": "none",
+            "src": f"https://example.org/{name}",
+            "aria-labelledby": "",
+        }
+        for name in ("12.mp3", "clip.mp4")
+    ]
+    assert page.all("//a[@class='embed']/@href") == ["https://www.youtube.com/watch?v=abcdefghijk"]
+    assert not page.all("//iframe")
+    assert "Ann Lee" in page.text
+    assert page.headers["Referrer-Policy"] == "same-origin"
+
+
+def test_an_administrator_turns_a_feeds_full_text_off(admin, feed_id, store):
+    for button, is_on in ("Turn full text off", False), ("Turn full text on", True):
+        assert "Full text is" in admin.open(f"/admin/feeds/{feed_id}").press(button).text
+        assert store.feeds.get(feed_id).subscription.full_text is is_on

@@ -46,13 +46,14 @@ def token(name: Name, as_json: AsJson = False) -> None:
 @app.command()
 def invite(
     admin: Annotated[bool, typer.Option("--admin", help="As an administrator.")] = False,
+    uses: Annotated[int, typer.Option(help="How many people it admits.")] = 1,
 ) -> None:
-    """Print a link that lets one person register, within a week."""
+    """Print a link that lets one person or a team register, within a week."""
     from newsvane.home import open_home, site_address
     from shared.services.accounts.auth import invitation_link
 
     store, settings = open_home()
-    _, code = store.invitations.add(system_clock(), admin=admin)
+    _, code = store.invitations.add(system_clock(), admin=admin, uses=uses)
     print(invitation_link(site_address(settings), code))
 
 

@@ -7,6 +7,7 @@ from functions.api.pages.errors import on_error_show, page_routes
 from functions.api.pages.rendering import redirect, render
 from functions.api.routes import admin_readers as api
 from shared.services.schemas import ReaderOut
+from shared.storage.readers.invitations import MAX_USES
 
 routes = page_routes()
 
@@ -14,6 +15,7 @@ routes = page_routes()
 class InvitationForm(BaseModel):
     note: str = ""
     admin: bool = False
+    uses: str = "1"
 
 
 @routes.add("GET", "/admin/readers", Access.ADMIN)
@@ -23,6 +25,7 @@ def readers(call: Call, **context: object) -> Response:
         "admin/readers.html",
         readers=api.list_readers(call).items,
         invitations=api.list_invitations(call).items,
+        max_uses=MAX_USES,
         **context,
     )
 
@@ -30,7 +33,8 @@ def readers(call: Call, **context: object) -> Response:
 @routes.add("POST", "/admin/readers", Access.ADMIN)
 @on_error_show(readers)
 def invite(call: Call, form: InvitationForm) -> Response:
-    return readers(call, secret=api.invite(call, api.InvitationIn(**dict(form))).url)
+    wanted = api.InvitationIn.model_validate({**dict(form), "uses": form.uses or 1}, strict=False)
+    return readers(call, secret=api.invite(call, wanted).url)
 
 
 @routes.add("POST", "/admin/invitations/{id}", Access.ADMIN)

@@ -7,6 +7,7 @@ from http import HTTPStatus
 from typing import Any
 
 from pydantic import ValidationError
+from pydantic_core import ErrorDetails
 
 from functions.api.http import Call, Response, Routes
 from functions.api.http.forms import form_fields
@@ -15,6 +16,20 @@ from functions.api.pages.rendering import here, own_path, redirect, render
 from shared.core.errors import InvalidInputError, NewsvaneError
 
 PageView = Callable[..., Response]
+
+_FAULTS_SHOWN = 3
+# What forms call the fields that the API names otherwise.
+_LABELS = {"url": "Address", "q": "Search", "uses": "How many people", "opml": "File"}
+# By pydantic's type of error.
+_ADVICE = {
+    "missing": "fill this in",
+    "string_too_short": "fill this in",
+    "string_too_long": "use at most {max_length:,} characters",
+    "too_long": "give at most {max_length:,}; there are {actual_length:,}",
+    "int_parsing": "type a whole number",
+    "greater_than_equal": "the least is {ge:,}",
+    "less_than_equal": "the most is {le:,}",
+}
 
 
 def page_routes() -> Routes:
@@ -62,7 +77,13 @@ def _sent_from(call: Call) -> str:
 
 
 def _in_words(error: ValidationError) -> str:
-    return " ".join(
-        f"{str(fault['loc'][0]).capitalize()}: {fault['msg'].replace('String', 'It', 1)}."
-        for fault in error.errors()[:3]
-    )
+    return " ".join(dict.fromkeys(map(_advice, error.errors()[:_FAULTS_SHOWN])))
+
+
+def _advice(fault: ErrorDetails) -> str:
+    name = str(fault["loc"][0]) if fault["loc"] else "form"
+    label = _LABELS.get(name, name.replace("_", " ").capitalize())
+    advice = _ADVICE.get(fault["type"], "this could not be understood")
+    # A fault in one item of a list has the item's index too.
+    each = " each" if len(fault["loc"]) > 1 and fault["type"] == "string_too_long" else ""
+    return f"{label}: {advice.format_map(fault.get('ctx', {}))}{each}."

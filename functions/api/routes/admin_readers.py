@@ -13,7 +13,7 @@ from shared.services.accounts import moderation
 from shared.services.accounts.auth import invitation_link, reset_link
 from shared.services.schemas import FromRecord, ReaderOut, Timestamp
 from shared.storage.readers.credentials import LIFETIMES, Credential, Kind
-from shared.storage.readers.invitations import Invitation
+from shared.storage.readers.invitations import MAX_USES, Invitation
 
 routes = Routes()
 
@@ -48,12 +48,14 @@ class ResetList(BaseModel):
 class InvitationIn(Change):
     admin: bool = False
     note: Label = Field("", description="Whom it is for.", examples=["The night desk"])
+    uses: int = Field(1, ge=1, le=MAX_USES, description="How many people it admits.")
 
 
 class InvitationOut(FromRecord):
     id: str
     admin: bool
     note: str
+    uses: int = Field(description="How many more people it admits.")
     made_by: MadeBy
     expires: Timestamp
 
@@ -104,7 +106,7 @@ def revoke_reset(call: Call, id: str) -> None:
 
 @routes.add("GET", "/admin/invitations", Access.ADMIN)
 def list_invitations(call: Call) -> InvitationList:
-    """The invitations that have not been used yet."""
+    """The invitations that have not been used up."""
     waiting = call.accounts.waiting_invitations()
     return InvitationList(
         items=[InvitationOut.of(sent, made_by=_maker(call, sent)) for sent in waiting]
@@ -113,10 +115,10 @@ def list_invitations(call: Call) -> InvitationList:
 
 @routes.add("POST", "/admin/invitations", Access.ADMIN, HTTPStatus.CREATED)
 def invite(call: Call, body: InvitationIn) -> NewInvitation:
-    """Makes a link that lets one person register, within a week."""
+    """Makes a link that lets one person or a team register, within a week."""
     maker = call.signed_in
     invitation, code = call.site.store.invitations.add(
-        call.now, admin=body.admin, note=body.note, issuer=maker.appointment
+        call.now, admin=body.admin, note=body.note, issuer=maker.appointment, uses=body.uses
     )
     url = invitation_link(call.base_url, code)
     return NewInvitation.of(invitation, made_by=maker.name, code=code, url=url)

@@ -70,13 +70,17 @@ class Accounts:
         invitation = self.invitation(code) if code else None
         admin = invitation is not None and invitation.admin
         reader = new_reader(name, self._now, admin=admin, on_probation=invitation is None)
-        spent = [self._store.invitations.spend_write(invitation)] if invitation else []
-        try:
-            self._store.readers.insert(
-                reader, self._store.passwords.set_write(reader.id, password), *spent
-            )
-        except ConflictError:
-            raise NotAllowedError(SPENT_INVITATION) from None
+        set_password = self._store.passwords.set_write(reader.id, password)
+        while True:
+            spent = [self._store.invitations.spend_write(invitation)] if invitation else []
+            try:
+                self._store.readers.insert(reader, set_password, *spent)
+                break
+            except ConflictError:
+                # Someone else has just used the invitation. A team's may have a use left.
+                if not code or (latest := self.invitation(code)) == invitation:
+                    raise NotAllowedError(SPENT_INVITATION) from None
+                invitation = latest
         self._recognise(reader)
         return reader
 

@@ -104,7 +104,7 @@ def test_a_draft_is_scored(reader, news):
         return int(page.all("string(//*[@class='prediction']/span)"))
 
     assert score("Comet orbit telescope") > score("Sourdough oven pastry")
-    assert "Title: It should have at least 1" in reader.open("/draft").press("Predict").problem
+    assert "Title: fill this in" in reader.open("/draft").press("Predict").problem
 
 
 def test_insight_draws_what_was_learned(reader, news):

@@ -11,6 +11,7 @@ from shared.core.times import DAY
 
 DEFAULT_CATEGORY = "general"
 # A feed in this category has each of its articles categorised by the classifier.
+# Only this spelling is special: "Auto" is a category like any other.
 AUTO_CATEGORY = "auto"
 MAX_NAME_LENGTH = 64
 # The weight of a trusted reader's vote. Counters hold integers, so weights are in thousandths.
@@ -85,6 +86,7 @@ class Article(Record, frozen=True):
     enclosures: tuple[Enclosure, ...] = ()  # the main one only, to keep the card small
     comments_url: str | None = None
     later_feeds: tuple[str, ...] = ()  # those that carried it once it was already stored
+    is_moved: bool = False  # to `category`, which then overrules the classifier's choice
     is_news: bool = False  # a reader submitted it, or a poll after its feed's first found it
 
     @property
@@ -137,6 +139,7 @@ class Coverage(Record, frozen=True):
     source: str | None
     url: str | None
     summary: str = ""  # not shown, but muted words are looked for in it
+    feeds: tuple[str, ...] = ()  # likewise, for muted feeds
 
 
 class Listing(Record, frozen=True):

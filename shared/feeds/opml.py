@@ -6,6 +6,7 @@ recovery mode drops feeds from those silently, so outlines are picked out by pat
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -21,6 +22,10 @@ from shared.storage.content.feeds import Subscription
 
 # Room for some 50,000 feeds.
 MAX_BYTES = 16 * 1024 * 1024
+# Of nested folders, only the innermost this many can be part of a category's name.
+_MOST_LEVELS = 3
+
+_Path = tuple[str, ...]
 
 _OUTLINE = re.compile(
     r"<!--.*?(?:-->|\Z)|<(?P<end>/)?outline\b"
@@ -41,20 +46,22 @@ class SubscriptionList(NamedTuple):
 
 
 def read_opml(content: bytes) -> SubscriptionList:
-    """Parses an OPML file. Each feed's category is its innermost folder."""
+    """Parses an OPML file. Each feed's category is named after its innermost folder."""
     if len(content) > MAX_BYTES:
         raise InvalidInputError(f"A subscription list may have {MAX_BYTES // 2**20} MB.")
     text = decode(content)
     if not re.search(r"<(?:opml|outline)\b", text, re.IGNORECASE):
         raise InvalidInputError("This is not an OPML subscription list.")
     found = SubscriptionList([], [])
-    for attributes, folder in _feed_outlines(text):
+    outlines = list(_feed_outlines(text))
+    categories = _categories({path for _, path in outlines})
+    for attributes, path in outlines:
         try:
             url = feed_address(attributes["xmlurl"])
         except InvalidInputError as error:
             found.faults.append(str(error))
         else:
-            found.subscriptions.append(Subscription(url, folder, _label(attributes)))
+            found.subscriptions.append(Subscription(url, categories[path], _label(attributes)))
     return found
 
 
@@ -71,8 +78,24 @@ def write_opml(subscriptions: Iterable[Subscription]) -> bytes:
     return etree.tostring(root, encoding="UTF-8", xml_declaration=True, pretty_print=True)
 
 
-def _feed_outlines(text: str) -> Iterator[tuple[dict[str, str], str]]:
-    folders = [DEFAULT_CATEGORY]
+def _categories(paths: set[_Path]) -> dict[_Path, str]:
+    """Folders that share a name are told apart by the folders above them: Sport/News."""
+
+    def ending(path: _Path, depth: int) -> str:
+        return "/".join(path[-depth:]) or DEFAULT_CATEGORY
+
+    names: dict[_Path, str] = {}
+    for depth in range(1, _MOST_LEVELS + 1):
+        distinct = {tuple(map(category_key, path)) for path in paths - names.keys()}
+        uses = Counter(ending(path, depth) for path in distinct)
+        for path in paths - names.keys():
+            if uses[category_key(name := ending(path, depth))] == 1 or depth == _MOST_LEVELS:
+                names[path] = shortened(name, MAX_NAME_LENGTH)
+    return names
+
+
+def _feed_outlines(text: str) -> Iterator[tuple[dict[str, str], _Path]]:
+    folders: list[_Path] = [()]
     for outline in _OUTLINE.finditer(text):
         if outline["end"]:
             del folders[max(1, len(folders) - 1) :]
@@ -87,7 +110,8 @@ def _feed_outlines(text: str) -> Iterator[tuple[dict[str, str], str]]:
             if is_feed:
                 yield attributes, folders[-1]
             if not rest.rstrip().endswith("/>"):
-                folders.append(folders[-1] if is_feed else _label(attributes) or folders[-1])
+                name = "" if is_feed else _label(attributes)
+                folders.append((*folders[-1], name)[-_MOST_LEVELS:] if name else folders[-1])
 
 
 def _label(attributes: dict[str, str]) -> str:

@@ -11,6 +11,8 @@ from shared.storage.backends.usage import Usage
 from shared.storage.content.articles import Articles
 from shared.storage.content.changes import ChangeLog
 from shared.storage.content.feeds import Feeds
+from shared.storage.content.icons import Icons
+from shared.storage.content.moves import Moves
 from shared.storage.content.numbers import ArrivalNumbers
 from shared.storage.content.outside import OutsidePopularity
 from shared.storage.content.retention import Withdrawals
@@ -46,6 +48,8 @@ class Store:
         self.changes = ChangeLog(table)
         self.feeds = Feeds(table)
         self.seen_entries = self.feeds.seen_entries
+        self.icons = Icons(table)
+        self.moves = Moves(table)
         self.withdrawals = Withdrawals(table)
         self.outside = OutsidePopularity(table)
         self.heads = Heads(table, blobs)

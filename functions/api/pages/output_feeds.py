@@ -6,7 +6,6 @@ from urllib.parse import urlencode
 from pydantic import BaseModel
 
 from functions.api.http import API_ROOT, Access, Call, Response
-from functions.api.http.access import strangers_may_read
 from functions.api.pages.errors import page_routes
 from functions.api.pages.rendering import render
 from functions.api.routes.accounts import TokenIn, create_token
@@ -36,7 +35,8 @@ class FeedChoice(BaseModel):
 
 @routes.add("GET", "/subscribe", Access.VISITOR)
 def subscription(call: Call, query: FeedChoice, secret: str | None = None) -> Response:
-    is_open = query.list in ("articles", "search") and strangers_may_read(call)
+    # A lone reader needs no token yet, but an address without one would end at an invitation.
+    is_open = query.list in ("articles", "search") and call.site.settings.public
     formats = ("atom", "json") if secret or is_open else ()
     addresses = {format: query.address(call, format, secret) for format in formats}
     return render(call, "subscribe.html", name=query.name, addresses=addresses, secret=secret)

@@ -6,9 +6,11 @@ from itertools import repeat
 
 import numpy as np
 from msgspec import DecodeError, Struct, msgpack
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from shared.core.errors import StorageError, check_version
+from shared.core.records import category_key
 from shared.text.languages import DEFAULT_LANGUAGE
 
 VERSION = 1
@@ -66,6 +68,11 @@ def read_features(stored: bytes) -> Features:
         return _DECODER.decode(stored[1:])
     except (IndexError, DecodeError) as error:
         raise StorageError(f"An article's stored features are damaged: {error}") from error
+
+
+def in_category(stored: bytes, category: str) -> bytes:
+    """The stored features of an article that has moved."""
+    return replace(read_features(stored), category=category_key(category)).to_bytes()
 
 
 @cache

@@ -28,7 +28,14 @@ def with_coverage(newest_first: Sequence[Listing]) -> list[Listing]:
     """Fills each listing's `also` with the earliest other articles of its story."""
     coverage = {
         story: [
-            Coverage(article.id, article.title, article.source, article.url, article.summary)
+            Coverage(
+                article.id,
+                article.title,
+                article.source,
+                article.url,
+                article.summary,
+                article.feeds,
+            )
             for article in members[::-1][: _MOST_COVERAGE + 1]
         ]
         for story, members in grouped((item.story, item.article) for item in newest_first).items()

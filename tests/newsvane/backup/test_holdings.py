@@ -17,6 +17,8 @@ from shared.models.reader.marks import WordMatches
 from shared.services.accounts.export_and_erase import erase, export
 from shared.storage.backends.protocols import Key, Put
 from shared.storage.content.feeds import HostBackOffs
+from shared.storage.content.icons import Icon
+from shared.storage.content.moves import Move
 from shared.storage.holdings import Backup, Holding, LeftOut, Origin
 from shared.storage.readers.keys import reader_key
 from tests.support.feed_server import FeedServer, rss
@@ -60,6 +62,8 @@ def site(run, token):
     store.findings.start(reader, "query")
     store.outside.save({article_id: 0.5}, run.clock())
     store.feeds.save_back_offs("example.org", HostBackOffs())
+    store.icons.save("feed", Icon("image/gif", b"GIF89a"))
+    store.table.write(store.moves.add_write(Move("Sprot", target="Sport")))
     retain(run)
     return run
 
@@ -105,7 +109,7 @@ def test_the_check_fails_on_an_undeclared_kind(run, target, file, stored):
 
 
 def test_the_check_fails_on_a_kind_that_the_backup_misses(run, target, file):
-    run.store.icons = Repository(Holding("blobs/icons", Origin.PRECIOUS, Backup.CHECKPOINT))
+    run.store.pictures = Repository(Holding("blobs/icons", Origin.PRECIOUS, Backup.CHECKPOINT))
     run.store.blobs.put("icons/1", b"no head names it")
     with pytest.raises(AssertionError, match="the backup differs"):
         assert_all_is_accounted_for(run, target, file)

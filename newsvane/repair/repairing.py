@@ -15,6 +15,7 @@ from newsvane.repair.census import Census, take_census
 from shared.core.errors import DamagedError
 from shared.runtime.jobs import Counts, Run
 from shared.services.damage import Damage, find_damage
+from shared.services.personal.marking import recover_marks
 from shared.storage.backends.protocols import Delete, Key
 from shared.storage.jobs.heads import head_key
 from shared.storage.jobs.pending import Entry, Work
@@ -49,6 +50,8 @@ def repair(run: Run) -> Report:
         if queued := +queue_lost_work(run, take_census(run)):
             _catch_up(run)
         mended += queued
+        recovered = (recover_marks(store, reader.id) for reader in store.readers.all())
+        mended["pages of read marks corrected"] = sum(recovered)
     return Report(damage, +mended, sorted(census.unreadable))
 
 

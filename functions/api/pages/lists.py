@@ -5,7 +5,7 @@ import re
 from pydantic import BaseModel, Field
 
 from functions.api.http import Access, Call, Response
-from functions.api.models import ListQuery, PageQuery
+from functions.api.models import FilterQuery, ListQuery
 from functions.api.pages.errors import on_error_show, page_routes
 from functions.api.pages.interests import Ticked
 from functions.api.pages.marks import marks_of
@@ -82,12 +82,12 @@ def start(call: Call, form: StartForm) -> Response:
 
 
 @routes.add("GET", "/saved", Access.READER)
-def saved(call: Call, query: PageQuery) -> Response:
+def saved(call: Call, query: FilterQuery) -> Response:
     return _own_list(call, "saved.html", list_bookmarks(call, query))
 
 
 @routes.add("GET", "/history", Access.READER)
-def history(call: Call, query: PageQuery) -> Response:
+def history(call: Call, query: FilterQuery) -> Response:
     return _own_list(call, "history.html", list_history(call, query))
 
 

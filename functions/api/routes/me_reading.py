@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from pydantic import BaseModel, Field
 
 from functions.api.http import Access, Call, Routes
-from functions.api.models import FilterQuery, PageQuery
+from functions.api.models import FilterQuery
 from functions.api.routes.articles import with_own_votes
 from shared.core.times import DAY, to_iso
 from shared.models.reader.events import Event, Kind
@@ -130,20 +130,22 @@ def list_starters(call: Call) -> Starters:
 
 
 @routes.add("GET", "/me/bookmarks", Access.READER)
-def list_bookmarks(call: Call, query: PageQuery) -> OwnArticlePage:
+def list_bookmarks(call: Call, query: FilterQuery) -> OwnArticlePage:
     """A page of the caller's bookmarks, the latest first."""
     return _own_page(call, "bookmarks", query)
 
 
 @routes.add("GET", "/me/history", Access.READER)
-def list_history(call: Call, query: PageQuery) -> OwnArticlePage:
+def list_history(call: Call, query: FilterQuery) -> OwnArticlePage:
     """A page of the articles that the caller has opened, the last read first."""
     return _own_page(call, "history", query)
 
 
-def _own_page(call: Call, name: OwnList, query: PageQuery) -> OwnArticlePage:
+def _own_page(call: Call, name: OwnList, query: FilterQuery) -> OwnArticlePage:
     site = call.site
-    page = own_page(site.store, site.lists, call.view, name, query.limit, query.cursor)
+    page = own_page(
+        site.store, site.lists, call.view, name, query.filter(), query.limit, query.cursor
+    )
     articles = with_own_votes(call, [listing for _, listing in page.entries])
     items = [
         OwnArticle(**vars(article), time=to_iso(time))

@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field
 from pydantic.json_schema import SkipJsonSchema
 
 from functions.api.http import Access, Call, Response, Routes
-from functions.api.models import MAX_LIMIT, ListQuery, PageQuery
+from functions.api.models import MAX_LIMIT, FilterQuery, ListQuery, PageQuery
 from functions.api.routes.articles import list_articles
 from functions.api.routes.me_reading import ForYouQuery, OwnArticle, list_bookmarks, list_for_you
 from functions.api.routes.search import SearchQuery, search_articles
@@ -51,6 +51,10 @@ class SearchFeedQuery(FeedQuery, SearchQuery):
     sort: Literal["relevance", "new"] = "new"
 
 
+class BookmarksFeedQuery(FeedQuery, FilterQuery):
+    pass
+
+
 class ForYouFeedQuery(FeedQuery, ForYouQuery):
     pass
 
@@ -79,7 +83,7 @@ def get_for_you_feed(call: Call, format: FeedFormat, query: ForYouFeedQuery) -> 
 
 
 @routes.add("GET", "/feeds/bookmarks.{format}", Access.OWN_FEED, media_types=_FEEDS)
-def get_bookmarks_feed(call: Call, format: FeedFormat, query: FeedQuery) -> Response:
+def get_bookmarks_feed(call: Call, format: FeedFormat, query: BookmarksFeedQuery) -> Response:
     """The caller's bookmarks, as a feed."""
     return _feed_response(call, format, query, "Bookmarks", list_bookmarks(call, query).items)
 

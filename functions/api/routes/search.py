@@ -5,15 +5,18 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from functions.api.http import Access, Call, Routes
-from functions.api.models import PageQuery
-from functions.api.routes.articles import with_own_votes
+from functions.api.models import FilterQuery
+from functions.api.routes.articles import filter_of, with_own_votes
 from shared.services.personal.search import reordered
 from shared.services.schemas import ArticleOut
+
+# The index knows nothing of filters, so a filtered page is filled from up to this many plain ones.
+_FILTERED_PAGES = 5
 
 routes = Routes()
 
 
-class SearchQuery(PageQuery):
+class SearchQuery(FilterQuery):
     q: str = Field(
         description="Words, phrases and operators: 4,096 characters at most.", examples=["comet"]
     )
@@ -28,7 +31,7 @@ class SearchHit(ArticleOut):
 
 class SearchPage(BaseModel):
     items: list[SearchHit]
-    total: int = Field(description="How many articles match, less those that you have muted.")
+    total: int = Field(description="How many match `q`, before filters, less those that you muted.")
     muted: int = Field(description="How many more match, but are hidden by your mutes.")
     notes: list[str] = Field(description="What was not understood in the query, for people.")
     next_cursor: str | None
@@ -38,21 +41,26 @@ class SearchPage(BaseModel):
 def search_articles(call: Call, query: SearchQuery) -> SearchPage:
     """A page of the articles that match a query."""
     # Imported late, to keep numpy off the path of a plain list.
-    from functions.search.query import Order, Ranking, search
+    from functions.search.query import Hit, Order, Ranking, search
 
     store, reader = call.site.store, call.reader
     mutes = call.view.mutes
-    hits, total, cursor, muted, notes = search(
-        store,
-        call.site.lists,
-        query.q,
-        limit=query.limit,
-        cursor=query.cursor,
-        order=Order(query.sort),
-        ranking=Ranking(query.ranking),
-        mutes=mutes,
-        now=call.now,
-    )
+    wanted, hits, cursor = filter_of(call, query), list[Hit](), query.cursor
+    for _ in range(_FILTERED_PAGES if wanted else 1):
+        found, total, cursor, muted, notes = search(
+            store,
+            call.site.lists,
+            query.q,
+            limit=query.limit - len(hits),
+            cursor=cursor,
+            order=Order(query.sort),
+            ranking=Ranking(query.ranking),
+            mutes=mutes,
+            now=call.now,
+        )
+        hits += [hit for hit in found if call.view.matches(hit.listing, wanted)]
+        if cursor is None or len(hits) == query.limit:
+            break
     if query.personal and reader:
         hits = reordered(store, reader.id, hits)
     articles = with_own_votes(call, [mutes.without_muted_coverage(hit.listing) for hit in hits])

@@ -11,6 +11,7 @@ from pyroaring import AbstractBitMap, BitMap, FrozenBitMap
 
 from shared.core.records import Listing, Reader
 from shared.core.times import DAY, MINUTE
+from shared.models.lists.filters import Filter
 from shared.models.lists.streams import Streams
 from shared.models.reader.events import Kind
 from shared.models.reader.mutes import Mutes
@@ -126,6 +127,9 @@ class ReaderView(NamedTuple):
         return unread is None or (
             self.is_read(listing) != unread and listing.number not in self.marks.hidden
         )
+
+    def matches(self, listing: Listing, wanted: Filter) -> bool:
+        return wanted.matches(listing) and self.passes(listing, wanted.unread)
 
     def shows(self, listing: Listing, unread: bool | None) -> bool:
         return self.passes(listing, unread) and not self.mutes.matches(listing.article)

@@ -8,12 +8,16 @@ from msgspec import Meta
 
 from shared.core.cursors import Cursors
 from shared.core.records import Listing
+from shared.models.lists.filters import Filter
 from shared.models.reader.events import Kind
 from shared.models.reader.marks import ReaderView
 from shared.services.lists import Lists
 from shared.storage.store import Store
 
 OwnList = Literal["bookmarks", "history"]
+
+# Entries read to fill a filtered page.
+_FILTERED = 200
 
 _Number = Annotated[int, Meta(ge=0, lt=10**12)]
 
@@ -33,7 +37,13 @@ class _Position(NamedTuple):
 
 
 def own_page(
-    store: Store, lists: Lists, view: ReaderView, name: OwnList, limit: int, cursor: str | None
+    store: Store,
+    lists: Lists,
+    view: ReaderView,
+    name: OwnList,
+    wanted: Filter,
+    limit: int,
+    cursor: str | None,
 ) -> OwnPage:
     """A page of bookmarks or history, latest first. Mutes apply only to their other coverage."""
     assert view.reader is not None
@@ -41,11 +51,15 @@ def own_page(
     start = cursors.decode(cursor)
     positions = _history(store, reader) if name == "history" else _bookmarks(store, reader)
     rest = (position for position in positions if start is None or position <= start)
-    found = list(islice(rest, limit + 1))
-    times = {position.article: position.time for position in found[:limit]}
-    listings = map(view.mutes.without_muted_coverage, lists.listings(times))
-    entries = [(times[listing.article.id], listing) for listing in listings]
-    return OwnPage(entries, cursors.encode(found[limit]) if len(found) > limit else None)
+    found = list(islice(rest, _FILTERED if wanted else limit))
+    following = next(rest, None)
+    places = {position.article: position for position in found}
+    listings = [listing for listing in lists.listings(places) if view.matches(listing, wanted)]
+    if len(listings) > limit:
+        following = places[listings[limit].article.id]
+    shown = map(view.mutes.without_muted_coverage, listings[:limit])
+    entries = [(places[listing.article.id].time, listing) for listing in shown]
+    return OwnPage(entries, following and cursors.encode(following))
 
 
 def _bookmarks(store: Store, reader: str) -> Iterator[_Position]:

@@ -4,13 +4,18 @@ import pytest
 from msgspec.structs import replace as changed
 
 from functions.adapt.job import adapt
+from functions.api.http.calls import Site
 from functions.score.job import score
+from functions.search.job import index
+from newsvane.repair.repairing import repair
 from shared.core.times import DAY, HOUR, to_iso
 from shared.models.reader.state import ReaderState
 from shared.services.accounts.export_and_erase import export
 from shared.services.personal.preferences import reader_profile_of
+from shared.storage.backends.protocols import Put
 from shared.storage.jobs.pending import Work
-from tests.support.http import problem
+from shared.storage.readers.keys import reader_key
+from tests.support.http import problem, serving
 from tests.support.reading import events, ids, report, send, two_subjects
 from tests.support.samples import about
 
@@ -138,9 +143,14 @@ def test_new_is_what_arrived_since_the_previous_visit(reader, articles, listed, 
         "/me/for-you?",
         "/feeds/articles.json?",
         "/feeds/for-you.json?",
+        "/search?q=site:space.example+OR+site:baking.example",
+        "/feeds/bookmarks.json?",
     ],
 )
-def test_filters(reader, articles, path):
+def test_filters(reader, articles, path, run):
+    index(run)
+    if "bookmarks" in path:
+        report(reader, events("bookmark", *articles))
     report(reader, events("like", articles[-1]))
     articles = articles[:-1]
     middle = to_iso(articles[3].listed_at)
@@ -192,7 +202,7 @@ def test_history_is_by_last_reading(reader, articles, clock):
     clock.advance(HOUR)
     report(reader, events("open", articles[0]))
     history = reader.every("/me/history", limit=1)
-    assert ids(history) == [articles[index].id for index in (0, 2, 1)]
+    assert ids(history) == [articles[at].id for at in (0, 2, 1)]
     assert history[0]["time"] == to_iso(clock())
 
 
@@ -203,6 +213,32 @@ def test_top_by_period(reader, listed, clock, run, monkeypatch):
     score(run)
     for kept, period in enumerate(["day", "week", "fortnight", "month"], 1):
         assert set(ids(reader.every(sort="top", period=period))) == of(cards[:kept])
+
+
+def test_a_filtered_list_of_bookmarks_pages_through_all(reader, articles):
+    report(reader, events("bookmark", *articles) + events("mark_read", *articles[2:5]))
+    found = ids(reader.every("/me/bookmarks", unread="true", limit=2))
+    assert sorted(found) == sorted(of(articles[:2] + articles[5:]))
+
+
+def test_a_visitor_has_no_unread_articles(store, settings, clock, articles):
+    with serving(Site(store, settings.model_copy(update={"public": True}), clock)) as visitor:
+        assert not any(item["read"] for item in visitor.every())
+        assert "Only a reader" in problem(visitor.request("GET", "/articles?unread=true"), 401)
+
+
+def test_repair_restores_damaged_marks_and_leaves_sound_ones(reader, articles, run, store):
+    report(reader, events("open", *articles[:3]) + events("mark_unread", articles[0]))
+    report(reader, events("hide", articles[3]) + events("bookmark", articles[4]))
+    assert "pages of read marks corrected" not in repair(run).mended
+    assert unread(reader) == of([articles[0], *articles[4:]])
+
+    page = reader_key(store.readers.named("first reader").id, "marks#00000")
+    store.table.write(Put(page, {"data": b"\x01damaged"}))
+    assert total(reader) == len(articles)
+    assert repair(run).mended["pages of read marks corrected"] == 1
+    assert unread(reader) == of(articles[4:])
+    assert reader.get(f"/articles/{articles[4].id}")["saved"]
 
 
 def test_an_export_has_the_marks(reader, articles, store):

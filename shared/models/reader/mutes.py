@@ -1,7 +1,7 @@
 """The sources, words and categories that a reader never wants to see."""
 
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 
 from msgspec.structs import replace
@@ -45,16 +45,6 @@ class Mutes(Record, frozen=True):
             )
         )
         return replace(listing, also=tuple(others))
-
-    def first_unmuted(self, listing: Listing, board: Mapping[str, Listing]) -> Listing | None:
-        """The listing or, if it is muted, an unmuted one of the same story and category."""
-        if not self.matches(listing.article):
-            return listing
-        category = category_key(listing.article.category)
-        for other in (board[coverage.id] for coverage in listing.also):
-            if category_key(other.article.category) == category and not self.matches(other.article):
-                return other
-        return None
 
 
 def _mentions(article: Article, word: str) -> bool:

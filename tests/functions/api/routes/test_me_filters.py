@@ -4,9 +4,14 @@ import pytest
 
 from functions.adapt.job import adapt
 from functions.search.job import index
-from shared.core.records import Article, Coverage, Listing
+from shared.core.records import Article, Listing
 from shared.core.times import DAY
+from shared.models.lists.board import Board
+from shared.models.lists.filters import Filter
+from shared.models.lists.sorts import Period, Sort
+from shared.models.reader.marks import ReaderView
 from shared.models.reader.mutes import Mutes
+from shared.services.lists import Snapshot
 from tests.support.feed_server import FeedServer, posts, rss
 from tests.support.http import problem
 from tests.support.reading import categories, ids, send, two_subjects
@@ -73,15 +78,15 @@ def test_a_muted_word_is_a_whole_word_in_any_form(word, title, is_muted):
 
 
 def test_a_story_outlives_the_muting_of_one_of_its_sources():
-    def told_by(source, other):
-        also = (Coverage(other, "Flood", other, None),)
-        return Listing(Article(source, "Flood", "general", 0, source=source), "s", 50, also=also)
+    told = [Listing(Article(name, "Flood", "general", 0, source=name), "s", 50) for name in "ab"]
 
-    board = {"a": told_by("a", "b"), "b": told_by("b", "a")}
-    mutes = Mutes(sources=["a"])
-    shown = mutes.without_muted_coverage(mutes.first_unmuted(board["a"], board))
-    assert (shown.article.source, shown.also) == ("b", ())
-    assert Mutes(words=["floods"]).first_unmuted(board["a"], board) is None
+    def shown(mutes):
+        view, snapshot = ReaderView(mutes=mutes), Snapshot(None, Board(told, 0))
+        ranked = snapshot.ranked(Filter(), Sort.PREDICTED, Period.DAY, view, 0)
+        return [mutes.without_muted_coverage(listing) for _, listing in ranked]
+
+    assert [(item.article.source, item.also) for item in shown(Mutes(sources=["a"]))] == [("b", ())]
+    assert shown(Mutes(words=["floods"])) == []
 
 
 def test_a_mistyped_mute_is_refused(reader):

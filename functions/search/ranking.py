@@ -22,6 +22,9 @@ WINDOW = 8
 PROXIMITY_DEPTH = 100
 # This many are then reranked by meaning, which also only raises scores. Each may cost a read.
 MEANING_DEPTH = 40
+# In a query of this many words, the many common ones would outweigh the few that give its subject.
+VERBOSE_WORDS = 12
+_VERBOSE_IDF_POWER = 1.4
 
 
 class Ranking(StrEnum):
@@ -69,10 +72,13 @@ def rank(
     for option in muted:
         matching[_matches(found, option).rows] = False
     scores = np.zeros(len(matching))
-    for option, repeats in query.weights.items():
+    idfs = np.array([formula.idf(len(matches[option].rows), view.size) for option in query.weights])
+    if ranking == Ranking.BM25 and len(query.words) >= VERBOSE_WORDS:
+        idfs *= (idfs / idfs.mean()) ** (_VERBOSE_IDF_POWER - 1)
+    for (option, repeats), idf in zip(query.weights.items(), idfs, strict=True):
         rows, counts = matches[option]
         tf = formula.tf(counts, view.relative_lengths.take(rows))
-        np.add.at(scores, rows, repeats * formula.idf(len(rows), view.size) * tf)
+        np.add.at(scores, rows, repeats * idf * tf)
 
     rows = np.flatnonzero(matching)
     total, scores, leading = len(rows), scores.take(rows), complete.take(rows)

@@ -9,6 +9,7 @@ from functions.search.job import index
 from functions.search.manifest import SCHEMA, IndexStore
 from functions.search.meaning import gains
 from functions.search.query import Ranking, search
+from functions.search.ranking import VERBOSE_WORDS
 from shared.core.records import Body
 from shared.models.features.analysis import analyse
 from shared.runtime.jobs import Run
@@ -29,6 +30,20 @@ def test_meaning_decides_between_equal_matches_of_words(indexed, titles):
     assert titles("jaguar wildlife") == [cat, car]
     assert titles("jaguar automobile") == [car, cat]
     assert titles("jaguar wildlife", ranking=Ranking.TF_IDF) == [car, cat]
+
+
+def test_a_verbose_query_weighs_its_rare_words_more(indexed, find):
+    # Greek has no embedding, so the words alone decide.
+    indexed(*(article(f"Πλοίο {n}", NOON) for n in range(3)), article("Κομήτης 3", NOON))
+
+    def lead_of_the_rare_word(length):
+        hits = find("κομήτης πλοίο" + " θάλασσα" * (length - 2)).hits
+        return hits[0].score / hits[-1].score
+
+    shorter, short, verbose = map(
+        lead_of_the_rare_word, range(VERBOSE_WORDS - 2, VERBOSE_WORDS + 1)
+    )
+    assert verbose > short == shorter > 1
 
 
 def test_an_edit_changes_what_an_article_means(store, indexed, titles):

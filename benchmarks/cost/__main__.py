@@ -13,6 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest import mock
 
+from benchmarks.cost import strangers
 from benchmarks.cost.archive import extrapolate, stored_bytes
 from benchmarks.cost.bill import GIGABYTE, Line, monthly
 from benchmarks.cost.day import BusyStack, Stack
@@ -45,6 +46,8 @@ def main() -> None:
         print(f"{line.name:28}{amount:>14}{line.dollars:8.2f}{quiet.dollars:8.2f}")
     totals = [sum(line.dollars for line in lines) for lines in (busy, idle)]
     print(f"{'Dollars':42}{totals[0]:8.2f}{totals[1]:8.2f}")
+    if not strangers.report(template):
+        sys.exit(f"That misses the target of ${strangers.TARGET}.")
     if totals[0] > BUSY_TARGET or totals[1] > IDLE_TARGET:
         sys.exit(f"That misses a target: ${BUSY_TARGET} busy, ${IDLE_TARGET} idle.")
 

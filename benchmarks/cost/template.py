@@ -21,6 +21,8 @@ class Template(NamedTuple):
     functions: dict[str, Function]  # such as "score", for ScoreFunction
     alarm_metrics: int
     has_recovery: bool
+    requests_a_second: int  # the gateway's throttle
+    burst: int
 
 
 def read_template() -> Template:
@@ -31,6 +33,7 @@ def read_template() -> Template:
         return {name: spec["Properties"] for name, spec in resources if spec["Type"].endswith(kind)}
 
     [table] = of_type("DynamoDB::Table").values()
+    [stage] = of_type("ApiGatewayV2::Stage").values()
     assert not any("VersioningConfiguration" in spec for spec in of_type("S3::Bucket").values())
     return Template(
         {
@@ -45,6 +48,8 @@ def read_template() -> Template:
             for alarm in of_type("CloudWatch::Alarm").values()
         ),
         "PointInTimeRecoverySpecification" in table,
+        template["Parameters"]["RequestsPerSecond"]["Default"],
+        stage["DefaultRouteSettings"]["ThrottlingBurstLimit"],
     )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from wsgiref.types import WSGIApplication
 
 from functions.api.http import Response, Route
+from functions.api.http.allowance import Allowance
 from functions.api.http.bridge import ThreadSafeChalice, WsgiBridge
 from functions.api.http.calls import Site
 from functions.api.http.routing import routes_in
@@ -13,11 +14,11 @@ _JSON_ROUTES = routes_in("functions.api.routes")
 ROUTES = [*_JSON_ROUTES, *routes_describing(_JSON_ROUTES), *routes_in("functions.api.pages")]
 
 
-def create_app(site: Site) -> WSGIApplication:
+def create_app(site: Site, allowance: Allowance | None = None) -> WSGIApplication:
     app = ThreadSafeChalice("newsvane-api")
 
     def view_of(route: Route) -> Callable[..., Response]:
-        return lambda **path_parameters: route.answer(site, app.current_request)
+        return lambda **path_parameters: route.answer(site, app.current_request, allowance)
 
     for route in ROUTES:
         methods = ["GET", "HEAD"] if route.method == "GET" else [route.method]

@@ -1,14 +1,19 @@
 import gc
+import os
 
 # Imports make many objects and almost no garbage, so collecting would only slow a cold start.
 gc.disable()
 
 from functions.api.app import create_app  # noqa: E402
+from functions.api.http.allowance import Allowance  # noqa: E402
 from functions.api.http.calls import Site  # noqa: E402
 from functions.api.http.gateway import gateway_handler  # noqa: E402
 from shared.runtime.lambdas import environment  # noqa: E402
 
-api = gateway_handler(create_app(Site(*environment())))
+_site = Site(*environment())
+_gigabytes = int(os.environ.get("AWS_LAMBDA_FUNCTION_MEMORY_SIZE", 1024)) / 1024
+_allowance = Allowance(_site.store, _site.settings.visitor_budget, _gigabytes)
+api = gateway_handler(create_app(_site, _allowance))
 
 gc.freeze()
 gc.enable()

@@ -55,6 +55,8 @@ class Settings(BaseModel, frozen=True):
     registration: Annotated[Literal["invite", "open"], _ANY_CASE] = "invite"
     cors_origins: Annotated[tuple[_Origin, ...], BeforeValidator(_split_origins)] = ()
     trusted_proxies: Annotated[tuple[IPvAnyNetwork, ...], BeforeValidator(_split)] = _THIS_MACHINE
+    # Dollars a month. It also pays for signing in, so it cannot be 0.
+    visitor_budget: Annotated[float, Field(ge=1, le=1e6)] = 20
     # Under 30 days would delete articles that lists still show and readers still vote on.
     retention_days: Annotated[int, Field(ge=30)] | None = None
     full_text: bool = True

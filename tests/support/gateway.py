@@ -8,8 +8,8 @@ from functions.api.http.gateway import gateway_handler
 
 
 class Gateway:
-    def __init__(self, site):
-        self._handler = gateway_handler(create_app(site))
+    def __init__(self, site, allowance=None):
+        self._handler = gateway_handler(create_app(site, allowance))
 
     def request(self, *arguments, **options):
         """Takes what gateway_event does. Returns Lambda's answer, with `statusCode` and `body`."""

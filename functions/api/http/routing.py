@@ -16,6 +16,7 @@ from chalice.app import Request, Response
 from pydantic import BaseModel, ValidationError
 
 from functions.api.http.access import Access, admit, identify
+from functions.api.http.allowance import Allowance
 from functions.api.http.calls import Call, Site
 from functions.api.http.cookies import check_csrf
 from functions.api.http.forms import form_fields
@@ -42,12 +43,21 @@ class Route:
     media_types: Sequence[str] = ()  # for views that return a raw Response
     errors: Sequence[HTTPStatus] = ()  # beyond those that its access and parameters imply
 
-    def answer(self, site: Site, request: Request) -> Response:
+    def answer(self, site: Site, request: Request, allowance: Allowance | None) -> Response:
         call = Call(site, request, site.clock())
         try:
             if not self.path.startswith("/static/"):  # the "closed" page needs its style
                 site.store.restores.check_open(call.now)
             call = identify(call, self.access)
+        except Exception as error:  # noqa: BLE001 - as_http_error logs unexpected errors
+            return self.on_error(call, as_http_error(error))
+        if allowance and call.reader is None:
+            reads = self.access.admits_visitors and site.settings.public
+            return allowance.answer(call, lambda: self._attempt(call), reads=reads)
+        return self._attempt(call)
+
+    def _attempt(self, call: Call) -> Response:
+        try:
             # A form that is open to visitors, such as the draft's, changes nothing.
             if self._is_page and not call.is_safe and not self.access.admits_visitors:
                 return answer_once(call, lambda: self._carry_out(call))

@@ -23,13 +23,13 @@ class Rates(Repository):
 
     def spend(self, rate: Rate, who: str, now: int) -> None:
         """Counts one use, and raises TooOftenError if that goes over the limit."""
-        if self._add(1, rate, who, now) > rate.times:
+        if self.count(1, rate, who, now) > rate.times:
             seconds = _window_end(rate, now) - now
             wait = f"{ceil(seconds / MINUTE)} minutes" if seconds > MINUTE else "a minute"
             raise TooOftenError(rate.message.format(wait=wait), retry_after=seconds)
 
     def refund(self, rate: Rate, who: str, now: int) -> None:
-        self._add(-1, rate, who, now)
+        self.count(-1, rate, who, now)
 
     def exempt(self, rate: Rate, who: str, until: int) -> None:
         self._table.write(Put(_key(rate, who, "exempt"), {"expires": until}))
@@ -38,7 +38,8 @@ class Rates(Repository):
         item = self._table.get(_key(rate, who, "exempt"))
         return item is not None and int(item["expires"]) > now
 
-    def _add(self, uses: int, rate: Rate, who: str, now: int) -> int:
+    def count(self, uses: int, rate: Rate, who: str, now: int) -> int:
+        """Adds uses without checking the limit, and returns the window's total."""
         ends = _window_end(rate, now)
         update = Update(_key(rate, who, str(ends)), add={"count": uses}, set={"expires": ends})
         item = self._table.write(update)

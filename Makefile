@@ -2,9 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 PEER := .venv-peer
+COMPOSE := docker compose --file localstack/compose.yaml
+# While this file exists, LocalStack is running, and the emulator tier uses it.
+LOCALSTACK_UP := .venv/.localstack
+ON_LOCALSTACK := AWS_ENDPOINT_URL=http://127.0.0.1:4566 AWS_REGION=us-east-1 AWS_ACCESS_KEY_ID=test AWS_SECRET_ACCESS_KEY=test
 PIN := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: demo test test-aws test-faults bench cost emulator lint format pins
+.PHONY: demo test test-aws test-faults bench cost emulator localstack localstack-stop lint format pins
 
 demo: $(READY)  ## The whole loop on sample feeds, offline; serves until stopped
 	$(BIN)/newsvane demo
@@ -12,8 +16,8 @@ demo: $(READY)  ## The whole loop on sample feeds, offline; serves until stopped
 test: $(READY)  ## Every test, the emulator tier included
 	$(BIN)/pytest -n 2 --dist loadgroup
 
-test-aws: $(READY)  ## The emulator tier alone
-	$(BIN)/pytest -m aws
+test-aws: $(READY)  ## The emulator tier alone: on LocalStack after `make localstack`, or else on MiniStack
+	$(if $(wildcard $(LOCALSTACK_UP)),$(ON_LOCALSTACK)) $(BIN)/pytest -m aws
 
 test-faults: $(READY)  ## 1,000 seeded schedules of storage faults, and 1,000 with mishaps; some twenty minutes
 	FAULT_SCHEDULES=1000 $(BIN)/pytest tests/faults
@@ -26,6 +30,15 @@ bench: $(PEER)/.ready  ## Speed, beside `reader`. DATA=folder gives texts; OPTIO
 
 emulator: $(READY)  ## MiniStack on 127.0.0.1:4566, until stopped
 	$(BIN)/python localstack/run_ministack.py
+
+localstack: $(READY)  ## The whole stack on LocalStack, with sample feeds. It needs Docker
+	$(COMPOSE) up --detach --wait
+	touch $(LOCALSTACK_UP)
+	$(ON_LOCALSTACK) $(BIN)/python localstack/sample_site.py
+
+localstack-stop:  ## Stop LocalStack, which keeps no data
+	rm -f $(LOCALSTACK_UP)
+	$(COMPOSE) down
 
 lint: $(READY)
 	$(BIN)/ruff check .

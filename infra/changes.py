@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -13,6 +13,8 @@ from shared.storage.backends.aws.client import storage_errors
 _POLL_SECONDS = 1
 # CloudFormation marks an empty change set as FAILED, with one of these phrases in its reason.
 _NOTHING_TO_DO = ("didn't contain changes", "No updates are to be performed")
+_CERTIFICATE = "AWS::CertificateManager::Certificate"
+_VALIDATION_RECORD = "Content of DNS Record is: "
 _BUSY = {"CREATE_PENDING", "CREATE_IN_PROGRESS"}
 _ADVICE = {
     "ROLLBACK_COMPLETE": "Nothing was kept. Mend the cause, and deploy again.",
@@ -76,7 +78,7 @@ def propose(stack: Stack, template: str, parameters: Mapping[str, str | None]) -
     return ChangeSet(arn, changes, creates)
 
 
-def execute(stack: Stack, change_set: ChangeSet) -> None:
+def execute(stack: Stack, change_set: ChangeSet, tell: Callable[[str], None] = print) -> None:
     token = f"deploy-{secrets.token_hex(6)}"
     with storage_errors(stack.subject):
         latest = _latest_event(stack)
@@ -90,6 +92,8 @@ def execute(stack: Stack, change_set: ChangeSet) -> None:
         # Until its first new event, the stack may still show how the last deployment ended.
         while not _events_since(stack, latest):
             time.sleep(_POLL_SECONDS)
+        if any(change.kind == _CERTIFICATE for change in change_set.changes):
+            _relay_validation_record(stack, latest, tell)
         if (status := _settled_status(stack)) not in {"CREATE_COMPLETE", "UPDATE_COMPLETE"}:
             raise _failure(stack, status, latest)
 
@@ -107,6 +111,19 @@ def delete(stack: Stack) -> None:
         stack.client.delete_stack(StackName=stack.name)
         if (status := _settled_status(stack)) is not None:
             raise _failure(stack, status, latest)
+
+
+def _relay_validation_record(stack: Stack, since: str, tell: Callable[[str], None]) -> None:
+    """CloudFormation waits for a certificate's DNS record, and names it only among its events."""
+    while (found := stack.describe()) and found["StackStatus"].endswith("_IN_PROGRESS"):
+        for *_, reason in _events_since(stack, since):
+            if record := reason.partition(_VALIDATION_RECORD)[2]:
+                tell(
+                    f"The certificate waits for this DNS record. Add it, unless Route 53 has "
+                    f"your zone, and keep it for renewals:\n  {record}"
+                )
+                return
+        time.sleep(_POLL_SECONDS)
 
 
 def _failure(stack: Stack, status: str | None, since: str) -> DeployError:

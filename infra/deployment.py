@@ -4,9 +4,8 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import urllib3
-
 from infra import changes
+from infra.emulators import Emulator, expected_function_url, identify
 from infra.package import Target, build_package
 from infra.stack import VARIABLES, Stack
 from infra.upload import CodeBucket
@@ -21,6 +20,8 @@ def prepare(
     environment: Mapping[str, str],
     options: Mapping[str, str | None],
     tell: Callable[[str], None],
+    *,
+    function_url: bool = False,
 ) -> changes.ChangeSet | None:
     """Builds and uploads the package, and returns the change set, or None if nothing would change.
 
@@ -30,7 +31,8 @@ def prepare(
     stack.refuse_if_foreign()
     template = TEMPLATE.read_text(encoding="utf-8")
     settings = _setting_parameters(stack, template, environment)
-    target = _target(stack)
+    emulator = identify(stack)
+    target = _target(emulator)
     bucket = CodeBucket()
     with TemporaryDirectory() as scratch:
         package = Path(scratch, "package.zip")
@@ -38,13 +40,27 @@ def prepare(
         tell(f"Uploading {package.stat().st_size / 1e6:.0f} MB to {bucket.name}")
         key = bucket.upload(package)
 
-    placement = {
+    placement: dict[str, str | None] = {
         "CodeBucket": bucket.name,
         "CodeKey": key,
         "Architecture": target.architecture,
         "EmulatorUrl": stack.emulator_url or "",
+        "FunctionUrl": None,
     }
+    if emulator is Emulator.LOCALSTACK or function_url:
+        known = stack.parameters().get("FunctionUrl")
+        placement["FunctionUrl"] = known or expected_function_url(stack)
     return changes.propose(stack, template, {**placement, **settings, **options})
+
+
+def apply(stack: Stack, change_set: changes.ChangeSet, tell: Callable[[str], None]) -> None:
+    changes.execute(stack, change_set, tell)
+    # The functions are told their own URL, which MiniStack draws by lot once they exist.
+    parameters, address = stack.parameters(), stack.gateway_address()
+    if parameters["FunctionUrl"] not in ("", address):
+        corrected = dict.fromkeys(parameters) | {"FunctionUrl": address}
+        if correction := changes.propose(stack, TEMPLATE.read_text("utf-8"), corrected):
+            changes.execute(stack, correction, tell)
 
 
 def build_into(folder: Path, tell: Callable[[str], None]) -> list[Path]:
@@ -69,12 +85,7 @@ def _setting_parameters(
     return {key: value and value.strip() for key, value in given.items()}
 
 
-def _target(stack: Stack) -> Target:
-    """The platform to build for: AWS, MiniStack's local processes or LocalStack's containers."""
-    if stack.emulator_url is None:
+def _target(emulator: Emulator | None) -> Target:
+    if emulator is None:
         return Target()
-    try:
-        health = urllib3.request("GET", f"{stack.emulator_url}/_ministack/health", timeout=10)
-    except urllib3.exceptions.HTTPError as error:
-        raise DeployError(f"The emulator at {stack.emulator_url} does not answer.") from error
-    return Target.local_processes() if health.status == 200 else Target.local_containers()
+    return Target.local_processes() if emulator is Emulator.MINISTACK else Target.local_containers()

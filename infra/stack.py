@@ -1,8 +1,9 @@
 """Reads a deployed stack: its state, its settings and its address."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
 from botocore.exceptions import ClientError
 from botocore.loaders import create_loader
@@ -74,6 +75,7 @@ class Stack:
     def environment(self) -> dict[str, str]:
         """The functions' NEWSVANE_* variables, without secrets. Empty means the default."""
         values = self.values()
+        values["BaseUrl"] = values["BaseUrl"] or self._own_address(values)
         return {
             variable: values[key]
             for key, variable in VARIABLES.items()
@@ -81,15 +83,28 @@ class Stack:
         }
 
     def gateway_address(self) -> str:
-        values = self.values()
-        # On an emulator the ApiUrl output still points at the real AWS, so build the URL here.
-        if self.emulator_url:
-            return f"{self.emulator_url}/_aws/execute-api/{values['ApiId']}/$default"
-        return values["ApiUrl"]
+        """Where the gateway answers, or the function URL that replaces it on an emulator."""
+        return self._gateway_address(self.values())
 
     def address(self) -> str:
-        """What links to the site start with: NEWSVANE_BASE_URL, or else the gateway's address."""
-        return load_settings(self.environment()).base_url or self.gateway_address()
+        """What links to the site start with: NEWSVANE_BASE_URL, the domain or the gateway."""
+        return self.environment()[VARIABLES["BaseUrl"]].rstrip("/")
+
+    def _own_address(self, values: Mapping[str, str]) -> str:
+        if values.get("Domain") and not self.emulator_url:
+            return f"https://{values['Domain']}"
+        return self._gateway_address(values)
+
+    def _gateway_address(self, values: Mapping[str, str]) -> str:
+        given = values["ApiUrl"].rstrip("/")
+        if (emulator := self.emulator_url) is None:
+            return given
+        # An emulator's outputs can name hosts of the real AWS, so these addresses are built here.
+        if "ApiId" in values:
+            return f"{emulator}/_aws/execute-api/{values['ApiId']}/$default"
+        if given.endswith(".on.aws"):
+            return f"{emulator}/_aws/lambda-url/{urlsplit(given).netloc.partition('.')[0]}"
+        return given
 
     def open_store(self) -> Store:
         return open_store(load_settings(self.environment()))

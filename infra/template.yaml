@@ -16,6 +16,23 @@ Parameters:
     Type: String
     Default: ""
     Description: Empty on AWS. An emulator serves the site under a path, which links must have.
+  FunctionUrl:
+    Type: String
+    Default: ""
+    Description: On an emulator, the address of a function URL that replaces the gateway.
+
+  Domain:
+    Type: String
+    Default: ""
+    Description: The site's own host name. Empty means the gateway's.
+  CertificateArn:
+    Type: String
+    Default: ""
+    Description: A certificate for Domain. Empty means that the stack requests one.
+  HostedZoneId:
+    Type: String
+    Default: ""
+    Description: Domain's zone, if it is in this account's Route 53. The stack then adds the records.
 
   AlarmEmail:
     Type: String
@@ -26,6 +43,16 @@ Parameters:
     Default: 10
     MinValue: 1
     Description: The gateway answers 429 beyond this rate, which bounds the bill.
+  TableUnitsPerSecond:
+    Type: Number
+    Default: 500
+    MinValue: 200
+    Description: DynamoDB throttles reads and writes beyond this rate, whatever causes them.
+  MonthlyBudget:
+    Type: Number
+    Default: 25
+    MinValue: 0
+    Description: In dollars. `newsvane deploy` has AWS Budgets tell AlarmEmail of a higher bill.
   ApiConcurrency:
     Type: Number
     Default: 0
@@ -43,12 +70,19 @@ Parameters:
   RetentionDays: { Type: String, Default: "" }
   SearchUrl: { Type: String, Default: "", NoEcho: true } # it may hold a key
   TrustedProxies: { Type: String, Default: "" }
+  VisitorBudget: { Type: String, Default: "" }
 
 Conditions:
   HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
   HasApiConcurrency: !Not [!Equals [!Ref ApiConcurrency, "0"]]
   IsOnAws: !Equals [!Ref EmulatorUrl, ""]
-  NeedsEmulatorPath: !And [!Equals [!Ref BaseUrl, ""], !Not [!Condition IsOnAws]]
+  HasBaseUrl: !Not [!Equals [!Ref BaseUrl, ""]]
+  # A function URL has no throttle, so AWS never gets one. Free LocalStack has no HTTP API.
+  HasGateway: !Or [!Condition IsOnAws, !Equals [!Ref FunctionUrl, ""]]
+  HasFunctionUrl: !Not [!Condition HasGateway]
+  HasDomain: !And [!Condition HasGateway, !Not [!Equals [!Ref Domain, ""]]]
+  NeedsCertificate: !And [!Condition HasDomain, !Equals [!Ref CertificateArn, ""]]
+  HasHostedZone: !And [!Condition HasDomain, !Not [!Equals [!Ref HostedZoneId, ""]]]
 
 Globals:
   Function:
@@ -64,9 +98,15 @@ Globals:
         NEWSVANE_BUCKET: !Ref Bucket
         NEWSVANE_QUEUE_URL: !Ref FeedQueue
         NEWSVANE_BASE_URL: !If
-          - NeedsEmulatorPath
-          - !Sub ${EmulatorUrl}/_aws/execute-api/${Gateway}/$default
+          - HasBaseUrl
           - !Ref BaseUrl
+          - !If
+            - IsOnAws
+            - !If [HasDomain, !Sub "https://${Domain}", !GetAtt Gateway.ApiEndpoint]
+            - !If
+              - HasGateway
+              - !Sub ${EmulatorUrl}/_aws/execute-api/${Gateway}/$default
+              - !Ref FunctionUrl
         NEWSVANE_CORS_ORIGINS: !Ref CorsOrigins
         NEWSVANE_FEEDBACK: !Ref Feedback
         NEWSVANE_FULL_TEXT: !Ref FullText
@@ -76,6 +116,7 @@ Globals:
         NEWSVANE_RETENTION_DAYS: !Ref RetentionDays
         NEWSVANE_SEARCH_URL: !Ref SearchUrl
         NEWSVANE_TRUSTED_PROXIES: !Ref TrustedProxies
+        NEWSVANE_VISITOR_BUDGET: !Ref VisitorBudget
         # At this size a function has under one core, so more threads would only contend.
         OPENBLAS_NUM_THREADS: "1"
 
@@ -88,6 +129,9 @@ Resources:
     UpdateReplacePolicy: Retain
     Properties:
       BillingMode: PAY_PER_REQUEST
+      OnDemandThroughput:
+        MaxReadRequestUnits: !Ref TableUnitsPerSecond
+        MaxWriteRequestUnits: !Ref TableUnitsPerSecond
       AttributeDefinitions:
         - { AttributeName: pk, AttributeType: S }
         - { AttributeName: sk, AttributeType: S }
@@ -310,15 +354,19 @@ Resources:
       Timeout: 29 # the gateway gives up after 30 seconds
       ReservedConcurrentExecutions: !If [HasApiConcurrency, !Ref ApiConcurrency, !Ref AWS::NoValue]
       Policies: [!Ref UseTable, !Ref ReadBlobs]
+      Tags: # LocalStack names a function URL after this tag. Its CORS rules need the name beforehand
+        _custom_id_: !Ref AWS::StackName
 
   Gateway:
     Type: AWS::ApiGatewayV2::Api
+    Condition: HasGateway
     Properties:
       Name: !Ref AWS::StackName
       ProtocolType: HTTP
 
   GatewayIntegration:
     Type: AWS::ApiGatewayV2::Integration
+    Condition: HasGateway
     Properties:
       ApiId: !Ref Gateway
       IntegrationType: AWS_PROXY
@@ -327,6 +375,7 @@ Resources:
 
   GatewayRoute:
     Type: AWS::ApiGatewayV2::Route
+    Condition: HasGateway
     Properties:
       ApiId: !Ref Gateway
       RouteKey: $default
@@ -334,6 +383,7 @@ Resources:
 
   GatewayStage: # with no access log, as addresses hold feed tokens and invitation codes
     Type: AWS::ApiGatewayV2::Stage
+    Condition: HasGateway
     Properties:
       ApiId: !Ref Gateway
       StageName: $default
@@ -344,11 +394,72 @@ Resources:
 
   GatewayPermission:
     Type: AWS::Lambda::Permission
+    Condition: HasGateway
     Properties:
       Action: lambda:InvokeFunction
       FunctionName: !Ref ApiFunction
       Principal: apigateway.amazonaws.com
       SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Gateway}/*
+
+  EmulatedUrl:
+    Type: AWS::Lambda::Url
+    Condition: HasFunctionUrl
+    Properties:
+      TargetFunctionArn: !GetAtt ApiFunction.Arn
+      AuthType: NONE
+
+  EmulatedUrlPermission:
+    Type: AWS::Lambda::Permission
+    Condition: HasFunctionUrl
+    Properties:
+      Action: lambda:InvokeFunctionUrl
+      FunctionName: !Ref ApiFunction
+      Principal: "*"
+      FunctionUrlAuthType: NONE
+
+  # The site's own address. The gateway's goes on working, for the feeds and apps that have it.
+
+  Certificate:
+    Type: AWS::CertificateManager::Certificate
+    Condition: NeedsCertificate
+    Properties:
+      DomainName: !Ref Domain
+      ValidationMethod: DNS
+      DomainValidationOptions: !If
+        - HasHostedZone
+        - [{ DomainName: !Ref Domain, HostedZoneId: !Ref HostedZoneId }]
+        - !Ref AWS::NoValue
+
+  GatewayDomain:
+    Type: AWS::ApiGatewayV2::DomainName
+    Condition: HasDomain
+    Metadata: # cfn-lint checks CertificateArn's empty default, which the condition rules out
+      cfn-lint: { config: { ignore_checks: [W1030] } }
+    Properties:
+      DomainName: !Ref Domain
+      DomainNameConfigurations:
+        - CertificateArn: !If [NeedsCertificate, !Ref Certificate, !Ref CertificateArn]
+          EndpointType: REGIONAL
+          SecurityPolicy: TLS_1_2
+
+  GatewayMapping:
+    Type: AWS::ApiGatewayV2::ApiMapping
+    Condition: HasDomain
+    Properties:
+      ApiId: !Ref Gateway
+      DomainName: !Ref GatewayDomain
+      Stage: !Ref GatewayStage
+
+  DomainRecord:
+    Type: AWS::Route53::RecordSet
+    Condition: HasHostedZone
+    Properties:
+      HostedZoneId: !Ref HostedZoneId
+      Name: !Ref Domain
+      Type: A
+      AliasTarget:
+        DNSName: !GetAtt GatewayDomain.RegionalDomainName
+        HostedZoneId: !GetAtt GatewayDomain.RegionalHostedZoneId
 
   # Monitoring. Each alarm costs $0.10 a month.
 
@@ -377,6 +488,7 @@ Resources:
 
   ApiErrorsAlarm:
     Type: AWS::CloudWatch::Alarm
+    Condition: HasGateway
     Properties:
       AlarmName: !Sub ${AWS::StackName}.errors.api
       AlarmDescription: Five or more requests have failed in five minutes.
@@ -440,9 +552,15 @@ Resources:
 
 Outputs:
   ApiId:
+    Condition: HasGateway
     Value: !Ref Gateway
   ApiUrl:
-    Value: !GetAtt Gateway.ApiEndpoint
+    Value: !If [HasGateway, !GetAtt Gateway.ApiEndpoint, !GetAtt EmulatedUrl.FunctionUrl]
+  DomainTarget:
+    Condition: HasDomain
+    Value: !GetAtt GatewayDomain.RegionalDomainName
+  Budget:
+    Value: !Sub ${MonthlyBudget} dollars a month
   DeadLetterQueueUrl:
     Value: !Ref DeadLetterQueue
   LogGroup:

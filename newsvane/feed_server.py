@@ -59,7 +59,7 @@ class _FeedHandler(BaseHTTPRequestHandler):
         if self.path not in self.server.channels:
             self.send_error(HTTPStatus.NOT_FOUND)
             return
-        feed = _rss(self.server.channels[self.path])
+        feed = rss_document(self.server.channels[self.path])
         self.send_response(HTTPStatus.OK)
         self.send_header("Content-Type", "application/rss+xml; charset=utf-8")
         self.send_header("Content-Length", str(len(feed)))
@@ -70,7 +70,7 @@ class _FeedHandler(BaseHTTPRequestHandler):
         """Silences the request log."""
 
 
-def _rss(channel: Channel) -> bytes:
+def rss_document(channel: Channel) -> bytes:
     rss = Element("rss", version="2.0")
     parent = _element(rss, "channel", title=channel.title)
     for item in reversed(channel.items):

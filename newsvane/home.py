@@ -42,8 +42,4 @@ def data_folder(settings: Settings) -> DataFolder | None:
 
 def site_address(settings: Settings) -> str:
     """Where readers reach the site, for links that a command prints."""
-    if settings.base_url is None and settings.stack:
-        from infra.stack import Stack
-
-        return Stack(settings.stack).address()
     return settings.base_url or f"http://127.0.0.1:{DEFAULT_PORT}"

@@ -26,8 +26,20 @@ Yes = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]
 def deploy(
     stack: StackName = None,
     region: Region = None,
+    domain: Annotated[
+        str | None, typer.Option(help="The site's own host name. An empty one removes it.")
+    ] = None,
+    certificate: Annotated[
+        str | None, typer.Option(metavar="ARN", help="For the domain, in place of a new one.")
+    ] = None,
     alarm_email: Annotated[
         str | None, typer.Option(help="Who is told of alarms. An empty address tells nobody.")
+    ] = None,
+    budget: Annotated[
+        int | None, typer.Option(min=0, help="Alarm above so many dollars a month, at first 25.")
+    ] = None,
+    table_units_per_second: Annotated[
+        int | None, typer.Option(min=200, help="The table's limit, at first 500.")
     ] = None,
     requests_per_second: Annotated[
         int | None, typer.Option(min=1, help="The gateway's limit, at first 10.")
@@ -35,6 +47,9 @@ def deploy(
     api_concurrency: Annotated[
         int | None, typer.Option(min=0, help="Reserve so many API processes, and allow no more.")
     ] = None,
+    function_url: Annotated[
+        bool, typer.Option("--function-url", help="On MiniStack, deploy as on LocalStack.")
+    ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the changes.")] = False,
     yes: Yes = False,
     build_only: Annotated[
@@ -48,6 +63,7 @@ def deploy(
     The stack takes the options and NEWSVANE_* settings that are given now, and keeps its others.
     """
     from infra import changes, deployment
+    from infra.domain import domain_parameters
 
     if build_only:
         print(*deployment.build_into(build_only, tell), sep="\n")
@@ -59,9 +75,13 @@ def deploy(
         "AlarmEmail": alarm_email,
         "RequestsPerSecond": requests_per_second,
         "ApiConcurrency": api_concurrency,
+        "MonthlyBudget": budget,
+        "TableUnitsPerSecond": table_units_per_second,
+        **domain_parameters(domain, certificate),
     }
     given = {key: None if value is None else str(value) for key, value in options.items()}
-    if (change_set := deployment.prepare(chosen, os.environ, given, tell)) is None:
+    change_set = deployment.prepare(chosen, os.environ, given, tell, function_url=function_url)
+    if change_set is None:
         tell(f"{chosen.subject} is up to date.")
     else:
         _show(chosen, change_set)
@@ -71,11 +91,12 @@ def deploy(
             tell("Nothing was changed.")
             raise typer.Exit(0 if dry_run else 1)
         tell("Waiting for CloudFormation")
-        changes.execute(chosen, change_set)
+        deployment.apply(chosen, change_set, tell)
         if alarm_email:
             tell(f"Alarms reach {alarm_email} once the link that AWS sends there is followed.")
     if not dry_run:
         _welcome(chosen)
+        _set_budget(chosen)
 
 
 def choose_stack(name: str | None, region: str | None) -> "Stack":
@@ -103,8 +124,22 @@ def _welcome(stack: "Stack") -> None:
             tell(f"  {variable}={value}")
     tell(f"To work on it: export NEWSVANE_STACK={stack.name} AWS_REGION={stack.region}")
     address, gateway = stack.address(), stack.gateway_address()
-    if address != gateway:
+    values = stack.values()
+    if values["Domain"] and not values["HostedZoneId"]:
+        tell(f"Add this DNS record: {values['Domain']} CNAME {values.get('DomainTarget')}")
+    elif not values["Domain"] and address != gateway:
         tell(f"Its own address must lead to {gateway}")
     if code := Accounts(stack.open_store(), system_clock()).invite_first_admin():
         tell(f"Become its first administrator at {invitation_link(address, code)}")
     print(address)
+
+
+def _set_budget(stack: "Stack") -> None:
+    from infra.budget import Budget
+
+    if stack.emulator_url:  # neither emulator has AWS Budgets
+        return
+    values = stack.values()
+    Budget(stack).replace(int(values["MonthlyBudget"]), values["AlarmEmail"])
+    if not values["AlarmEmail"]:
+        tell("Nobody is told of errors or of a high bill. Give --alarm-email to change that.")

@@ -21,6 +21,7 @@ def destroy(
     That option also deletes what an earlier `destroy` has kept.
     """
     from infra import changes
+    from infra.budget import Budget
     from infra.data import data_of
 
     chosen = choose_stack(stack, region)
@@ -36,6 +37,8 @@ def destroy(
     if exists:
         tell("Waiting for CloudFormation")
         changes.delete(chosen)
+        if not chosen.emulator_url:
+            Budget(chosen).delete()
         tell(f"Deleted stack {chosen.name}.")
     for data in held:
         if delete_data:

@@ -18,10 +18,13 @@ def serve(host: Host = DEFAULT_HOST, port: Port = DEFAULT_PORT) -> None:
     """Serve the site and the API, and run the jobs on their schedules, until stopped."""
     from newsvane import server
     from newsvane.home import open_home
+    from shared.core.settings import load_settings
     from shared.services.accounts.auth import Accounts, invitation_link
     from shared.storage.jobs.restores import ClosedError
 
     store, settings = open_home(create=True, even_if_closed=True)
+    if settings.stack:  # its data is served at this machine's address, not at the stack's
+        settings = settings.model_copy(update={"base_url": load_settings().base_url})
 
     def announce(url: str) -> None:
         tell(f"Serving on {url} (Ctrl+C stops it)")

@@ -42,7 +42,7 @@ def names(requirements):
 
 def test_every_setting_reaches_the_functions(template):
     given = template["Globals"]["Function"]["Environment"]["Variables"]
-    assert given["NEWSVANE_BASE_URL"]["Fn::If"][-1] == {"Ref": "BaseUrl"}
+    assert given["NEWSVANE_BASE_URL"]["Fn::If"][1] == {"Ref": "BaseUrl"}
     for key in VARIABLES.keys() - {"BaseUrl", "DataDir", "Stack"}:
         output = template["Outputs"].get(key)
         assert given[VARIABLES[key]] == (output["Value"] if output else {"Ref": key})
@@ -87,6 +87,8 @@ def test_the_package_is_complete_small_and_reproducible(template, tmp_path):
         (["--stack", "my_news", "deploy"], {}, "'my_news' cannot name a stack"),
         (["deploy"], {"NEWSVANE_RANKER": "best"}, "NEWSVANE_RANKER='best'"),
         (["deploy", "--alarm-email", "ada"], {}, "'ada' is not an email address"),
+        (["deploy", "--domain", "news"], {}, "'news' is not a host name"),
+        (["deploy", "--domain", "example.org/news"], {}, "is not a host name"),
         (["deploy", "--build-only", "/dev/null/out"], {}, "Cannot build in /dev/null/out"),
         (["deploy"], {"AWS_MAX_ATTEMPTS": "1"}, "Stack newsvane: Could not connect"),
         (

@@ -50,7 +50,8 @@ def test_a_stack_is_updated_and_destroyed_and_its_data_goes_only_when_asked(stac
     assert stack.json("/me", token)["name"] == "first"
 
     check_dead_letters(stack)
-    check_roles_are_enforced(stack)
+    if not stack.on_localstack:  # whose free edition enforces no IAM
+        check_roles_are_enforced(stack)
 
     farewell = newsvane("destroy", "--yes").stderr
     assert Stack(stack.name).describe() is None

@@ -7,6 +7,8 @@ from urllib.parse import urlencode
 
 import feedparser
 
+from infra.stack import Stack
+from localstack.sample_site import publish
 from shared.storage.jobs.pending import Work, distinct_ids
 from tests.support.feed_server import FeedServer, rss
 
@@ -73,9 +75,15 @@ def test_the_whole_loop_runs_as_lambdas(stack):
         eventually(arrived, 60)
 
     with FeedServer() as server:
+
+        def serve(path, body, **options):
+            if stack.on_localstack:
+                return publish(Stack(stack.name), path[1:].partition("?")[0], body.encode())
+            return server.serve(path, body, **options)
+
         # urllib3 would log the address of an answer with such a header.
         odd = {"Content-Type": "text/xml\r\nno colon here"}
-        bring_in(server.serve(f"/monday?{SECRET}", feed(LIKED + IGNORED), headers=odd), new=8)
+        bring_in(serve(f"/monday?{SECRET}", feed(LIKED + IGNORED), headers=odd), new=8)
         first = eventually(articles, 100)  # nothing but its schedule calls score
         assert sorted(article["title"] for article in first) == sorted(LIKED + IGNORED)
 
@@ -97,10 +105,10 @@ def test_the_whole_loop_runs_as_lambdas(stack):
         assert stack.invoke("AdaptFunction", force=True)["articles learned"] == 8
 
         later = LIKE_THE_IGNORED[:1] + LIKE_THE_LIKED + LIKE_THE_IGNORED[1:]
-        bring_in(server.serve("/tuesday", feed(later + LIKED)), new=4)
+        bring_in(serve("/tuesday", feed(later + LIKED)), new=4)
         for function in ("ScoreFunction", "SearchFunction"):
             assert "errorMessage" not in stack.invoke(function)
-        server.serve(f"/monday?{SECRET}", feed(LIKED + IGNORED))
+        serve(f"/monday?{SECRET}", feed(LIKED + IGNORED))
         newsvane("run", "--force")
 
     listed = eventually(lambda: len(found := articles()) > len(first) and found, 30)

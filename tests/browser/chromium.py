@@ -6,6 +6,8 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import expect, sync_playwright
 
+from infra.emulators import LOCALSTACK_HOST
+
 EXECUTABLE = shutil.which("chromium") or shutil.which("chromium-browser")
 
 expect.set_options(timeout=30_000)  # for a busy machine
@@ -16,7 +18,7 @@ _OFFLINE = [
     "--disable-quic",
     "--disable-sync",
     "--no-proxy-server",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    f"--host-resolver-rules=MAP *.{LOCALSTACK_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
 
 
@@ -32,5 +34,6 @@ def launched():
 def new_page(browser, origin, **options):
     """With cookies of its own. Articles hold links and images that are on other hosts."""
     context = browser.new_context(base_url=origin, **options)
-    context.route(lambda url: urlsplit(url).hostname != "127.0.0.1", lambda route: route.abort())
+    own = urlsplit(origin).hostname
+    context.route(lambda url: urlsplit(url).hostname != own, lambda route: route.abort())
     return context.new_page()

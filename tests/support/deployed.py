@@ -3,18 +3,19 @@
 import json
 import secrets
 import time
-from urllib.parse import urljoin
+from urllib.parse import urljoin, urlsplit
 
 import boto3
 import urllib3
 
+from infra.emulators import LOCALSTACK_HOST, Emulator, identify
 from infra.stack import Stack
 from tests.support.command import Command
 
 
 class Deployed:
-    def __init__(self, emulator_url, folder):
-        self.name = f"test-{secrets.token_hex(4)}"
+    def __init__(self, emulator_url, folder, name=None):
+        self.name = name or f"test-{secrets.token_hex(4)}"
         self._emulator_url = emulator_url
         self._folder = folder
         self.cloudformation = self.client("cloudformation")
@@ -29,8 +30,11 @@ class Deployed:
     def deploy(self, *options, **variables):
         done = self.command(**variables)("deploy", "--yes", *options)
         self.address = done.stdout.strip()
-        assert self.address.startswith(f"{self._emulator_url}/")
         return done
+
+    @property
+    def on_localstack(self):
+        return identify(Stack(self.name)) is Emulator.LOCALSTACK
 
     def store(self):
         return Stack(self.name).open_store()
@@ -72,7 +76,12 @@ class Deployed:
         """Follows a link of the site's own, whole or from its root."""
         url = urljoin(self.address, link)
         assert url.startswith(self.address), url
-        return urllib3.request(method, url, timeout=60, retries=False, **options)
+        parts, emulator = urlsplit(url), urlsplit(self._emulator_url)
+        assert parts.netloc == emulator.netloc or parts.hostname.endswith(f".{LOCALSTACK_HOST}")
+        # LocalStack finds the function by the host's name, which need not be looked up.
+        options["headers"] = {"Host": parts.netloc, **options.get("headers", {})}
+        direct = parts._replace(netloc=emulator.netloc).geturl()
+        return urllib3.request(method, direct, timeout=60, retries=False, **options)
 
     def logs(self):
         pages = self.client("logs").get_paginator("filter_log_events")

@@ -1,4 +1,4 @@
-"""Serves a WSGI app as a Lambda function behind API Gateway's HTTP API."""
+"""Serves a WSGI app as a Lambda function behind an HTTP API, or an emulator's function URL."""
 
 from collections.abc import Callable
 from typing import Any
@@ -15,6 +15,10 @@ def gateway_handler(app: WSGIApplication) -> Callable[[Event, Any], Event]:
 
     def handle(event: Event, context: Any) -> Event:
         # Despite its name, rawPath comes decoded, while apig-wsgi expects it percent-encoded.
-        return handler(event | {"rawPath": quote(event["rawPath"], errors="replace")}, context)
+        answer = handler(event | {"rawPath": quote(event["rawPath"], errors="replace")}, context)
+        # Only a function URL has this account. LocalStack's drops `cookies`, but passes on headers.
+        if answer["cookies"] and event["requestContext"].get("accountId") == "anonymous":
+            answer["headers"]["set-cookie"] = answer["cookies"].pop()
+        return answer
 
     return handle

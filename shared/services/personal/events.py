@@ -1,7 +1,9 @@
 """Records a reader's events, each exactly once."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -37,7 +39,7 @@ class LatestState(NamedTuple):
     stored: StoredState
     state: ReaderState  # `stored.state`, brought up to date in place
     through: int  # the number of the last batch applied
-    replayed: int  # the number of batches plus actions replayed
+    replayed: int  # the number of batches, actions and markings replayed
     later: Sequence[Batch]  # the batches after `through`
 
 
@@ -47,7 +49,7 @@ def latest_state(store: Store, stored: StoredState, *, through: int | None = Non
     tail = logged[: None if through is None else through - stored.through]
     for batch in tail:
         stored.state.replay(batch)
-    replayed = sum(1 + len(batch.actions) for batch in tail)
+    replayed = sum(1 + len(batch.actions) + len(batch.markings) for batch in tail)
     return LatestState(
         stored, stored.state, stored.through + len(tail), replayed, logged[len(tail) :]
     )
@@ -99,13 +101,16 @@ def _record(
             mark(store, reader, [e for e in overtaken if e.kind in _SWITCHES], (), numbers, now)
         new = [event for event in events if not state.has_applied(event)]
         batch = state.apply_events(events, articles, lengths, now)
+        acted = [action.event for action in batch.actions]
         # Marks, votes and bookmarks go first: they are idempotent, and a retry skips logged events.
-        mark(store, reader, new, batch.actions, numbers, now)
+        _at_once(
+            store,
+            partial(_write_votes_and_bookmarks, store, reader, acted, articles, weight, now),
+            partial(mark, store, reader, new, batch.actions, numbers, now),
+        )
         teaches = bool(batch.actions or batch.seen)
         if not (teaches or batch.markings):
             return
-        acted = [action.event for action in batch.actions]
-        _write_votes_and_bookmarks(store, reader, acted, articles, weight, now)
         try:
             # A reader on probation affects only their own list.
             store.event_logs.append(
@@ -116,6 +121,18 @@ def _record(
         if latest.replayed + len(batch.actions) > _LONGEST_TAIL:
             _store_state(store, reader, now)
         return
+
+
+def _at_once(store: Store, first: Callable[[], None], second: Callable[[], None]) -> None:
+    """Side by side where each waits on the network. Locally, a thread would only slow them."""
+    if not store.table.is_remote:
+        first()
+        second()
+        return
+    with ThreadPoolExecutor(1) as pool:
+        beside = pool.submit(second)
+        first()
+        beside.result()
 
 
 def _write_votes_and_bookmarks(

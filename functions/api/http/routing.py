@@ -20,6 +20,7 @@ from functions.api.http.allowance import Allowance
 from functions.api.http.calls import Call, Site
 from functions.api.http.cookies import check_csrf
 from functions.api.http.forms import form_fields
+from functions.api.http.parameters import answers_json, refuse_unknown
 from functions.api.http.problems import HttpError, as_http_error, as_invalid_input, problem_response
 from functions.api.http.repeats import answer_once
 from shared.core.errors import NotFoundError
@@ -82,6 +83,8 @@ class Route:
 
     def _arguments(self, request: Request) -> dict[str, Any]:
         models = self.view.__annotations__
+        if not self._is_page and answers_json(self.media_types):
+            refuse_unknown(request.query_params or (), models.get("query"))
         in_path = (request.uri_params or {}).items()
         arguments = {name: _path_parameter(name, text, models.get(name)) for name, text in in_path}
         try:

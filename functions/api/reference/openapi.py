@@ -8,7 +8,9 @@ from http import HTTPStatus
 from pydantic import BaseModel
 
 from functions.api.http import API_ROOT, Access, Route
+from functions.api.http.parameters import answers_json
 from functions.api.http.problems import PROBLEM_TYPE, Problem
+from functions.api.models import PageQuery
 from functions.api.reference import texts
 from functions.api.reference.schemas import Json, Schemas, Use, without_null
 
@@ -114,7 +116,7 @@ def _error_statuses(route: Route) -> set[HTTPStatus]:
     kinds, is_write = route.view.__annotations__, route.method != "GET"
     is_limited = is_write and route.access.limits_writes
     implied = {
-        HTTPStatus.BAD_REQUEST: "query" in kinds or "body" in kinds,
+        HTTPStatus.BAD_REQUEST: "query" in kinds or answers_json(route.media_types),
         HTTPStatus.UNAUTHORIZED: route.access is not Access.ANYONE,
         HTTPStatus.FORBIDDEN: route.access is Access.ADMIN or is_write,
         HTTPStatus.NOT_FOUND: bool(_in_path(route)),
@@ -149,7 +151,7 @@ def _security(route: Route) -> list[Json]:
 
 
 def _is_paged(query: type[BaseModel]) -> bool:
-    return "cursor" in query.model_json_schema()["properties"]
+    return issubclass(query, PageQuery) and "cursor" in query.model_json_schema()["properties"]
 
 
 def _response_model(route: Route) -> type[BaseModel] | None:

@@ -12,11 +12,12 @@ Read, search and vote on a community's news, ranked the moment it arrives.
 
 Send `Authorization: Bearer TOKEN`. Tokens come from your account page, or from \
 `newsvane readers add NAME`. Bodies are JSON, times are UTC in ISO 8601, and text is plain unless \
-a field says that it is HTML. An empty parameter counts as left out.
+a field says that it is HTML. An empty parameter counts as left out, and a JSON route refuses \
+one that it does not know.
 
 A list gives `items` and `next_cursor`. Pass that back as `cursor`, with the same other \
-parameters, until it is null. Every GET has an `ETag`: send it as `If-None-Match` to get 304 while \
-nothing has changed."""
+parameters, until it is null; that of `/changes` never is. Every GET has an `ETag`: send it as \
+`If-None-Match` to get 304 while nothing has changed."""
 
 
 class Tag(NamedTuple):
@@ -26,7 +27,7 @@ class Tag(NamedTuple):
 
 
 TAGS = (
-    Tag("Articles", "Lists, search, single articles and votes.", "/"),
+    Tag("Articles", "Lists, search, single articles, votes, links and changes.", "/"),
     Tag("Insight", "What the community's votes have taught the ranking.", "/predict|/insight"),
     Tag("Reading", "What a reader has read, and what is picked for them.", "/events|/me/"),
     Tag("Interests", "A reader's say in their own lists.", "/me/(interests|mutes|queries)"),
@@ -57,7 +58,10 @@ ERRORS = {
     HTTPStatus.UNAUTHORIZED: "The token is missing, unknown or revoked.",
     HTTPStatus.FORBIDDEN: "The caller may not do this, or sent a cookie without its CSRF token.",
     HTTPStatus.NOT_FOUND: "What the request names does not exist.",
-    HTTPStatus.CONFLICT: "The name or address is taken, or another request changed the same thing.",
+    HTTPStatus.CONFLICT: (
+        "The name or address is taken, the link's article is hidden, or another request changed the"
+        " same thing."
+    ),
     HTTPStatus.GONE: "The cursor has expired. Start again from the first page.",
     HTTPStatus.REQUEST_ENTITY_TOO_LARGE: f"The body has more than {MAX_BODY_BYTES // 2**20} MB.",
     HTTPStatus.TOO_MANY_REQUESTS: (

@@ -13,6 +13,7 @@ from functions.score.numbering import number_stored, numbering_note, restore_las
 from functions.score.rebuild import rebuilt_board
 from functions.score.rescoring import rescore, vote_notes, votes_are_due
 from functions.score.streams import rebuild_streams, update_streams
+from functions.score.submitted import mark_for_submitters, relist_voted
 from shared.core.errors import StorageError
 from shared.core.records import Listing, Tally
 from shared.core.times import MINUTE
@@ -95,6 +96,7 @@ def _score_batch(run: Run, until: int) -> Counts | None:
         with_swap += received.with_swap
         writes += received.writes
         writes += [entry.put() for entry in entries_of(Work.INDEX, new_ids, now)]
+        writes += relist_voted(store, new_ids, until)
 
     kept, expires = with_breaking(worth_keeping(listings.values(), now), now)
     learned = ranker.has_learned() if new_ids or rescoring else board.learned
@@ -114,6 +116,8 @@ def _score_batch(run: Run, until: int) -> Counts | None:
         with_swap=with_swap,
         notes=notes,
     )
+    if new_ids:
+        mark_for_submitters(store, now)
     run.progress(len(new_ids), None)
     return counts
 

@@ -74,6 +74,10 @@ class FeedError(NewsvaneError):
     """A feed or a page could not be fetched or read. The message never holds its address."""
 
 
+class PrivateAddressError(FeedError):
+    """An address that may only be public leads to a private one."""
+
+
 class NoFeedOnPageError(FeedError):
     def __init__(self) -> None:
         super().__init__("It is a web page, not a feed, and leads to none.")

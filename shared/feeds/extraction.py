@@ -47,6 +47,7 @@ class Page(NamedTuple):
     author: str = ""
     image: str | None = None
     is_paywalled: bool = False  # by its own account, in schema.org's terms
+    summary: str = ""  # one of the texts that `description` joins
 
 
 def read_page(download: Download) -> Page:
@@ -78,6 +79,7 @@ def read_page(download: Download) -> Page:
         author=meta.get("author", ""),
         image=article_link(meta.get("og:image") or meta.get("twitter:image", ""), download.url),
         is_paywalled=_PAYWALL.search(content) is not None,
+        summary=meta.get("og:description") or meta.get("description", ""),
     )
 
 

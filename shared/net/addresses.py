@@ -9,7 +9,7 @@ from concurrent.futures import Future
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from urllib.parse import urlsplit
 
-from shared.core.errors import FeedError
+from shared.core.errors import FeedError, PrivateAddressError
 
 Resolver = Callable[[str, int], list[str]]
 
@@ -51,7 +51,7 @@ def permitted_addresses(host: str, port: int, *, trusted: bool, resolve: Resolve
         return permitted
     if trusted:
         raise FeedError(f"{host} has a link-local or reserved address, which is never fetched.")
-    raise FeedError(f"It leads to {host}:{port}, which is not a public address.")
+    raise PrivateAddressError(f"It leads to {host}:{port}, which is not a public address.")
 
 
 def is_private_by_name(url: str) -> bool:

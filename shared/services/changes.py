@@ -56,7 +56,7 @@ class ChangeFeed:
             cursor = _CURSORS.encode(position)
             if kind is ChangeType.REMOVED or article_id not in shown:
                 changes.append(Change(ChangeType.REMOVED, article_id, None, cursor, is_news=False))
-            elif stored := shown[article_id]:
+            elif (stored := shown[article_id]).story:
                 # Without `also`, as no change would be logged when one of those is hidden.
                 listing = replace(on_board.get(article_id, stored), article=stored.article, also=())
                 is_news = is_arrival and listing.article.is_news

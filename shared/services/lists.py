@@ -178,14 +178,14 @@ class Lists:
         return Page(listings, following and cursors.encode(following), snapshot.board.learned)
 
     def listings(self, ids: Iterable[str], snapshot: Snapshot | None = None) -> list[Listing]:
-        """Listings with current votes. Unknown and unscored articles are left out."""
+        """Listings with current votes. One that waits to be scored has an empty story."""
         return self._with_votes(self.uncounted(ids, snapshot))
 
     def uncounted(self, ids: Iterable[str], snapshot: Snapshot | None = None) -> list[Listing]:
         """Like listings(), but saves the read of current votes."""
         ids = list(ids)
         on_board = (snapshot or self.current()).by_id
-        archived = self._store.articles.listings([id_ for id_ in ids if id_ not in on_board])
+        archived = self._store.articles.shown([id_ for id_ in ids if id_ not in on_board])
         return [listing for id_ in ids if (listing := on_board.get(id_) or archived.get(id_))]
 
     def still_listed(self, listings: Sequence[Listing]) -> list[Listing]:

@@ -50,6 +50,7 @@ def test_axe_finds_nothing_and_nothing_overflows(
         f"/articles/{card.id}",
         "/insight",
         "/draft",
+        "/submit",
         "/interests",
         "/account",
         "/subscribe",

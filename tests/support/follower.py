@@ -4,6 +4,7 @@
 class Follower:
     def __init__(self, get, limit=100):
         self.articles, self.cursor, self.restarts = {}, "", 0
+        self.seen = []
         self._get, self._limit = get, limit
 
     def read_page(self):
@@ -18,7 +19,9 @@ class Follower:
             else:
                 self.articles[change["article"]["id"]] = change["article"]
         self.cursor = page["next_cursor"]
-        return [(change["type"], change["article"]["id"]) for change in page["items"]]
+        changes = [(change["type"], change["article"]["id"]) for change in page["items"]]
+        self.seen += changes
+        return changes
 
     def catch_up(self):
         return [change for page in iter(self.read_page, []) for change in page]

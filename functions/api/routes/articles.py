@@ -12,6 +12,7 @@ from shared.core.errors import NotFoundError, NotSignedInError
 from shared.core.records import Body, Listing, Tally, is_stable_id
 from shared.models.lists.filters import Filter
 from shared.services.personal import events
+from shared.services.predictions import draft_of
 from shared.services.schemas import ArticleOut, EnclosureOut
 from shared.storage.content.votes import VoteValue
 
@@ -103,7 +104,7 @@ def find_article(call: Call, article_id: str) -> Listing:
     found = call.site.lists.listings([article_id]) if is_stable_id(article_id) else []
     if not found:
         raise NotFoundError("There is no article with this id.")
-    return found[0]
+    return found[0] if found[0].story else _provisional(call, found[0])
 
 
 def with_own_votes(call: Call, listings: Sequence[Listing]) -> list[ArticleOut]:
@@ -112,6 +113,14 @@ def with_own_votes(call: Call, listings: Sequence[Listing]) -> list[ArticleOut]:
         ArticleOut.of(listing, feeds, own.get(listing.article.id, 0), call.view)
         for listing in listings
     ]
+
+
+def _provisional(call: Call, listing: Listing) -> Listing:
+    """Stands in for what score will give an article, such as a link that was just submitted."""
+    article = listing.article
+    body = call.site.store.articles.bodies([article.id]).get(article.id, Body())
+    predicted, _ = call.site.predictor.predict(draft_of(article, body))
+    return replace(listing, story=article.id, predicted=predicted)
 
 
 def _own_votes(call: Call, listings: Sequence[Listing]) -> dict[str, int]:

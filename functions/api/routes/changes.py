@@ -48,11 +48,7 @@ def list_changes(call: Call, query: ChangesQuery) -> ChangePage:
     listings = [change.listing for change in page.changes if change.listing]
     articles = {article.id: article for article in with_own_votes(call, listings)}
     items = [
-        ChangeOut(
-            type=change.type,
-            article=articles[id_] if change.listing else RemovedArticle(id=id_),
-        )
-        for change in page.changes
-        for id_ in [change.article_id]
+        ChangeOut(type=kind, article=articles[id_] if listing else RemovedArticle(id=id_))
+        for kind, id_, listing, *_ in page.changes
     ]
     return ChangePage(items=items, next_cursor=page.next_cursor, restarted=page.restarted)

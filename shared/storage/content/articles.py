@@ -34,6 +34,7 @@ _NUMBER = "number"
 WITHDRAWN = "withdrawn"  # the article is off every list, and may yet come back
 DELETED = "deleted"  # the time of deletion; a deleted card's item holds nothing else
 _ABSENT = {"data": None, DELETED: None}
+_UNSCORED = Arrival(story="", predicted=50, features=b"")
 # DynamoDB's limit of 400 KB an item, less room for the key.
 _MAX_BODY_BYTES = 390 * 1024
 
@@ -86,23 +87,33 @@ class Articles(Repository):
 
     def listings(self, ids: Sequence[str]) -> dict[str, Listing]:
         """Scored articles that are not hidden or withdrawn, with arrival scores and no votes."""
-        return {id_: listing for id_, listing in self.shown(ids).items() if listing}
+        return {id_: listing for id_, listing in self.shown(ids).items() if listing.story}
 
-    def shown(self, ids: Sequence[str]) -> dict[str, Listing | None]:
-        """Like listings(), but with None for each article that only waits to be scored."""
+    def shown(self, ids: Sequence[str]) -> dict[str, Listing]:
+        """Like listings(), but with those that wait to be scored, which have an empty story."""
         items = self._table.get_many(
             article_key(article_id, part) for article_id in ids for part in ("card", "arrival")
         )
-        listings: dict[str, Listing | None] = {}
+        listings = {}
         for article_id in ids:
             card, scored = (
                 items.get(article_key(article_id, part), {}) for part in ("card", "arrival")
             )
             is_kept = "data" in card and WITHDRAWN not in card
             if is_kept and not (article := CARD.from_item(card)).hidden:
-                arrival = arrival_from_item(scored) if "data" in scored else None
-                listings[article_id] = arrival and first_listing(article, arrival)
+                arrival = arrival_from_item(scored) if "data" in scored else _UNSCORED
+                listings[article_id] = first_listing(article, arrival)
         return listings
+
+    def first_kept(self, ids: Sequence[str]) -> tuple[str | None, Article | None]:
+        """The first id that is unused or has an article, skipping those that retention took."""
+        cards = self._cards(ids)
+        for article_id in ids:
+            if (card := cards.get(article_id)) is None:
+                return article_id, None
+            if "data" in card and WITHDRAWN not in card:
+                return article_id, CARD.from_item(card)
+        return None, None
 
     def add(self, offered: Iterable[tuple[Article, Body]]) -> int:
         """Stores the new articles and queues them for score, in order. Returns their number.

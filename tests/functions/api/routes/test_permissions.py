@@ -26,6 +26,7 @@ NOBODY    = (NOT_FOUND,) * 6
 
 OPML = '<opml><outline xmlUrl="https://example.org/listed"/></opml>'
 EVENTS = {"events": [{"id": "1", "article": "<article>", "kind": "open"}]}
+LINK = {"url": "https://example.org/link", "title": "A link"}
 NEWCOMER = {"name": "<new_name>", "password": PASSWORD}
 
 # A request that should succeed for whoever is admitted. <kind> is filled in by Scene.
@@ -35,6 +36,7 @@ API = {
     "GET /articles/<article>/related": (NEWS,),
     "PUT /articles/<article>/vote": (READERS, {"value": -1}),
     "DELETE /articles/<article>/vote": (READERS,),
+    "POST /articles": (READERS, LINK),
     "GET /changes": (NEWS,),
     "GET /categories": (NEWS,),
     "GET /feeds": (NEWS,),
@@ -52,6 +54,8 @@ API = {
     "GET /me/for-you": (READERS,),
     "GET /me/starters": (READERS,),
     "GET /me/bookmarks": (READERS,),
+    "GET /me/unread": (READERS,),
+    "POST /me/read": (READERS, {}),
     "GET /me/history": (READERS,),
     "GET /me/interests": (READERS,),
     "PUT /me/interests": (READERS, {"topics": ["space"]}),
@@ -95,6 +99,9 @@ PAGES = {
     "GET /articles/<article>/why": (NEWS,),
     "GET /search?q=comet": (NEWS,),
     "GET /insight": (NEWS,),
+    "GET /submit": (READERS,),
+    "POST /submit": (READERS, LINK),
+    "GET /robots.txt": (ANYONE,),
     "GET /draft": (NEWS,),
     "POST /draft": (NEWS, {"title": "Comet"}),
     "GET /subscribe": (NEWS,),

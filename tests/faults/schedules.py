@@ -1,5 +1,6 @@
 """One schedule: some days of a small site with faults, then some without, to finish the work."""
 
+import json
 import logging
 import os
 from contextlib import ExitStack, contextmanager, suppress
@@ -15,6 +16,7 @@ from functions.search.job import index
 from shared.core.records import Body
 from shared.core.settings import Settings
 from shared.core.times import DAY, HOUR, MINUTE
+from shared.feeds.extraction import Page
 from shared.runtime.jobs import Run, perform
 from shared.storage.content.feeds import Subscription
 from shared.storage.store import open_embedded
@@ -23,6 +25,7 @@ from tests.faults.commits import recording_commits
 from tests.faults.storm import Storm
 from tests.support.clock import FakeClock
 from tests.support.faults import Killed
+from tests.support.follower import Follower
 from tests.support.gateway import Gateway
 
 JOBS = {"dispatch": dispatch, "poll": drain, "score": score, "search": index, "adapt": adapt}
@@ -76,6 +79,7 @@ class StormySite:
             _Client(name, store, self.storm, gateway, self.clock) for name in newsroom.READERS
         ]
         self.readers = {client.name: client.reader for client in self.clients}
+        self.followers = [client.follower for client in self.clients]
 
     def tick(self):
         _tick(self.storm, self.run, self.clients)
@@ -116,6 +120,10 @@ def _tick(storm, run, clients):
     storm.run()
 
 
+class _UnavailableError(Exception):
+    pass
+
+
 class _Client:
     """Sends its requests one at a time, and each until it is answered."""
 
@@ -125,6 +133,7 @@ class _Client:
         self.reader, token = store.readers.add(name, clock())
         self._store, self._storm = store, storm
         self._send = partial(gateway.request, token)
+        self.follower = Follower(self._get, limit=7)
 
     def work(self, requests):
         for _ in range(min(requests, len(self.requests))):
@@ -133,7 +142,16 @@ class _Client:
                 while not self._is_answered(number, article, what):
                     self._storm.pause(stall=self._storm.chance.random() < 0.3)
                 self.requests.pop(0)
+        with suppress(Killed, _UnavailableError):
+            self.follower.catch_up()
         self.is_busy = False
+
+    def _get(self, path, **query):
+        answer = self._send("GET", f"/api/v1{path}", **query)
+        if answer["statusCode"] == 503:
+            raise _UnavailableError
+        assert answer["statusCode"] == 200, answer
+        return json.loads(answer["body"])
 
     def _listed(self, link):
         articles = self._store.articles
@@ -160,12 +178,17 @@ def _request(number, article, what):
     return "POST", "/api/v1/events", {"events": events}
 
 
+def _read_page(download):
+    return Page(Body(download.file.read().decode()))
+
+
 @contextmanager
 def standing_in(news):
     stand_ins = {
         "functions.aggregate.polling.fetch_feed": news.fetch_feed,
         "shared.feeds.full_text.PageFetcher.fetch": news.fetch_page,
-        "functions.aggregate.full_text.read_page": lambda page: Body(page.file.read().decode()),
+        "functions.aggregate.full_text.read_page": _read_page,
+        "functions.aggregate.full_text.agrees": lambda page, title, teaser: True,
     }
     with ExitStack() as stack:
         for name, value in (_SMALL | stand_ins).items():

@@ -10,6 +10,7 @@ from shared.models.reader.state import ReaderState
 from shared.storage.backends.protocols import Put
 from shared.storage.content import votes
 from shared.storage.content.articles import Articles
+from shared.storage.content.changes import ChangeLog
 from shared.storage.jobs import heads
 from shared.storage.snapshots.profiles import Profiles
 from tests.faults.promises import check
@@ -50,6 +51,10 @@ def a_poll_is_confirmed_whatever_failed(patch):
     patch.setattr(Articles, "add", add)
 
 
+def an_edit_is_not_logged(patch):
+    patch.setattr(ChangeLog, "append_writes", lambda log, changes, now: [])
+
+
 @pytest.mark.parametrize(
     "plant",
     [
@@ -59,6 +64,7 @@ def a_poll_is_confirmed_whatever_failed(patch):
         a_repeated_event_is_taken_for_news,
         what_was_learned_is_forgotten,
         a_poll_is_confirmed_whatever_failed,
+        an_edit_is_not_logged,
     ],
 )
 def test_a_planted_bug_is_found(plant, expected, monkeypatch, tmp_path):

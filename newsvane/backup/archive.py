@@ -12,7 +12,7 @@ from msgspec import DecodeError, Struct, msgpack
 
 from shared.core.errors import InvalidInputError, NewerFormatError, StorageLimitError
 from shared.storage.backends import limits
-from shared.storage.backends.embedded.drafts import replacing
+from shared.storage.backends.embedded.drafts import delete_abandoned, delete_drafts_of, replacing
 from shared.storage.backends.protocols import Delete, Item, Key, Put
 from shared.storage.jobs.restores import RESTORE_KEY
 
@@ -83,7 +83,10 @@ def write_archive(
     with _explaining_errors("write", path):
         if path.exists() and not _may_be_replaced(path):
             raise InvalidInputError(f"{path} exists and is not a backup. Give another file's name.")
-        with replacing(path.resolve()) as draft:
+        # A killed backup's draft is as large as the site, and may have filled the disk.
+        delete_drafts_of(target := path.resolve())
+        delete_abandoned(target.parent)
+        with replacing(target) as draft:
             for piece in _pieces(frames):
                 checksum.update(piece)
                 draft.write(piece)

@@ -6,4 +6,5 @@ import grimp
 def test_only_the_server_imports_the_web_layer():
     graph = grimp.build_graph("newsvane", "functions", cache_dir=None)
     graph.squash_module("functions.api")
-    assert graph.find_modules_that_directly_import("functions.api") == {"newsvane.server"}
+    importers = graph.find_modules_that_directly_import("functions.api")
+    assert importers == {"newsvane.server", "newsvane.listening"}

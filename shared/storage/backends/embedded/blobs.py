@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from shared.core.errors import MissingBlobError, StorageError
-from shared.storage.backends.embedded.drafts import replacing
+from shared.storage.backends.embedded.drafts import delete_abandoned, replacing
 from shared.storage.backends.limits import check_blob_name
 from shared.storage.backends.usage import Usage
 
@@ -29,7 +29,8 @@ class FolderBlobs:
             self._folder.mkdir(mode=0o700, exist_ok=True)
             path.parent.mkdir(parents=True, exist_ok=True)
             # No blob's name starts with a dot, so every hidden file here is a draft.
-            with replacing(path, drafts=".*") as draft:
+            delete_abandoned(path.parent, ".*")
+            with replacing(path) as draft:
                 draft.write(content)
 
     def delete(self, names: Iterable[str]) -> None:

@@ -15,18 +15,28 @@ _SUFFIX = ".newsvane-draft"
 _ABANDONED_AFTER = HOUR  # without a write
 
 
-@contextmanager
-def replacing(path: Path, *, drafts: str = f".*{_SUFFIX}") -> Iterator[IO[bytes]]:
-    """Yields a hidden draft that only its owner can read. On success, it takes the path's place.
-
-    First deletes the path's earlier drafts, and any abandoned file beside it that matches `drafts`.
-    """
-    folder, prefix = path.parent, f".{path.name}~"
-    for other in folder.glob(drafts):
+def delete_abandoned(folder: Path, drafts: str = f".*{_SUFFIX}") -> None:
+    for draft in folder.glob(drafts):
         with suppress(OSError):  # it has just been renamed, or it is someone else's
-            is_abandoned = abs(time.time() - other.stat().st_mtime) > _ABANDONED_AFTER
-            if is_abandoned or other.match(f"{escape(prefix)}*{_SUFFIX}"):
-                other.unlink()
+            if abs(time.time() - draft.stat().st_mtime) > _ABANDONED_AFTER:
+                draft.unlink()
+
+
+def delete_drafts_of(path: Path) -> None:
+    """Whatever their age, so another process that is writing the path will fail."""
+    for draft in path.parent.glob(f"{escape(_prefix(path))}*{_SUFFIX}"):
+        with suppress(OSError):
+            draft.unlink()
+
+
+def _prefix(path: Path) -> str:
+    return f".{path.name}~"
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """Yields a hidden draft that only its owner can read. On success, it takes the path's place."""
+    folder, prefix = path.parent, _prefix(path)
     draft = NamedTemporaryFile(dir=folder, prefix=prefix, suffix=_SUFFIX, delete=False)  # noqa: SIM115
     try:
         with draft:

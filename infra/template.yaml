@@ -69,6 +69,7 @@ Parameters:
   Registration: { Type: String, Default: "" }
   RetentionDays: { Type: String, Default: "" }
   SearchUrl: { Type: String, Default: "", NoEcho: true } # it may hold a key
+  SiteName: { Type: String, Default: "" }
   TrustedProxies: { Type: String, Default: "" }
   VisitorBudget: { Type: String, Default: "" }
 
@@ -115,6 +116,7 @@ Globals:
         NEWSVANE_REGISTRATION: !Ref Registration
         NEWSVANE_RETENTION_DAYS: !Ref RetentionDays
         NEWSVANE_SEARCH_URL: !Ref SearchUrl
+        NEWSVANE_SITE_NAME: !Ref SiteName
         NEWSVANE_TRUSTED_PROXIES: !Ref TrustedProxies
         NEWSVANE_VISITOR_BUDGET: !Ref VisitorBudget
         # At this size a function has under one core, so more threads would only contend.

@@ -10,6 +10,7 @@ import typer
 from newsvane.commands import (
     articles,
     backup,
+    categories,
     demo,
     deploy,
     destroy,
@@ -55,6 +56,7 @@ for operation in (
 ):
     app.command(rich_help_panel="Operating")(operation)
 app.add_typer(feeds.app, name="feeds")
+app.add_typer(categories.app, name="categories")
 app.add_typer(articles.app, name="articles")
 app.add_typer(profiles.app, name="profiles")
 app.add_typer(readers.app, name="readers")

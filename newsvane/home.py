@@ -1,12 +1,15 @@
 """Finds the store that a command works on: the embedded one, or a deployed stack's."""
 
 import os
+from contextlib import suppress
 
 from newsvane import DEFAULT_PORT
 from shared.core.errors import NotFoundError
 from shared.core.settings import Settings, load_settings
 from shared.storage.backends.embedded.folder import DataFolder
 from shared.storage.store import Store, open_store
+
+_SERVED_AT = "address"
 
 
 def open_home(*, create: bool = False, even_if_closed: bool = False) -> tuple[Store, Settings]:
@@ -42,4 +45,17 @@ def data_folder(settings: Settings) -> DataFolder | None:
 
 def site_address(settings: Settings) -> str:
     """Where readers reach the site, for links that a command prints."""
-    return settings.base_url or f"http://127.0.0.1:{DEFAULT_PORT}"
+    if settings.base_url:
+        return settings.base_url
+    try:
+        return (settings.data_dir / _SERVED_AT).read_text()
+    except OSError:
+        return f"http://127.0.0.1:{DEFAULT_PORT}"
+
+
+def remember_address(settings: Settings, url: str) -> None:
+    """Notes where `serve` listens, so that other commands' links lead there."""
+    if data_folder(settings):
+        with suppress(OSError):  # a full disk must not stop the site from being read
+            (settings.data_dir / _SERVED_AT).touch(mode=0o600)
+            (settings.data_dir / _SERVED_AT).write_text(url)

@@ -17,6 +17,7 @@ from msgspec.structs import replace
 
 from functions.aggregate import schedule
 from functions.aggregate.full_text import FullText
+from functions.aggregate.icons import IconFetcher
 from functions.aggregate.intake import Intake, take_in
 from shared.core.errors import ConflictError, FeedError, StatusError, StorageError
 from shared.core.records import MAX_NAME_LENGTH
@@ -40,7 +41,7 @@ _FATAL = "Reading it stopped the process twice. It may need too much memory or t
 
 class _DuplicateError(FeedError):
     def __init__(self, other: Feed) -> None:
-        super().__init__(f"It has become the same as feed {other.id}.")
+        super().__init__(f"It has become the same as {other.title or other.address}.")
 
 
 class Polling:
@@ -56,6 +57,7 @@ class Polling:
         self._feeds = {feed.id: feed for feed in feeds}  # kept up to date with lookups and claims
         self._marked: set[str] = set()
         self._requests = RequestPool()
+        self._icons = IconFetcher(run, self._requests)
         self._full_text = FullText(run, self._requests, self.counts)
 
     def poll_all(self) -> None:
@@ -191,6 +193,8 @@ class Polling:
     def _succeed(self, feed: Feed, state: PollState, *, had_news: bool) -> None:
         state = schedule.succeeded(feed.id, state, self._run.clock(), had_news=had_news)
         self._save(feed.id, state)
+        saved = replace(state, is_being_read=False)
+        self._icons.add_if_due(self._feeds[feed.id]._replace(state=saved))
         self._close(feed, FEEDS_POLLED)
 
     def _fail(self, feed: Feed, error: FeedError) -> None:

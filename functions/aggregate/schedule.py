@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from shared.core.records import stable_id
 from shared.core.times import DAY, HOUR, MINUTE
-from shared.storage.content.feeds import HostBackOffs, PollState
+from shared.storage.content.feeds import SITE_LIMIT_FEEDS, HostBackOffs, PollState
 
 MIN_INTERVAL = 15 * MINUTE
 MAX_INTERVAL = 6 * HOUR
@@ -14,8 +14,6 @@ _AFTER_NEWS, _AFTER_NONE = 0.5, 1.25
 MAX_BACKOFF = 12 * HOUR
 # The wait after a rate limit that names no time, and the cap on one that does.
 DEFAULT_RETRY_AFTER, MAX_RETRY_AFTER = HOUR, 7 * DAY
-# A whole site backs off once this many of its feeds are rate-limited; fewer may be per-feed limits.
-_SITE_LIMIT_FEEDS = 3
 # Some servers answer 304 although the feed has changed, so they are believed only for this long.
 _TRUST_VALIDATORS_FOR = DAY
 
@@ -53,11 +51,11 @@ def failed(feed_id: str, state: PollState, now: int, error: str, *, delay: int =
 
 def rate_limited(earlier: HostBackOffs | None, feed_id: str, until: int) -> HostBackOffs:
     others = [other for other in (earlier.feeds if earlier else ()) if other != feed_id]
-    return HostBackOffs([*others, feed_id][-_SITE_LIMIT_FEEDS:], until)
+    return HostBackOffs([*others, feed_id][-SITE_LIMIT_FEEDS:], until)
 
 
 def is_backing_off(back_offs: HostBackOffs | None, now: int) -> bool:
-    return bool(back_offs and len(back_offs.feeds) >= _SITE_LIMIT_FEEDS and now < back_offs.until)
+    return back_offs is not None and back_offs.is_in_force(now)
 
 
 def _jittered(wait: int, feed_id: str, now: int) -> int:

@@ -19,6 +19,7 @@ from shared.storage.store import Store
 
 _MODEL_PART = "topic model"
 _COUNTS_PART = "topic census"
+CLASSIFIER_PARTS = {_MODEL_PART, _COUNTS_PART}
 
 # Retrain when a category has grown by this factor, or after a day if any has grown at all.
 RETRAIN_GROWTH = 1.5
@@ -52,7 +53,7 @@ class Categorised(NamedTuple):
 def sort_into_categories(
     store: Store, head: Head, articles: Sequence[Article], bodies: Mapping[str, Body]
 ) -> Categorised:
-    unsorted = [new for new in articles if category_key(new.category) == AUTO_CATEGORY]
+    unsorted = [new for new in articles if new.category == AUTO_CATEGORY]
     if not unsorted and _COUNTS_PART not in head.blobs:
         return Categorised({}, {})
 
@@ -91,6 +92,6 @@ def _add_counts(earlier: Mapping[str, int], articles: Iterable[Article]) -> dict
     counts = Counter(earlier)
     spellings = {category_key(name): name for name in earlier}
     for article in articles:
-        if (key := category_key(article.category)) != AUTO_CATEGORY:
-            counts[spellings.setdefault(key, article.category)] += 1
+        if article.category != AUTO_CATEGORY:
+            counts[spellings.setdefault(category_key(article.category), article.category)] += 1
     return dict(counts.most_common(MAX_CATEGORIES))

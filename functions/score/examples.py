@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
 
 from shared.core.batches import batched, grouped
-from shared.core.records import DEFAULT_CATEGORY, Article, Body, category_key
+from shared.core.records import AUTO_CATEGORY, DEFAULT_CATEGORY, Article, Body, category_key
 from shared.models.categories.classifier import Example, TermCounts
 from shared.models.categories.models import count_terms
 from shared.storage.jobs.pending import Work, distinct_ids
@@ -32,7 +32,11 @@ def gather_examples(
 ) -> Iterator[Example]:
     learned = _categories_to_learn(categories)
     newest_first = sorted(waiting, key=lambda article: article.listed_at, reverse=True)
-    waiting_in = grouped((category_key(article.category), article) for article in newest_first)
+    waiting_in = grouped(
+        (category_key(article.category), article)
+        for article in newest_first
+        if article.category != AUTO_CATEGORY
+    )
     for category in learned:
         unscored = waiting_in.get(category_key(category), [])
         scored = _scored(store, category, limit=MAX_ARTICLES_READ // len(learned))

@@ -9,6 +9,7 @@ from functions.score.backfill import analysis_note, backfill
 from functions.score.changes import log_changes
 from functions.score.earlier_marks import mark_earlier_reading, marks_note
 from functions.score.interactions import count_events
+from functions.score.moves import move_articles
 from functions.score.numbering import number_stored, numbering_note, restore_last_numbers
 from functions.score.rebuild import rebuilt_board
 from functions.score.rescoring import rescore, vote_notes, votes_are_due
@@ -36,7 +37,13 @@ def score(run: Run) -> Counts:
     started = run.clock()
     run.store.heads.sweep(started)
     run.store.table.expire(started)
-    return count_events(run) + run.in_batches(lambda: _score_batch(run, until=started))
+    # Read first, so that what a feed brought before it moved has been scored when it follows.
+    moves = {key for key, _ in run.store.moves.waiting()}
+    counts = count_events(run) + run.in_batches(lambda: _score_batch(run, until=started))
+    if moves and not run.out_of_time:
+        counts += run.in_batches(partial(move_articles, run, moves))
+        counts += run.in_batches(partial(_score_batch, run, run.clock()))
+    return counts
 
 
 def _score_batch(run: Run, until: int) -> Counts | None:

@@ -53,6 +53,7 @@ def document(article: Article, text: str) -> Document:
     title += _bare_hashes(article.title, language)
     host, address = host_and_address(article.url or "")
     tags = [url_tag(address)] if address else []
+    tags += map(feed_tag, article.feeds)
     in_title = unspaced_characters(article.title)
     tags += [character_tag(character, in_title=True) for character in sorted(in_title)]
     tags += map(character_tag, sorted(in_title | unspaced_characters(text)))
@@ -90,6 +91,10 @@ def url_tag(address: str) -> str:
 
 def site_tag(site: str) -> str:
     return f"site:{in_unicode(site).casefold()}"
+
+
+def feed_tag(feed_id: str) -> str:
+    return f"feed:{feed_id}"
 
 
 def category_tag(category: str) -> str:

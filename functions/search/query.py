@@ -93,7 +93,9 @@ def search(
 ) -> Results:
     """A page of the articles that match. Without snippets, no article's text is read."""
     text = text.encode(errors="replace").decode()
-    query = parse(text, int(time.time()) if now is None else now)
+    query = parse(
+        text, int(time.time()) if now is None else now, lambda name: lists.feeds().named(name)
+    )
     board = _begin(store, lists.current)
     manifest = reader.stored.manifest()
     cursors = Cursors(_Position, short_id(text, order, ranking))

@@ -4,7 +4,7 @@ import re
 import sys
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -30,6 +30,8 @@ MAX_PLAIN_WORDS = 128
 MAX_PHRASE_WORDS = 32
 MAX_QUOTED_WORDS = 64
 MAX_OPERATOR_WORDS = 128
+# For one name, so that a few `site:` operators stay within the limit above.
+_MOST_FEEDS = 30
 # From this many plain words, stop words included, a query is a sentence. Its filler is dropped,
 # and an article that happens to have all its words gets no precedence.
 _SENTENCE_WORDS = 6
@@ -63,6 +65,8 @@ class Phrase(NamedTuple):
 
 # One alternative in a clause: a phrase, or a tag such as "site:example.org".
 Option = Phrase | str
+# Gives the ids of the feeds that go by a name.
+FeedsNamed = Callable[[str], Sequence[str]]
 
 
 class Clause(NamedTuple):
@@ -117,7 +121,7 @@ class Query:
         ]
 
 
-def parse(text: str, now: int = 0) -> Query:
+def parse(text: str, now: int = 0, feeds_named: FeedsNamed = lambda name: ()) -> Query:
     if len(text) > MAX_QUERY_LENGTH:
         raise InvalidInputError(
             f"A query may have {MAX_QUERY_LENGTH:,} characters, and this one has {len(text):,}."
@@ -135,7 +139,7 @@ def parse(text: str, now: int = 0) -> Query:
             either = True
         elif _limit_dates(query, token, now, alone=len(tokens) == 1):
             continue
-        elif clauses := list(_clauses(token, is_prose=is_prose)):
+        elif clauses := list(_clauses(token, feeds_named, is_prose=is_prose)):
             if either and Role.NOT not in (groups[-1][0].role, clauses[0].role):
                 groups[-1] = [_either(_as_phrase(groups[-1]), _as_phrase(clauses))]
             else:
@@ -163,6 +167,7 @@ def muted_options(mutes: Mutes) -> list[Option]:
     return [
         *map(documents.category_tag, mutes.topics),
         *map(documents.site_tag, mutes.sources),
+        *map(documents.feed_tag, mutes.feeds),
         *(_option(phrase, in_title=True) for phrase in phrases),
     ]
 
@@ -177,11 +182,11 @@ def _plain_words(token: re.Match[str]) -> int:
     return len(token["quoted"].split()) if is_speech else 0
 
 
-def _clauses(token: re.Match[str], *, is_prose: bool) -> Iterator[Clause]:
+def _clauses(token: re.Match[str], feeds_named: FeedsNamed, *, is_prose: bool) -> Iterator[Clause]:
     name, value = (token["field"] or "").lower(), token["quoted"] or token["bare"] or ""
     role = Role.NOT if token["sign"] == "-" else None
     if name == "site":
-        yield Clause(role or Role.FILTER, _site_tags(value))
+        yield Clause(role or Role.FILTER, _site_tags(value, feeds_named))
     elif name == "category":
         yield Clause(role or Role.FILTER, (documents.category_tag(" ".join(value.split())),))
     elif not name and URL.match(value):
@@ -195,10 +200,12 @@ def _clauses(token: re.Match[str], *, is_prose: bool) -> Iterator[Clause]:
             yield Clause(Role.HINT, (documents.site_tag(value),))
 
 
-def _site_tags(name: str) -> tuple[str, ...]:
-    """The tags that `site:` may mean by a name: a source, or a host."""
+def _site_tags(name: str, feeds_named: FeedsNamed) -> tuple[str, ...]:
+    """The tags that `site:` may mean by a name: a source, a host, or a feed."""
     sites = {name, documents.host_and_address(name.lstrip("*."))[0]}
-    return tuple(map(documents.site_tag, sorted(sites)))
+    # A host means the articles on that site, and not every link that its feed has carried.
+    feeds = () if _DOMAIN.fullmatch(name) else feeds_named(name)[:_MOST_FEEDS]
+    return (*map(documents.site_tag, sorted(sites)), *map(documents.feed_tag, feeds))
 
 
 def _plain_clauses(found: list[str]) -> Iterator[Clause]:

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from newsvane.terminal import AsJson, print_json, print_table, tell
+from newsvane.terminal import AsJson, inert, print_json, print_table, tell
 from shared.core.errors import InvalidInputError
+from shared.core.times import system_clock
 
 if TYPE_CHECKING:
     from shared.storage.content.feeds import Feeds
@@ -77,9 +78,14 @@ def export() -> None:
 @app.command("list")
 def list_feeds(as_json: AsJson = False) -> None:
     """Show each feed, when it was last polled, and what went wrong if anything did."""
-    from shared.services.subscriptions import health
+    from shared.services.subscriptions import health, rests
 
-    rows = sorted(map(health, _feeds().all()), key=lambda r: (r["category"].casefold(), r["url"]))
+    feeds = _feeds()
+    resting = rests(feeds, system_clock())
+    rows = sorted(
+        (health(feed, resting) for feed in feeds.all()),
+        key=lambda r: (r["category"].casefold(), r["url"]),
+    )
     if as_json:
         print_json(rows)
     elif rows:
@@ -113,27 +119,47 @@ def resume(feed: FeedArgument) -> None:
 @app.command()
 def retry(feed: FeedArgument) -> None:
     """Make a feed due now, even if it is backing off or has retired."""
+    from shared.services.subscriptions import health, rests
+
     feeds, feed_id = _find(feed)
-    is_paused = feeds.retry(feed_id).subscription.paused
-    tell("It is paused; see `newsvane feeds resume`." if is_paused else f"Due now. {_NEXT_STEP}")
+    retried = health(feeds.retry(feed_id), rests(feeds, system_clock()))
+    if retried["status"] == "paused":
+        tell("It is paused; see `newsvane feeds resume`.")
+    elif until := retried["resting_until"]:
+        tell(f"Its site has asked for a rest, so it will be read after {until}.")
+    else:
+        tell(f"Due now. {_NEXT_STEP}")
+
+
+@app.command()
+def rename(
+    feed: FeedArgument,
+    name: Annotated[str, typer.Argument(help='What readers see; "" gives back its own title.')],
+) -> None:
+    """Give a feed a name of your own."""
+    from shared.services.subscriptions import edit
+
+    renamed = edit(*_find(feed), name=name).feed
+    tell(f"It is now called {inert(renamed.title or 'by its own title')}.")
 
 
 @app.command()
 def move(
     feed: FeedArgument,
     category: Annotated[
-        str | None, typer.Option("--category", "-c", help="Where its future articles go.")
+        str | None, typer.Option("--category", "-c", help="Where its articles go, old and new.")
     ] = None,
     url: Annotated[str | None, typer.Option(help="Its new address.")] = None,
 ) -> None:
     """Move a feed to another category or address. No article comes twice."""
-    from shared.net.links import feed_address
+    from shared.services.subscriptions import edit
 
     if category is None and url is None:
         raise InvalidInputError("Give --category, --url or both.")
-    feeds, feed_id = _find(feed)
-    moved = feeds.move(feed_id, category=category, url=None if url is None else feed_address(url))
+    moved, _, trouble = edit(*_find(feed), category=category, url=url)
     tell(f"It is now {moved.address}, in {moved.subscription.category}.")
+    if trouble:
+        tell(f"It cannot be read now. {trouble}")
 
 
 @app.command("full-text")

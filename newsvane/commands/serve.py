@@ -17,7 +17,7 @@ Host = Annotated[
 def serve(host: Host = DEFAULT_HOST, port: Port = DEFAULT_PORT) -> None:
     """Serve the site and the API, and run the jobs on their schedules, until stopped."""
     from newsvane import server
-    from newsvane.home import open_home
+    from newsvane.home import open_home, remember_address
     from shared.core.settings import load_settings
     from shared.services.accounts.auth import Accounts, invitation_link
     from shared.storage.jobs.restores import ClosedError
@@ -27,6 +27,7 @@ def serve(host: Host = DEFAULT_HOST, port: Port = DEFAULT_PORT) -> None:
         settings = settings.model_copy(update={"base_url": load_settings().base_url})
 
     def announce(url: str) -> None:
+        remember_address(settings, url)
         tell(f"Serving on {url} (Ctrl+C stops it)")
         if store.restores.unfinished():
             tell(str(ClosedError()))

@@ -68,7 +68,8 @@ class Found:
         if self.card is None:
             return set()
         keys = {hidden_key(self.card.id)} if self.card.hidden else set()
-        listed = replace(self.card, category=self.chosen_category or self.card.category)
+        chosen = None if self.card.is_moved else self.chosen_category
+        listed = replace(self.card, category=chosen or self.card.category)
         return keys.union(timeline_keys(listed) if self.is_on_timeline else ())
 
     def has_right_tally(self) -> bool:

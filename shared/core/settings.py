@@ -50,6 +50,7 @@ class Settings(BaseModel, frozen=True):
         default_factory=_default_data_dir
     )
     stack: str | None = None
+    site_name: Annotated[str, Field(max_length=40, pattern=r"^[^\x00-\x1f]+$")] = "Newsvane"
     public: bool = False
     base_url: Annotated[str, AfterValidator(_without_last_slash)] | None = None
     registration: Annotated[Literal["invite", "open"], _ANY_CASE] = "invite"

@@ -61,6 +61,8 @@ class Selection:
             found = found - self._view.marks.hidden
         for category in mutes.topics:
             found = found - streams.categories.get(category, BitMap())
+        for feed in mutes.feeds:
+            found = found - streams.feeds.get(feed, BitMap())
         return found - streams.of_sites(mutes.sources)
 
     def counts(self, now: int) -> UnreadCounts:

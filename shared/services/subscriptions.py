@@ -1,5 +1,6 @@
 """Subscribing to feeds, finding and exporting them, and reporting their health."""
 
+from collections.abc import Mapping
 from typing import Literal, NamedTuple, TypedDict
 
 from msgspec.structs import replace
@@ -9,6 +10,8 @@ from shared.core.records import DEFAULT_CATEGORY, clean_name, is_stable_id
 from shared.core.times import Clock, system_clock, to_iso
 from shared.net.addresses import is_private_now
 from shared.net.links import feed_address
+from shared.net.sites import domain_of
+from shared.storage.content.directory import gives_away_address
 from shared.storage.content.feeds import Feed, Feeds, Subscription
 from shared.storage.content.probes import Probe
 
@@ -31,12 +34,14 @@ class Health(TypedDict):
     url: str
     category: str
     title: str | None
+    name: str | None
     status: Status
     error: str | None
     failures: int
     last_polled: str | None
     last_success: str | None
     next_poll: str | None
+    resting_until: str | None
     interval: int  # seconds
     full_text: bool
 
@@ -53,6 +58,36 @@ def subscribe(
         return Subscribed(known, is_new=False)
     added = feeds.add([Subscription(url, category)], location=location, is_private=is_private_now)
     return Subscribed(find(feeds, url), bool(added), trouble)
+
+
+def edit(
+    feeds: Feeds,
+    feed_id: str,
+    *,
+    name: str | None = None,
+    category: str | None = None,
+    url: str | None = None,
+    clock: Clock = system_clock,
+) -> Subscribed:
+    """Changes what is not None. A new address is tried as a new feed's is."""
+    feed, location, trouble = feeds.get(feed_id), None, None
+    if name and name.strip() and gives_away_address(feed, clean_name(name, "feed")):
+        raise InvalidInputError("Every reader sees a feed's name, so it cannot quote its address.")
+    if category is not None:
+        category = clean_name(category.strip() or DEFAULT_CATEGORY, "category")
+    if url is not None:
+        url = feed_address(url)
+        location, trouble = _probe(feeds, url, clock)
+    if url is not None or category is not None:
+        feed = feeds.move(feed_id, category=category, url=url, location=location)
+    if name is not None:
+        feed = feeds.rename(feed_id, name)
+    return Subscribed(feed, is_new=False, trouble=trouble)
+
+
+def rests(feeds: Feeds, now: int) -> dict[str, int]:
+    """Until when each site that has asked for a rest is left alone, even by "Read now"."""
+    return {site: rest.until for site, rest in feeds.back_offs().items() if rest.is_in_force(now)}
 
 
 def find(feeds: Feeds, address_or_id: str) -> Feed:
@@ -73,20 +108,25 @@ def export_list(feeds: Feeds) -> bytes:
     )
 
 
-def health(feed: Feed) -> Health:
+def health(feed: Feed, resting: Mapping[str, int] = {}) -> Health:
+    """`resting` is from rests()."""
+    rest = resting.get(domain_of(feed.address), 0)
     state, status = feed.state, _status(feed)
-    is_planned = state.due and status not in ("paused", "retired")
+    due = max(state.due, rest)
+    is_planned = due and status not in ("paused", "retired")
     return Health(
         id=feed.id,
         url=feed.address,
         category=feed.subscription.category,
         title=feed.title or None,
+        name=feed.subscription.name or None,
         status=status,
         error=state.error,
         failures=state.failures,
         last_polled=to_iso(state.polled_at) if state.polled_at else None,
         last_success=to_iso(state.succeeded_at) if state.succeeded_at else None,
-        next_poll=to_iso(state.due) if is_planned else None,
+        next_poll=to_iso(due) if is_planned else None,
+        resting_until=to_iso(rest) if rest else None,
         interval=state.interval,
         full_text=feed.subscription.full_text,
     )

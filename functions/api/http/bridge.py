@@ -28,6 +28,7 @@ MAX_BODY_BYTES = 4 * 1024 * 1024
 
 # Higher gzip levels take three times as long, and save only a tenth more of the bytes.
 _GZIP_LEVEL = 1
+_CATCH_ALL = "/{rest}"
 _PARAMETER = re.compile(r"\\{(\w+)\\}")
 
 
@@ -73,7 +74,7 @@ class WsgiBridge:
         try:
             reply = self._app(self._event(environ), None)
         except HttpError as error:
-            reply = problem_response(error).to_dict()
+            reply = self._refusal(environ, error)
         status, headers = HTTPStatus(reply["statusCode"]), headers | reply["headers"]
         body = reply["body"].encode() if isinstance(reply["body"], str) else reply["body"]
         if method in ("GET", "HEAD") and status is HTTPStatus.OK:
@@ -100,10 +101,21 @@ class WsgiBridge:
             headers["ETag"] = f"W/{headers['ETag']}"  # weak: same content, different bytes
         return is_wanted
 
-    def _event(self, environ: WSGIEnvironment) -> dict[str, Any]:
+    def _refusal(self, environ: WSGIEnvironment, error: HttpError) -> Any:
+        """The API answers in JSON. Anywhere else, the catch-all page explains."""
+        if environ["PATH_INFO"].startswith(API_ROOT) or _CATCH_ALL not in self._patterns:
+            return problem_response(error).to_dict()
+        as_get = {**environ, "REQUEST_METHOD": "GET", "CONTENT_LENGTH": "0"}
+        event = self._event(as_get, (_CATCH_ALL, {"rest": ""}))
+        event["requestContext"] |= {"refusal": error, "refused": environ["REQUEST_METHOD"]}
+        return self._app(event, None)
+
+    def _event(
+        self, environ: WSGIEnvironment, route: tuple[str, dict[str, str]] | None = None
+    ) -> dict[str, Any]:
         """The request as an API Gateway REST event, the only format that Chalice reads."""
         method = environ["REQUEST_METHOD"]
-        resource, parameters = self._match(method, environ["PATH_INFO"])
+        resource, parameters = route or self._match(method, environ["PATH_INFO"])
         headers = {
             name.removeprefix("HTTP_").replace("_", "-"): value
             for name, value in environ.items()

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from functions.api.http import Access, Call, Response
 from functions.api.pages.errors import on_error_show, page_routes
-from functions.api.pages.rendering import redirect, render
+from functions.api.pages.rendering import parameter, redirect, render
 from functions.api.routes import admin_feeds as api
 from functions.api.routes.admin_content import list_all_categories
 from shared.core.errors import InvalidInputError
@@ -23,6 +23,7 @@ class FeedForm(BaseModel):
 
 
 class FeedAction(FeedForm):
+    name: str = ""
     action: Literal["move", "pause", "resume", "retry", "remove", "full-text", "teasers"]
 
 
@@ -33,6 +34,10 @@ class Upload(BaseModel):
 @routes.add("GET", "/admin/feeds", Access.ADMIN)
 def feeds(call: Call, **context: object) -> Response:
     subscribed, categories = api.list_feeds(call).items, list_all_categories(call).items
+    context["directory"] = call.site.lists.known_feeds()
+    context["retried"] = next(
+        (feed for feed in subscribed if feed.id == parameter(call, "feed")), None
+    )
     return render(call, "admin/feeds.html", feeds=subscribed, categories=categories, **context)
 
 
@@ -67,19 +72,23 @@ def change(call: Call, id: str, form: FeedAction) -> Response:
     match form.action:
         case "move":
             # Setting an address resets the feed's state, so pass it only if it has changed.
-            url = None if form.url == _find(call, id).url else form.url
-            api.change_feed(call, id, api.FeedChange(url=url, category=form.category, paused=None))
+            before = _find(call, id)
+            url = None if form.url.strip() == before.url else form.url
+            name = None if form.name == (before.name or "") else form.name
+            wanted = api.FeedChange(url=url, name=name, category=form.category, paused=None)
+            api.change_feed(call, id, wanted)
         case "pause" | "resume":
             paused = form.action == "pause"
-            api.change_feed(call, id, api.FeedChange(url=None, category=None, paused=paused))
+            api.change_feed(call, id, api.FeedChange.model_validate({"paused": paused}))
         case "full-text" | "teasers":
             call.site.store.feeds.set_full_text(id, is_on=form.action == "full-text")
         case "retry":
-            api.retry_feed(call, id)
+            if api.retry_feed(call, id).resting_until:
+                return redirect(call, "/admin/feeds", done="resting", feed=id)
         case "remove":
             api.remove_feed(call, id)
     return redirect(call, "/admin/feeds", done=form.action)
 
 
 def _find(call: Call, id: str) -> api.FeedOut:
-    return api.FeedOut.of(call.site.store.feeds.get(id))
+    return api.FeedOut.of(call, call.site.store.feeds.get(id))

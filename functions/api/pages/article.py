@@ -11,6 +11,7 @@ from functions.api.pages.marks import marks_of
 from functions.api.pages.rendering import own_path, redirect, render
 from functions.api.routes.articles import find_article, get_article
 from functions.api.routes.related import related_to
+from shared.core.errors import NotFoundError
 from shared.models.reader.events import Event, Kind
 from shared.services.personal.events import record
 
@@ -26,7 +27,12 @@ class Reaction(BaseModel):
 
 @routes.add("GET", "/articles/{id}", Access.VISITOR)
 def article(call: Call, id: str) -> Response:
-    found = get_article(call, id)
+    try:
+        found = get_article(call, id)
+    except NotFoundError:
+        if call.reader and call.reader.admin and call.site.store.articles.is_hidden(id):
+            return redirect(call, f"/admin/articles/{id}")
+        raise
     same_story = {other.id for other in found.also}
     related = [item.article for item in related_to(call, id) if item.article.id not in same_story]
     return render(

@@ -7,7 +7,7 @@ from pydantic import BaseModel, BeforeValidator
 
 from functions.api.http import Access, Call, Response
 from functions.api.pages.errors import on_error_show, page_routes
-from functions.api.pages.rendering import redirect, render
+from functions.api.pages.rendering import own_path, redirect, render
 from functions.api.routes import me_interests
 from functions.api.routes.insight import list_categories
 from functions.api.routes.me_interests import ChoicesIO, MutesIO
@@ -30,6 +30,7 @@ class Lines(BaseModel):
     muted_topics: list[str] = []
     words: list[str] = []
     sources: list[str] = []
+    feeds: list[str] = []
 
 
 class InterestsForm(BaseModel):
@@ -40,6 +41,7 @@ class InterestsForm(BaseModel):
     muted_topics: Ticked = []
     words: str = ""
     sources: str = ""
+    feeds: Ticked = []
     shown: str = "{}"  # the Lines as the page first showed them, in JSON
     done: Literal["chosen", "muted"] = "chosen"
 
@@ -52,7 +54,13 @@ class InterestsForm(BaseModel):
             muted_topics=_merged(saved.muted_topics, shown.muted_topics, self.muted_topics),
             words=_merged(saved.words, shown.words, _split(self.words, _NAME_SEPARATOR)),
             sources=_merged(saved.sources, shown.sources, _split(self.sources, _NAME_SEPARATOR)),
+            feeds=_merged(saved.feeds, shown.feeds, self.feeds),
         )
+
+
+class FeedForm(BaseModel):
+    muted: bool = True
+    back: str = "/interests"
 
 
 class SourceForm(BaseModel):
@@ -66,6 +74,7 @@ def interests(call: Call, **context: object) -> Response:
     names = (*learned.topics, *mutes.topics, *list_categories(call).items)
     categories = dict(sorted({category_key(name): name for name in names}.items()))
     context |= {"interests": learned, "mutes": mutes, "categories": categories}
+    context["feeds"] = list(call.site.lists.known_feeds().values())
     return render(call, "interests.html", shown=_saved(call).model_dump_json(), **context)
 
 
@@ -93,6 +102,15 @@ def mute_source(call: Call, form: SourceForm) -> Response:
     return redirect(call, "/interests", done="muted")
 
 
+@routes.add("POST", "/interests/mutes/feeds/{id}", Access.READER)
+def mute_feed(call: Call, id: str, form: FeedForm) -> Response:
+    mutes = me_interests.get_mutes(call)
+    others = [feed for feed in mutes.feeds if feed != id]
+    mutes.feeds = [*others, id] if form.muted else others
+    me_interests.set_mutes(call, mutes)
+    return redirect(call, own_path(form.back))
+
+
 def _saved(call: Call) -> Lines:
     store, reader = call.site.store, call.signed_in.id
     choices, mutes = store.choices.get(reader), store.mutes.get(reader)
@@ -102,13 +120,16 @@ def _saved(call: Call) -> Lines:
         muted_topics=list(mutes.topics),
         words=list(mutes.words),
         sources=list(mutes.sources),
+        feeds=list(mutes.feeds),
     )
 
 
 def _save(call: Call, form: InterestsForm) -> None:
     lines = form.applied_to(_saved(call))
     choices = ChoicesIO(topics=lines.topics, examples=lines.examples)
-    mutes = MutesIO(sources=lines.sources, words=lines.words, topics=lines.muted_topics)
+    mutes = MutesIO(
+        sources=lines.sources, words=lines.words, topics=lines.muted_topics, feeds=lines.feeds
+    )
     me_interests.set_mutes(call, mutes)
     me_interests.choose_interests(call, choices)
 

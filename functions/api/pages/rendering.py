@@ -38,6 +38,8 @@ def render(call: Call, template: str, **context: object) -> Response:
         "form_page": here(call) if call.is_safe else _page_of_form(call),
         "now": call.now,
         "root": call.site.root,
+        "site_name": call.site.settings.site_name,
+        "is_public": call.site.settings.public,
         "is_open": call.site.is_open,
         "path": call.request.context["path"],
         "here": here(call),

@@ -1,13 +1,15 @@
 """Articles, categories and jobs."""
 
 from collections import Counter
+from http import HTTPStatus
 
 from pydantic import BaseModel, Field
 
 from functions.api.http import Access, Call, Routes
-from functions.api.models import Change
-from shared.core.records import category_key
+from functions.api.models import CategoryName, Change
+from shared.core.records import AUTO_CATEGORY, category_key
 from shared.core.times import to_iso
+from shared.services.categories import rename_category
 from shared.services.schemas import FromRecord, Timestamp
 
 routes = Routes()
@@ -23,7 +25,9 @@ class ArticleChange(Change):
 class Moderated(FromRecord):
     id: str
     title: str
+    url: str | None
     source: str | None
+    summary: str
     hidden: bool
     marked_breaking: Timestamp | None
 
@@ -40,6 +44,16 @@ class CategoryOut(BaseModel):
 
 class CategoryList(BaseModel):
     items: list[CategoryOut]
+
+
+class Renaming(Change):
+    old: CategoryName = Field(examples=["Sprot"])
+    new: CategoryName = Field(description="If it exists, the two are merged.", examples=["Sport"])
+
+
+class RenamedOut(BaseModel):
+    name: str
+    is_merged: bool
 
 
 class JobOut(BaseModel):
@@ -70,14 +84,24 @@ def list_all_categories(call: Call) -> CategoryList:
     """Every category that has a feed or an article. Moving feeds makes and empties them."""
     subscribed = [feed.subscription.category for feed in call.site.store.feeds.all()]
     listed = [listing.article.category for listing in call.site.lists.current().board.listings]
-    names = {category_key(name): name for name in (*listed, *subscribed)}
-    feeds, articles = Counter(map(category_key, subscribed)), Counter(map(category_key, listed))
+
+    def key(name: str) -> tuple[str, bool]:
+        return category_key(name), name == AUTO_CATEGORY  # which is not the category "Auto"
+
+    names = {key(name): name for name in (*listed, *subscribed)}
+    feeds, articles = Counter(map(key, subscribed)), Counter(map(key, listed))
     return CategoryList(
         items=[
-            CategoryOut(name=name, feeds=feeds[key], listed=articles[key])
-            for key, name in sorted(names.items())
+            CategoryOut(name=name, feeds=feeds[found], listed=articles[found])
+            for found, name in sorted(names.items())
         ]
     )
+
+
+@routes.add("POST", "/admin/categories/rename", Access.ADMIN, errors=[HTTPStatus.NOT_FOUND])
+def rename(call: Call, body: Renaming) -> RenamedOut:
+    """Renames a category, or merges it into another. Its articles follow within minutes."""
+    return RenamedOut(**rename_category(call.site.store, body.old, body.new)._asdict())
 
 
 @routes.add("GET", "/admin/jobs", Access.ADMIN)

@@ -6,11 +6,10 @@ from typing import Literal, Self
 from pydantic import BaseModel, Field
 
 from functions.api.http import Access, Call, Response, Routes
-from functions.api.models import CategoryName, Change
+from functions.api.models import CategoryName, Change, Label
 from shared.core.records import DEFAULT_CATEGORY, MAX_URL_LENGTH
-from shared.net.links import feed_address
 from shared.services.schemas import Timestamp
-from shared.services.subscriptions import export_list, health, subscribe
+from shared.services.subscriptions import edit, export_list, health, rests, subscribe
 from shared.storage.content.feeds import Feed
 
 routes = Routes()
@@ -23,18 +22,22 @@ class FeedOut(BaseModel):
     url: str
     category: str
     title: str | None
+    name: str | None = Field(description="The title that an administrator gave it, if any.")
     status: Literal["new", "ok", "failing", "paused", "retired"]
     error: str | None
     failures: int = Field(description="In a row.")
     last_polled: Timestamp | None
     last_success: Timestamp | None
     next_poll: Timestamp | None
+    resting_until: Timestamp | None = Field(
+        description="While its whole site has asked for a rest."
+    )
     interval: int = Field(description="Seconds between polls.")
     full_text: bool = Field(description="Whether its teasers' pages may be fetched.")
 
     @classmethod
-    def of(cls, feed: Feed) -> Self:
-        return cls(**health(feed))
+    def of(cls, call: Call, feed: Feed) -> Self:
+        return cls(**health(feed, rests(call.site.store.feeds, call.now)))
 
 
 class FeedList(BaseModel):
@@ -60,7 +63,8 @@ class AddedFeed(BaseModel):
 
 class FeedChange(Change):
     url: str | None = Field(None, max_length=MAX_URL_LENGTH)
-    category: CategoryName | None = Field(None, description="Of its future articles.")
+    name: Label | None = Field(None, description="What readers see. Empty for its own title.")
+    category: CategoryName | None = Field(None, description="Its articles follow it there.")
     paused: bool | None = Field(None, examples=[True])
     full_text: bool | None = None
 
@@ -81,7 +85,8 @@ class Imported(BaseModel):
 @routes.add("GET", "/admin/feeds", Access.ADMIN)
 def list_feeds(call: Call) -> FeedList:
     """Every feed and its health."""
-    feeds = map(FeedOut.of, call.site.store.feeds.all())
+    resting = rests(call.site.store.feeds, call.now)
+    feeds = (FeedOut(**health(feed, resting)) for feed in call.site.store.feeds.all())
     return FeedList(items=sorted(feeds, key=lambda feed: (feed.category.casefold(), feed.url)))
 
 
@@ -92,26 +97,30 @@ def add_feed(call: Call, body: FeedIn) -> AddedFeed:
     feed, is_new, trouble = subscribe(
         call.site.store.feeds, body.url, category, clock=lambda: call.now
     )
-    return AddedFeed(feed=FeedOut.of(feed), is_new=is_new, trouble=trouble)
+    return AddedFeed(feed=FeedOut.of(call, feed), is_new=is_new, trouble=trouble)
 
 
 @routes.add("PATCH", "/admin/feeds/{id}", Access.ADMIN)
 def change_feed(call: Call, id: str, body: FeedChange) -> FeedOut:
-    """Pauses, resumes or moves a feed, or turns its full text on or off."""
+    """Renames, pauses, resumes or moves a feed, or turns its full text on or off."""
     feeds = call.site.store.feeds
-    url = None if body.url is None else feed_address(body.url)
-    feed = feeds.move(id, category=body.category, url=url)
+    feed = edit(
+        feeds, id, name=body.name, category=body.category, url=body.url, clock=lambda: call.now
+    ).feed
     if body.paused is not None:
         feed = feeds.pause(id) if body.paused else feeds.resume(id)
     if body.full_text is not None:
         feed = feeds.set_full_text(id, is_on=body.full_text)
-    return FeedOut.of(feed)
+    return FeedOut.of(call, feed)
 
 
 @routes.add("POST", "/admin/feeds/{id}/retry", Access.ADMIN)
 def retry_feed(call: Call, id: str) -> FeedOut:
-    """Makes a feed due now, even if it is backing off or has retired."""
-    return FeedOut.of(call.site.store.feeds.retry(id))
+    """Makes a feed due now, even if it is backing off or has retired.
+
+    If its whole site has asked for a rest, `resting_until` says how long it must still wait.
+    """
+    return FeedOut.of(call, call.site.store.feeds.retry(id))
 
 
 @routes.add("DELETE", "/admin/feeds/{id}", Access.ADMIN)

@@ -13,6 +13,7 @@ class PublicFeedOut(FromRecord):
     title: str
     category: str
     site: str | None = Field(description="The host of its home page.")
+    icon: str = Field(description="The address of its icon on this site, or of its initial.")
 
 
 class PublicFeedList(BaseModel):
@@ -22,4 +23,7 @@ class PublicFeedList(BaseModel):
 @routes.add("GET", "/feeds", Access.VISITOR)
 def list_public_feeds(call: Call) -> PublicFeedList:
     """Every feed's name and category, in the order of their names."""
-    return PublicFeedList(items=list(map(PublicFeedOut.of, call.site.lists.feeds().values())))
+    feeds = call.site.lists.feeds().values()
+    return PublicFeedList(
+        items=[PublicFeedOut.of(feed, icon=call.base_url + feed.icon_path) for feed in feeds]
+    )

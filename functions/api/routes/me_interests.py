@@ -11,6 +11,7 @@ from shared.models.reader.concepts.profile import Pattern
 from shared.services.personal import preferences
 
 _MOST_NAMES = 200
+_MOST_FEEDS = 2000
 MOST_EXAMPLES = 10
 _EXAMPLE_LENGTH = 5000
 
@@ -57,6 +58,9 @@ class MutesIO(BaseModel, extra="forbid"):
         [], max_length=_MOST_NAMES, description="In a title or summary.", examples=[["horoscope"]]
     )
     topics: list[CategoryName] = Field([], max_length=_MOST_NAMES, description="Categories.")
+    feeds: list[Name] = Field(
+        [], max_length=_MOST_FEEDS, description="Ids. If this is left out, they stay as they are."
+    )
 
 
 @routes.add("GET", "/me/interests", Access.READER)
@@ -98,8 +102,9 @@ def get_mutes(call: Call) -> MutesIO:
 @routes.add("PUT", "/me/mutes", Access.READER)
 def set_mutes(call: Call, body: MutesIO) -> MutesIO:
     """Replaces the caller's mutes."""
+    feeds = body.feeds if "feeds" in body.model_fields_set else None
     mutes = preferences.mute(
-        call.site.store, call.signed_in.id, body.sources, body.words, body.topics
+        call.site.store, call.signed_in.id, body.sources, body.words, body.topics, feeds
     )
     return MutesIO(**asdict(mutes))
 

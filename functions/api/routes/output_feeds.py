@@ -95,7 +95,7 @@ def _feed_response(
     address = f"{call.base_url}{call.request.context['path']}?{parameters}".removesuffix("?")
     feed = OutputFeed(
         name=f"{address} {call.reader.id if call.reader else ''}",
-        title=f"{title} · Newsvane",
+        title=f"{title} · {call.site.settings.site_name}",
         home=f"{call.base_url}/",
         # No self link in a private feed: it would lack the token, and feed readers may follow it.
         address=None if call.reader else address,
@@ -110,6 +110,7 @@ def _entries(call: Call, articles: Sequence[ArticleOut]) -> list[Entry]:
     """Feed entries. Votes and scores are omitted, or each change would show as an update."""
     bodies = call.site.store.articles.bodies([article.id for article in articles])
     entries, allowance = [], _FULL_TEXT_ALLOWANCE
+    name = escape(call.site.settings.site_name)
     for article in articles:
         body = bodies.get(article.id, Body())
         html = body.html or _paragraphs(body.text)
@@ -128,7 +129,7 @@ def _entries(call: Call, articles: Sequence[ArticleOut]) -> list[Entry]:
                 published=listed,
                 updated=article.time if isinstance(article, OwnArticle) else listed,
                 summary=article.summary,
-                html=f'{html}<p><a href="{escape(page)}">Vote on Newsvane</a></p>',
+                html=f'{html}<p><a href="{escape(page)}">Vote on {name}</a></p>',
                 author=article.author,
                 image=article.image,
                 enclosures=[*article.enclosures, *map(EnclosureOut.of, body.enclosures)],

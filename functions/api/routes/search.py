@@ -39,7 +39,12 @@ class SearchPage(BaseModel):
 
 @routes.add("GET", "/search", Access.VISITOR)
 def search_articles(call: Call, query: SearchQuery) -> SearchPage:
-    """A page of the articles that match a query."""
+    """A page of the articles that match a query.
+
+    Plain words find articles with any of them. The operators are `"a phrase"`, `+required`,
+    `-excluded`, `this OR that`, `title:word`, `site:example.com` or `site:"A feed's name"`,
+    `category:science`, and `after:` or `before:` with `2025-06-30`, `yesterday` or `7d`.
+    """
     # Imported late, to keep numpy off the path of a plain list.
     from functions.search.query import Hit, Order, Ranking, search
 

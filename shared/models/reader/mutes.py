@@ -1,4 +1,4 @@
-"""The sources, words and categories that a reader never wants to see."""
+"""The feeds, sources, words and categories that a reader never wants to see."""
 
 import unicodedata
 from collections.abc import Sequence
@@ -19,14 +19,16 @@ class Mutes(Record, frozen=True):
     sources: Sequence[str] = ()  # case-folded; a site covers its subdomains
     words: Sequence[str] = ()  # or phrases, in any inflection, in a title or summary
     topics: Sequence[str] = ()  # category keys
+    feeds: Sequence[str] = ()  # ids; an article is muted if any feed that carried it is
 
     def __bool__(self) -> bool:
-        return bool(self.sources or self.words or self.topics)
+        return bool(self.sources or self.words or self.topics or self.feeds)
 
     def matches(self, article: Article) -> bool:
         source = f".{in_unicode(article.source or '').casefold()}"
         return (
             category_key(article.category) in self.topics
+            or any(feed in self.feeds for feed in article.feeds)
             or any(source.endswith(f".{in_unicode(muted).casefold()}") for muted in self.sources)
             or any(_mentions(article, word) for word in self.words)
         )
@@ -40,7 +42,12 @@ class Mutes(Record, frozen=True):
             for other in listing.also
             if not self.matches(
                 replace(
-                    listing.article, title=other.title, source=other.source, summary=other.summary
+                    listing.article,
+                    title=other.title,
+                    source=other.source,
+                    summary=other.summary,
+                    feed=None,
+                    later_feeds=other.feeds,
                 )
             )
         )

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from shared.core.errors import ConflictError, InvalidInputError, NotFoundError
-from shared.core.records import category_key, clean_name
+from shared.core.records import category_key, clean_name, is_stable_id
 from shared.models.reader.choices import Choices, ReaderProfile
 from shared.models.reader.concepts.profile import ConceptGroup, shown
 from shared.models.reader.mutes import Mutes
@@ -79,9 +79,14 @@ def choose(
 
 
 def mute(
-    store: Store, reader: str, sources: Sequence[str], phrases: Sequence[str], topics: Sequence[str]
+    store: Store,
+    reader: str,
+    sources: Sequence[str],
+    phrases: Sequence[str],
+    topics: Sequence[str],
+    feeds: Sequence[str] | None = None,
 ) -> Mutes:
-    """Replaces the reader's mutes."""
+    """Replaces the reader's mutes. With None for `feeds`, those stay as they are."""
     phrases = _distinct(" ".join(phrase.split()) for phrase in phrases)
     for phrase in phrases:
         if not words(phrase):
@@ -96,7 +101,13 @@ def mute(
         lines = (
             [line] if line in before.sources else sources_meant(line, listed) for line in sources
         )
-        return Mutes(_distinct(chain.from_iterable(lines)), phrases, _category_keys(topics))
+        muted_feeds = before.feeds if feeds is None else _distinct(feeds)
+        for feed in set(muted_feeds).difference(before.feeds):
+            if not (is_stable_id(feed) and store.feeds.get_many([feed])):
+                raise InvalidInputError("One of those feeds is not subscribed to.")
+        return Mutes(
+            _distinct(chain.from_iterable(lines)), phrases, _category_keys(topics), muted_feeds
+        )
 
     return store.mutes.change(reader, changed)
 

@@ -166,6 +166,10 @@ class Articles(Repository):
             flags["marked_breaking"] = now if breaking else None
         return self._change(article_id, lambda card: replace(card, **flags), now, *writes)
 
+    def is_hidden(self, article_id: str) -> bool:
+        cards = self.get_many(filter(is_stable_id, [article_id]))
+        return any(card.hidden for card in cards.values())
+
     def hidden(self) -> list[Article]:
         return list(self.get_many(key.sort for key, _ in self._table.query(_HIDDEN)).values())
 
@@ -255,8 +259,10 @@ class Articles(Repository):
 
 
 def as_listed(article: Article, arrival: Arrival) -> Article:
-    """The article, in the category that the classifier chose for it, if it chose one."""
-    return article if arrival.category is None else replace(article, category=arrival.category)
+    """The article, in the category that the classifier chose for it, unless it has moved since."""
+    if arrival.category is None or article.is_moved:
+        return article
+    return replace(article, category=arrival.category)
 
 
 def first_listing(article: Article, arrival: Arrival) -> Listing:

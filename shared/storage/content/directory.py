@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable
+from itertools import accumulate, chain
 from urllib.parse import unquote
 
 from urllib3.util import parse_url
 
-from shared.core.records import Article, Record
+from shared.core.records import Article, Record, stable_id
 from shared.net.links import host_name
 from shared.storage.content.feeds import Feed
 
@@ -24,6 +25,11 @@ class PublicFeed(Record, frozen=True):
     site: str | None = None  # the host of its home page
     icon: str | None = None  # a hash of its icon, if it has one
 
+    @property
+    def icon_path(self) -> str:
+        """Where the site serves its icon. The address changes whenever the picture does."""
+        return f"/icons/{self.id}/{self.icon or stable_id(self.title)[:8]}"
+
 
 class FeedDirectory(dict[str, PublicFeed]):
     """The subscribed feeds by id, in the order of their titles."""
@@ -37,6 +43,24 @@ class FeedDirectory(dict[str, PublicFeed]):
         """The article's feeds, the first to bring it first. Removed ones are left out."""
         return [self[feed_id] for feed_id in article.feeds if feed_id in self]
 
+    def named(self, name: str) -> list[str]:
+        """The ids of the feeds with this title or, failing any, whose title or site begins so.
+
+        Case, spaces and punctuation do not count: "theverge" is "The Verge - All Posts".
+        """
+        wanted = "".join(_words(name))
+        exact = [id_ for id_, feed in self.items() if wanted == "".join(_words(feed.title))]
+        alike = [
+            id_
+            for id_, feed in self.items()
+            if wanted in chain(accumulate(_words(feed.title)), accumulate(_words(feed.site or "")))
+        ]
+        return (exact or alike) if wanted else []
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", text.casefold())
+
 
 def public_feed(feed: Feed) -> PublicFeed:
     site = host_name(feed.state.home or "")
@@ -44,7 +68,7 @@ def public_feed(feed: Feed) -> PublicFeed:
         None if gives_away_address(feed, text) else text
         for text in (site, feed.subscription.title, feed.state.title)
     )
-    title = next(filter(None, titles), site or UNTITLED)
+    title = feed.subscription.name or next(filter(None, titles), site or UNTITLED)
     return PublicFeed(feed.id, title, feed.subscription.category, site or None, feed.state.icon)
 
 

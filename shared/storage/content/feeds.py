@@ -8,11 +8,20 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from shared.core.errors import AlreadyExistsError, ConflictError, NotFoundError
-from shared.core.records import DEFAULT_CATEGORY, Record, category_key, clean_name, stable_id
+from shared.core.records import (
+    AUTO_CATEGORY,
+    DEFAULT_CATEGORY,
+    Record,
+    category_key,
+    clean_name,
+    stable_id,
+)
 from shared.core.times import HOUR
 from shared.net.addresses import is_private_by_name
 from shared.storage.backends.codec import Codec
-from shared.storage.backends.protocols import Delete, Item, Key, Put, Table, Update
+from shared.storage.backends.protocols import Delete, Item, Key, Put, Table, Update, Write
+from shared.storage.content.icons import Icons
+from shared.storage.content.moves import Move, Moves
 from shared.storage.content.probes import Probes
 from shared.storage.content.seen_entries import SeenEntries
 from shared.storage.holdings import Backup, Holding, Origin
@@ -23,14 +32,17 @@ _PARTITIONS = 4
 _BACK_OFFS = "refusals"
 # Rewritten after each change that readers can see, so that a process knows when to list them again.
 DIRECTORY_STAMP = Key("directory", "stamp")
-_NO_SUCH_FEED = "No feed has that address or id. See `newsvane feeds list`."
+_NO_SUCH_FEED = "There is no such feed. It may have been removed."
+# A whole site rests once this many of its feeds are rate-limited; fewer may be per-feed limits.
+SITE_LIMIT_FEEDS = 3
 
 
 class Subscription(Record, frozen=True):
     url: str  # as an administrator gave it; only its host and port may be on a private network
     category: str = DEFAULT_CATEGORY
-    title: str = ""  # given by an administrator, or by the list that it was imported from
+    title: str = ""  # from the list that it was imported from
     paused: bool = False
+    name: str = ""  # given by an administrator, and shown in place of any title
     full_text: bool = True  # whether its teasers' pages are fetched
 
     @property
@@ -61,6 +73,7 @@ class PollState(Record, frozen=True):
     is_private: bool | None = None  # its host, when it was added; None until a poll has looked
     home: str | None = None  # the page that the feed names as its own
     icon: str | None = None  # a hash of the stored icon
+    icon_sought_at: int = 0
 
     @property
     def shown(self) -> tuple[str | None, ...]:
@@ -76,7 +89,7 @@ class Feed(NamedTuple):
 
     @property
     def title(self) -> str:
-        return self.subscription.title or self.state.title
+        return self.subscription.name or self.subscription.title or self.state.title
 
     @property
     def address(self) -> str:
@@ -88,6 +101,9 @@ class HostBackOffs(Record, frozen=True):
 
     feeds: Sequence[str] = ()
     until: int = 0
+
+    def is_in_force(self, now: int) -> bool:
+        return len(self.feeds) >= SITE_LIMIT_FEEDS and now < self.until
 
 
 _SUBSCRIPTION = Codec(Subscription, version=1)
@@ -150,7 +166,7 @@ class Feeds:
                 feed_id = subscription.id
                 while feed_id in taken:  # by a feed that has moved away from this address
                     feed_id = stable_id(feed_id)
-                spelling = spellings.setdefault(category_key(category), category)
+                spelling = _spelling(spellings, category)
                 new[_key(feed_id)] = replace(subscription, category=spelling)
         writes = []
         for key, subscription in new.items():
@@ -180,20 +196,47 @@ class Feeds:
         state = replace(feed.state, due=0, not_before=0, retired=False, downloaded_at=0)
         return self._change(feed, feed.subscription, state)
 
-    def move(self, feed_id: str, *, category: str | None = None, url: str | None = None) -> Feed:
-        """Changes the feed's URL, or the category of its future articles. Keeps seen entries."""
+    def rename(self, feed_id: str, name: str) -> Feed:
+        """With an empty name, the feed goes by its own title again."""
+        feed = self.get(feed_id)
+        name = name.strip() and clean_name(name, "feed")
+        return self._change(feed, replace(feed.subscription, name=name, title=""), feed.state)
+
+    def move(
+        self,
+        feed_id: str,
+        *,
+        category: str | None = None,
+        url: str | None = None,
+        location: str | None = None,
+    ) -> Feed:
+        """Changes the feed's URL or category. Its seen entries stay, and its articles follow."""
         feed = self.get(feed_id)
         subscription, state = feed.subscription, feed.state
         if category is not None:
             category = clean_name(category, "category")
             others = _spellings(other for other in self.all() if other.id != feed.id)
-            category = others.get(category_key(category), category)
-            subscription = replace(subscription, category=category)
+            subscription = replace(subscription, category=_spelling(others, category))
         if url is not None:
-            if (other := self.at(url)) and other.id != feed.id:
-                raise AlreadyExistsError("Another feed has that address.")
-            subscription, state = replace(subscription, url=url), PollState(revision=state.revision)
-        return self._change(feed, subscription, state)
+            for address in filter(None, (url, location)):
+                if (other := self.at(address)) and other.id != feed.id:
+                    raise AlreadyExistsError("Another feed has that address.")
+            subscription = replace(subscription, url=url, title="")
+            state = PollState(revision=state.revision, location=location)
+        return self._change(feed, subscription, state, *_follow_writes(feed, subscription))
+
+    def refile(self, feeds: Sequence[Feed], move: Move) -> None:
+        """Puts the feeds in the move's target, and has a whole category's articles follow."""
+        assert move.target is not None
+        while feeds:
+            writes = []
+            for feed in feeds:
+                moved = replace(feed.subscription, category=move.target)
+                item = _item(moved, feed.state, feed.edition + 1)
+                writes.append(Put(_key(feed.id), item, expect={"edition": feed.edition}))
+            feeds = self.get_many(key.sort for key in self._table.write_many(writes))
+        self._table.write(Moves.add_write(move))
+        self._restamp()
 
     def remove(self, feed_id: str) -> Feed:
         """Deletes the feed and its seen entries, but not its articles."""
@@ -201,6 +244,7 @@ class Feeds:
         self._table.write(Delete(_key(feed.id)))
         self._restamp()
         self.seen_entries.forget(feed.id)
+        Icons(self._table).forget(feed.id)
         return feed
 
     def claim(self, feed: Feed) -> Feed:
@@ -219,8 +263,13 @@ class Feeds:
     def save_state(self, feed: Feed, state: PollState) -> None:
         """Stores the state after a poll, unless the feed was changed or removed meanwhile."""
         changed = {"state": _STATE.encode(state)}
-        with suppress(ConflictError):
+        try:
             self._table.write(Update(_key(feed.id), set=changed, expect={"edition": feed.edition}))
+        except ConflictError:
+            # If it moved during the poll, the poll's articles have gone to its old category.
+            for latest in self.get_many([feed.id]):
+                self._table.write_many(_follow_writes(feed, latest.subscription))
+        else:
             if state.shown != feed.state.shown:
                 self._restamp()
 
@@ -231,10 +280,14 @@ class Feeds:
         key = Key(_BACK_OFFS, site)
         self._table.write(Put(key, _BACK_OFF.to_item(back_offs)) if back_offs else Delete(key))
 
-    def _change(self, feed: Feed, subscription: Subscription, state: PollState) -> Feed:
+    def _change(
+        self, feed: Feed, subscription: Subscription, state: PollState, *also: Write
+    ) -> Feed:
         item = _item(subscription, state, feed.edition + 1)
         try:
-            self._table.write(Put(_key(feed.id), item, expect={"edition": feed.edition}))
+            self._table.transact(
+                [Put(_key(feed.id), item, expect={"edition": feed.edition}), *also]
+            )
         except ConflictError:
             raise ConflictError("Someone else has just changed that feed. Try again.") from None
         self._restamp()
@@ -247,7 +300,22 @@ class Feeds:
 
 def _spellings(feeds: Iterable[Feed]) -> dict[str, str]:
     categories = (feed.subscription.category for feed in feeds)
-    return {category_key(category): category for category in categories}
+    return {
+        category_key(category): category for category in categories if category != AUTO_CATEGORY
+    }
+
+
+def _spelling(spellings: dict[str, str], category: str) -> str:
+    if category == AUTO_CATEGORY:
+        return category
+    return spellings.setdefault(category_key(category), category)
+
+
+def _follow_writes(feed: Feed, changed: Subscription) -> list[Put]:
+    """Articles follow their feed, except to the classifier, which sorts only new arrivals."""
+    before = feed.subscription.category
+    stay = changed.category in (before, AUTO_CATEGORY)
+    return [] if stay else [Moves.add_write(Move(before, feed=feed.id))]
 
 
 def _item(subscription: Subscription, state: PollState, edition: int) -> Item:

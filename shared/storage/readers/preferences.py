@@ -62,4 +62,4 @@ def export_choices(choices: Choices) -> Sections:
 
 
 def export_mutes(mutes: Mutes) -> Sections:
-    return {"mutes": {"sources": [], "words": [], "topics": []} | to_builtins(mutes)}
+    return {"mutes": {"sources": [], "words": [], "topics": [], "feeds": []} | to_builtins(mutes)}

@@ -1,11 +1,13 @@
 """Feeds as readers see them: named on their articles, and never by their address."""
 
 from dataclasses import replace
+from urllib.parse import quote
 
 import pytest
 
 from functions.aggregate.job import aggregate
 from functions.score.job import score
+from functions.search.job import reindex
 from shared.storage.content.directory import UNTITLED, public_feed
 from shared.storage.content.feeds import Feed, PollState, Subscription
 from tests.support.feed_server import posts, rss
@@ -49,9 +51,63 @@ def test_a_removed_feed_is_named_no_more(reader, follow, store):
     store.feeds.remove(first)
 
     assert named(reader.every()) == {"Post 1": ["Hill Notes"]}
-    assert reader.get("/feeds")["items"] == [
-        {"id": second, "title": "Hill Notes", "category": "Hills", "site": None}
-    ]
+    [left] = reader.get("/feeds")["items"]
+    assert f"/icons/{second}/" in left.pop("icon")
+    assert left == {"id": second, "title": "Hill Notes", "category": "Hills", "site": None}
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ('site:"The Verge"', [1, 2]),
+        ("site:theverge", [1, 2]),
+        ("post -site:THEVERGE", [3]),
+        ("site:theverge site:hill", [1, 2, 3]),
+        ("site:verg", []),
+    ],
+)
+def test_search_finds_a_feeds_articles_by_its_name(reader, follow, run, query, expected):
+    follow("Hill Notes", [2, 3])
+    follow("The Verge - All Posts", [1, 2])
+    reindex(run)
+
+    found = reader.get(f"/search?q={quote(query)}")["items"]
+
+    assert sorted(named(found)) == [f"Post {number}" for number in expected]
+
+
+def test_a_new_name_is_shown_and_searched_at_once(reader, follow, run):
+    feed = follow("Valley Notes", [1])
+    reindex(run)
+    reader.every()
+
+    run.store.feeds.rename(feed, "Gossip")
+
+    assert named(reader.get("/search?q=site:gossip")["items"]) == {"Post 1": ["Gossip"]}
+
+
+def test_a_muted_feed_leaves_lists_searches_and_counts(reader, follow, run):
+    muted, kept = follow("Valley Notes", [1]), follow("Hill Notes", [2])
+    reindex(run)
+
+    assert reader.request("PUT", "/me/mutes", json={"feeds": ["nothing"]}).status == 400
+    reader.request("PUT", "/me/mutes", json={"feeds": [muted]})
+    reader.request("PUT", "/me/mutes", json={"words": ["oven"]})  # as a program for 0.1.0 would
+
+    for path in ("/articles", "/articles?sort=new", "/me/for-you", "/search?q=post"):
+        assert list(named(reader.get(path)["items"])) == ["Post 2"]
+    assert reader.get("/search?q=post")["muted"] == 1
+    unread = reader.get("/me/unread")
+    assert (unread["total"], list(unread["feeds"])) == (1, [kept])
+
+
+def test_a_move_reaches_search_and_unread_counts(reader, follow, run):
+    run.store.feeds.move(follow("Valley Notes", [1], "Sprot"), category="Sport")
+    score(run)
+    reindex(run)
+
+    assert reader.get("/search?q=category:sport")["total"] == 1
+    assert reader.get("/me/unread")["categories"] == {"Sport": 1}
 
 
 def test_names_are_listed_again_only_after_a_change(reader, follow, run, monkeypatch):

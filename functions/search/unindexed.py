@@ -1,4 +1,4 @@
-"""Stands in for a damaged index: the newest articles, indexed in memory by the same code."""
+"""A few articles, indexed in memory by the same code: for alerts, or if the index is damaged."""
 
 from collections.abc import Sequence
 
@@ -12,10 +12,9 @@ _ARTICLES = 300
 NOTE = "The search index is being rebuilt, so only the newest articles were searched."
 
 
-class NewestArticles(IndexStore):
-    def __init__(self, store: Store, generation: int) -> None:
+class MemoryIndex(IndexStore):
+    def __init__(self, store: Store, ids: Sequence[str], generation: int) -> None:
         super().__init__(store.table)
-        ids = [article_id for _, article_id in store.articles.newest(None, limit=_ARTICLES)]
         built = list(build(store.articles, ids, generation))
         self._blocks = {new.segment.name: new.blocks for new in built}
         self._manifest = Manifest(
@@ -30,3 +29,9 @@ class NewestArticles(IndexStore):
 
     def read(self, segments: Sequence[Segment], wanted: Sequence[Address]) -> dict[Address, bytes]:
         return {(name, block): self._blocks[name][block] for name, block in wanted}
+
+
+class NewestArticles(MemoryIndex):
+    def __init__(self, store: Store, generation: int) -> None:
+        ids = [article_id for _, article_id in store.articles.newest(None, limit=_ARTICLES)]
+        super().__init__(store, ids, generation)

@@ -98,18 +98,18 @@ def fetch(
     deadline = time.monotonic() + seconds
     validators = {"if-none-match": etag, "if-modified-since": last_modified}
     conditions = {name: value for name, value in validators.items() if value}
-    with _as_feed_errors(deadline, seconds):
+    with as_feed_errors(deadline, seconds):
         url, home = parse_url(address), parse_url(address if given is None else given)
         lasting, is_permanent, cookies = address, True, Cookies()
         for _ in range(MAX_REDIRECTS + 1):
-            trusted = may_be_private and bool(home.host) and _endpoint(url) == _endpoint(home)
+            trusted = may_be_private and bool(home.host) and endpoint(url) == endpoint(home)
             addresses = permitted_addresses(
-                *_endpoint(url), trusted=trusted, resolve=resolved_by(deadline, resolve)
+                *endpoint(url), trusted=trusted, resolve=resolved_by(deadline, resolve)
             )
             check(url.url)
-            credentials = _credentials(home, url)
+            credentials = basic_auth(home, url)
             headers = (_PAGE_HEADERS if only_pages else _HEADERS) | conditions | credentials
-            with _get(url, addresses, headers | cookies.header(url), deadline) as reply:
+            with exchange(url, addresses, headers | cookies.header(url), deadline) as reply:
                 if location := reply.get_redirect_location():
                     cookies.take(url, reply)
                     url = _redirected(url, location)
@@ -128,19 +128,19 @@ def fetch(
 
 def _as_saved(given: Url, url: Url) -> str:
     """The address to store. It keeps a password that applies there, so an exported list works."""
-    auth = given.auth if _credentials(given, url) else None
+    auth = given.auth if basic_auth(given, url) else None
     return normalised(url._replace(auth=auth))
 
 
-def _endpoint(url: Url) -> tuple[str, int]:
+def endpoint(url: Url) -> tuple[str, int]:
     return str(url.host).strip("[]"), url.port or DEFAULT_PORTS[str(url.scheme)]
 
 
-def _credentials(given: Url, url: Url) -> dict[str, str]:
+def basic_auth(given: Url, url: Url) -> dict[str, str]:
     """The basic auth header, only if `url` is on the server of `given` or is its https upgrade."""
     if not given.auth:
         return {}
-    same = (url.scheme, _endpoint(url)) == (given.scheme, _endpoint(given))
+    same = (url.scheme, endpoint(url)) == (given.scheme, endpoint(given))
     upgraded = url.scheme == "https" and url.host == given.host and not (url.port or given.port)
     if not (same or upgraded):
         return {}
@@ -158,10 +158,16 @@ def _redirected(url: Url, location: str) -> Url:
 
 
 @contextmanager
-def _get(
-    url: Url, addresses: list[str], headers: dict[str, str], deadline: float
+def exchange(
+    url: Url,
+    addresses: list[str],
+    headers: dict[str, str],
+    deadline: float,
+    method: str = "GET",
+    body: bytes | None = None,
 ) -> Iterator[HTTPResponse]:
-    host, port = _endpoint(url)
+    """One request to one of the addresses, which is cut off at the deadline."""
+    host, port = endpoint(url)
     with closing(HTTPConnection(host, port, timeout=MAX_SECONDS)) as connection:
         connection.default_port = DEFAULT_PORTS[str(url.scheme)]  # type: ignore[misc]
         connection.response_class = _FinalResponse
@@ -169,9 +175,9 @@ def _get(
         with _shut_down_at(plain, deadline):
             if url.scheme == "https":
                 with _LOADING_ROOTS:
-                    context = _tls()
+                    context = tls_context()
                 connection.sock = context.wrap_socket(plain, server_hostname=host.rstrip("."))
-            connection.request("GET", url.request_uri, headers=headers, preload_content=False)
+            connection.request(method, url.request_uri, body, headers, preload_content=False)
             with connection.getresponse() as reply:
                 yield reply
 
@@ -208,7 +214,7 @@ def _shut_down_at(connected: socket.socket, deadline: float) -> Iterator[None]:
 
 
 @cache
-def _tls() -> ssl.SSLContext:
+def tls_context() -> ssl.SSLContext:
     context = ssl.create_default_context()
     context.load_verify_locations(certifi.where())  # some Pythons come with no roots
     # Python 3.13 sets this flag, which refuses certificates that browsers accept.
@@ -245,7 +251,7 @@ def _validator(reply: HTTPResponse, header: str) -> str | None:
 
 
 @contextmanager
-def _as_feed_errors(deadline: float, seconds: float) -> Iterator[None]:
+def as_feed_errors(deadline: float, seconds: float) -> Iterator[None]:
     """Turns network errors into FeedErrors, dropping messages that could quote a secret URL."""
     try:
         yield

@@ -41,11 +41,11 @@ def certificates(tmp_path_factory):
 def secure(certificates):
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(certificates / "server.pem", certificates / "server.key")
-    fetching._tls.cache_clear()
+    fetching.tls_context.cache_clear()
     with FeedServer(tls=context) as server:
         server.serve("/feed", "news")
         yield server
-    fetching._tls.cache_clear()
+    fetching.tls_context.cache_clear()
 
 
 @pytest.fixture

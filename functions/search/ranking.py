@@ -63,14 +63,21 @@ def rank(
     depth: int,
     rerank: Reranker,
 ) -> Ranked:
-    """The top `depth` matches. Their order does not depend on the depth."""
+    """The top `depth` matches. Their order depends on neither the depth nor the mutes."""
     view, times = found.view, found.times
     formula = BM25 if ranking == Ranking.BM25 else TF_IDF
     matches = {option: _matches(found, option) for option in query.options}
     matching, complete = _matching(found, query, matches)
-    with_muted = int(np.count_nonzero(matching))
+    shown = matching.copy()
     for option in muted:
-        matching[_matches(found, option).rows] = False
+        shown[_matches(found, option).rows] = False
+    total = int(np.count_nonzero(shown))
+    hidden = int(np.count_nonzero(matching)) - total
+
+    def best_shown(keys: Scores | Integers, rows: Integers) -> Integers:
+        kept = np.flatnonzero(shown.take(rows))
+        return kept[_best(keys[kept], rows[kept], times, depth)]
+
     scores = np.zeros(len(matching))
     idfs = np.array([formula.idf(len(matches[option].rows), view.size) for option in query.weights])
     if ranking == Ranking.BM25 and len(query.words) >= VERBOSE_WORDS:
@@ -81,13 +88,17 @@ def rank(
         np.add.at(scores, rows, repeats * idf * tf)
 
     rows = np.flatnonzero(matching)
-    total, scores, leading = len(rows), scores.take(rows), complete.take(rows)
+    scores, leading = scores.take(rows), complete.take(rows)
     if order == Order.NEW or not scores.any():
-        best = _best(times.take(rows), rows, times, depth)
-        return Ranked(rows[best].tolist(), scores[best].tolist(), total, with_muted - total)
+        best = best_shown(times.take(rows), rows)
+        return Ranked(rows[best].tolist(), scores[best].tolist(), total, hidden)
 
     lift = scores.max()  # puts articles with every plain word above all others
-    best = _best(scores + lift * leading, rows, times, max(depth, PROXIMITY_DEPTH))
+    keys = scores + lift * leading
+    # Muted matches are reranked too, as each match's gain depends on the others.
+    best = _best(keys, rows, times, max(depth, PROXIMITY_DEPTH))
+    if hidden:
+        best = np.append(best, np.setdiff1d(best_shown(keys, rows), best))
     rows, scores, leading = rows[best], scores[best], leading[best]
     # Digests have no positions, and recent articles must not gain by having them.
     if ranking != Ranking.TF_IDF and not found.digested:
@@ -98,8 +109,8 @@ def rank(
         best = _best(scores + scores.max() * leading, rows, times, MEANING_DEPTH)
         scores[best] += rerank(rows[best].tolist(), scores[best])
     scores += max(lift, scores.max()) * leading
-    best = _best(scores, rows, times, depth)
-    return Ranked(rows[best].tolist(), scores[best].tolist(), total, with_muted - total)
+    best = best_shown(scores, rows)
+    return Ranked(rows[best].tolist(), scores[best].tolist(), total, hidden)
 
 
 def _matching(found: Found, query: Query, matches: Mapping[Option, _Matches]) -> tuple[Mask, Mask]:

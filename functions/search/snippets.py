@@ -3,13 +3,14 @@
 import re
 from bisect import bisect
 from collections.abc import Collection, Iterator
+from functools import cached_property
 from html import escape
 from itertools import accumulate, pairwise
 from string import ascii_lowercase
 
 from functions.search.documents import readings
 from shared.text.affixes import takes_particles
-from shared.text.terms import stem, terms_of_chunks
+from shared.text.terms import is_stop_word, stem, terms_of_chunks
 from shared.text.words import blanked, spans, unspaced_characters, words_of_chunk
 
 SNIPPET_LENGTH = 220
@@ -26,7 +27,7 @@ class Highlighter:
     """Makes snippets that highlight one query's words and phrases, in texts of one language."""
 
     def __init__(self, sought: Collection[tuple[str, ...]], language: str) -> None:
-        self._language = language
+        self._sought, self._language = sought, language
         self._unspaced: list[str] = []
         self._phrases: list[_PhraseFinder] = []
         stems: dict[str, str] = {}
@@ -52,7 +53,10 @@ class Highlighter:
         encoded = b" " + text.encode(errors="replace") + b" "
         plain = _plain(encoded)
         phrases = (start for phrase in self._phrases for start, _ in phrase.find(plain))
-        match = next(phrases, 0) or _best_start(sorted(self._uses(plain)))
+        match = next(phrases, 0)
+        if self._phrases and not match:  # they are in the title, perhaps
+            return self._word_by_word.snippet(text)
+        match = match or _best_start(sorted(self._uses(plain)))
         start = _passage_start(encoded, match)
         end = start + 4 * SNIPPET_LENGTH  # a character has four bytes at most
         passage = encoded[start:end].decode(errors="ignore").strip()
@@ -61,6 +65,14 @@ class Highlighter:
             cut = passage.rfind(" ", SNIPPET_LENGTH * 3 // 4, SNIPPET_LENGTH)
             passage = passage[: cut if cut > 0 else SNIPPET_LENGTH]
         return "…" * (start > 1) + self._highlighted(" ".join(passage.split())) + "…" * is_cut
+
+    @cached_property
+    def _word_by_word(self) -> "Highlighter":
+        words = (word for sought in self._sought for word in sought)
+        language = self._language
+        return Highlighter(
+            [(word,) for word in words if not is_stop_word(word, language)], language
+        )
 
     def _readings_of(self, chunk: bytes) -> tuple[str, ...]:
         words = words_of_chunk(chunk)

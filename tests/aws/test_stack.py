@@ -148,7 +148,7 @@ def register(stack, invitation):
 def check_reading(stack, token):
     [hit] = stack.json("/search", token, q='"comets pass"')["items"]
     assert hit["title"] == LIKED[2]
-    assert hit["snippet"].startswith("<mark>Comet</mark> <mark>passes</mark>")
+    assert hit["snippet"].startswith("<mark>Comet passes</mark>")
     assert stack.json(f"/articles/{hit['id']}", token)["reasons"]
     for_you = stack.json("/me/for-you", token)
     assert for_you["personal"]

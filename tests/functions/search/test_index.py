@@ -76,8 +76,8 @@ def test_a_cold_query_reads_the_index_in_two_requests(run, indexed, find):
     usage = run.store.table.usage
     usage.requests.clear()
     assert not find("sourdough oven pastry").hits
-    # The other is the head that names the board.
-    assert (usage.requests["GetItem"], usage.requests["BatchGetItem"]) == (2, 1)
+    # One batch is the head that names the board, with the stamp of the feeds.
+    assert (usage.requests["GetItem"], usage.requests["BatchGetItem"]) == (1, 2)
 
 
 @given(st.lists(st.sampled_from([1, 3, 20, 300, 2000]), min_size=100, max_size=400))
@@ -103,3 +103,9 @@ assert "numpy" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script, settings.data_dir], check=True)
     assert not index(run)
+
+
+def test_the_words_of_a_phrase_that_only_the_title_has_are_marked(indexed, find):
+    indexed(article("Tail of the comet", NOON, text="The comet has a long tail."))
+    [hit] = find('"tail of the comet"').hits
+    assert hit.snippet == "The <mark>comet</mark> has a long <mark>tail</mark>."

@@ -87,4 +87,4 @@ def test_from_the_first_run_to_for_you(newsvane, founding_link, open_tab):
     first = guest.get_by_role("article").first
     expect(first).to_contain_text(f"“{card.title}”, which you upvoted")
     expect(first).to_contain_text("space.example")
-    expect(guest.get_by_role("link", name=card.title)).to_have_count(0)
+    expect(guest.get_by_role("heading", name=card.title)).to_have_count(0)

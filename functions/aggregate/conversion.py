@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from itertools import chain
 
 from msgspec.structs import replace
 
@@ -11,7 +10,7 @@ from shared.feeds.content import as_html, plain_title, read_body, shortened
 from shared.feeds.entries import Document
 from shared.feeds.identity import Identified
 from shared.feeds.link_posts import without_byline
-from shared.feeds.media import lead_image, pictures_in, read_media, with_pictures
+from shared.feeds.media import list_image, read_media, with_pictures
 from shared.feeds.popularity import Counted, Rating, rate
 from shared.net.links import article_link, host_name
 from shared.storage.content.feeds import Feed
@@ -42,8 +41,9 @@ class EntryConverter:
         teaser = read_body(entry.teaser, entry.base).text if entry.teaser else ""
         body = body if body.text else replace(body, text=teaser)
         if self._title and _VERSION.fullmatch(entry.title):
-            body, teaser = _headed(self._title, body), ""
+            body, teaser = _headed(f"{self._title}:", body), ""
         enclosures, pictures = read_media(entry.attachments, entry.base)
+        body = with_pictures(body, pictures)
         described = (size.description for sizes in pictures for size in sizes)
         title = entry.title or shortened(
             body.text.partition("\n")[0] or next(filter(None, described), entry.link or "Untitled"),
@@ -63,14 +63,14 @@ class EntryConverter:
             summary=shortened(teaser or body.text, MAX_SUMMARY_LENGTH),
             feed=self._feed.id,
             author=author_name(entry.author),
-            image=lead_image(chain(*pictures, pictures_in(body))),
+            image=list_image(pictures, body),
             enclosures=tuple(main_file),
             comments_url=comments if comments != url else None,
             is_news=bool(self._feed.state.digest),
         )
         if enclosures != main_file:
             body = replace(body, enclosures=tuple(f for f in enclosures if f not in main_file))
-        return article, with_pictures(body, pictures)
+        return article, body
 
     def ratings(self, identified: Sequence[Identified]) -> dict[str, Rating]:
         ids, counted = [], []

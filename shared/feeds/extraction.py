@@ -21,7 +21,7 @@ from shared.net.links import article_link
 
 # Nearly all news pages have under 10,000 tags.
 _MAX_PAGE_TAGS = 50_000
-# Share of the article's text that its container, and then the markup that is kept, must hold.
+# Share of the article's text that the markup that is kept must hold.
 _MIN_COVERAGE = 0.9
 # In characters. Shorter passages, such as "Share", are found in the article's text by chance.
 _MIN_PASSAGE = 25
@@ -71,7 +71,9 @@ def read_page(download: Download) -> Page:
     }
     headings = meta.get("og:title", ""), *map(_text, tree.iter("title", "h1"))
     text = extract(deepcopy(tree), fast=True, include_comments=False) or ""
-    markup = _cut_down(tree, _letters(text)) or as_html(text, has_line_breaks=True)
+    markup = _cut_down(tree, _letters(text), _letters("".join(headings[:2]))) or as_html(
+        text, has_line_breaks=True
+    )
     return Page(
         body=read_body(markup, download.url, has_captions_in_text=False),
         headings=headings,
@@ -83,8 +85,8 @@ def read_page(download: Download) -> Page:
     )
 
 
-def _cut_down(tree: Element, article: str) -> str | None:
-    """The markup that holds these letters. None if the page's blocks do not match them."""
+def _cut_down(tree: Element, article: str, title: str) -> str | None:
+    """The markup that holds the article's letters, less the title's. None if the blocks differ."""
     etree.strip_elements(tree, *_NEVER_TEXT, with_tail=False)
     passages = {block: _letters(_own_text(block)) for block in tree.iter() if _is_block(block)}
     kept = {block: text for block, text in passages.items() if text and text in article}
@@ -92,8 +94,9 @@ def _cut_down(tree: Element, article: str) -> str | None:
     if container is None:
         return None
     kept = _without_repeats({b: kept[b] for b in container.iter() if b in kept}, article)
-    if sum(map(len, kept.values())) < _MIN_COVERAGE * len(article):
+    if _length(kept) < _MIN_COVERAGE * len(article):
         return None
+    kept = {b: text for b, text in kept.items() if b.tag not in ("h1", "h2") or text not in title}
     notes = _footnotes(tree, list(kept))
     container.extend([note for note in notes if container not in note.iterancestors()])
     whole = {*notes, *container.iter("pre")}
@@ -118,14 +121,23 @@ def _container(kept: dict[Element, str]) -> Element | None:
 
 
 def _without_repeats(kept: dict[Element, str], article: str) -> dict[Element, str]:
-    """Pages repeat passages in pull quotes, and in copies for small screens."""
-    uses: Counter[str] = Counter()
-    distinct = {}
-    for block, text in kept.items():
-        uses[text] += 1
-        if uses[text] == 1 or len(text) < _MIN_PASSAGE or uses[text] <= article.count(text):
-            distinct[block] = text
-    return distinct
+    """Pages repeat passages in pull quotes, and in copies for small screens or search engines."""
+
+    def each_part_once(blocks: list[Element]) -> dict[Element, str]:
+        left, taken = article, {}
+        for block in blocks:
+            if kept[block] in left:
+                left, taken[block] = left.replace(kept[block], " ", 1), kept[block]
+        return taken
+
+    # Taken in order, a pull quote may shut out its paragraph. Taken by length, a copy may.
+    in_order = sorted(kept, key=lambda block: len(kept[block]) < _MIN_PASSAGE)
+    longest_first = sorted(kept, key=lambda block: -len(kept[block]))
+    return max(each_part_once(in_order), each_part_once(longest_first), key=_length)
+
+
+def _length(passages: dict[Element, str]) -> int:
+    return sum(map(len, passages.values()))
 
 
 def _footnotes(tree: Element, blocks: list[Element]) -> list[Element]:

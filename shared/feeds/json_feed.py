@@ -39,7 +39,9 @@ def _entry(item: dict[str, Any], base: str, feed_author: str) -> FeedEntry:
         *(file.url for file in attachments if not file.is_thumbnail),
     ]
     link = next(filter(None, (article_link(written, base) for written in links)), None)
-    content = _text(item, "content_html") or as_html(_text(item, "content_text"))
+    content = _text(item, "content_html") or as_html(
+        _text(item, "content_text"), has_line_breaks=True
+    )
     teaser = as_html(_text(item, "summary"))
     return FeedEntry(
         guid=guid,

@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from mimetypes import MimeTypes
 from typing import NamedTuple
 
@@ -93,6 +94,13 @@ def pictures_in(body: Body) -> Iterable[Attachment]:
 def lead_image(pictures: Iterable[Attachment]) -> str | None:
     urls = (picture.url for picture in pictures)
     return next((url for url in urls if len(url) <= _MAX_IMAGE_URL_LENGTH), None)
+
+
+def list_image(pictures: Sequence[Sequence[Attachment]], body: Body) -> str | None:
+    """A thumbnail that the body has no use for, or else the first picture."""
+    offered = list(chain(*pictures))
+    spare = (size for size in offered if size.is_thumbnail and not is_shown(size.url, body))
+    return lead_image(chain(spare, offered, pictures_in(body)))
 
 
 def whole_number(written: str) -> int | None:

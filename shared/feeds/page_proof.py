@@ -17,7 +17,7 @@ from shared.text.words import words
 _TITLE_SHARE, _TEASER_SHARE = 0.5, 0.5
 # Of a title's terms, when the page is headed by that title.
 _HEADED_TITLE_SHARE = 0.25
-# Of the title's and the teaser's terms, in what a short page adds to the teaser.
+# Of the teaser's terms, in what a short page adds to it.
 _ADDED_SHARE = 0.1
 # A teaser with fewer terms, such as "Comments", cannot count against a page.
 _TELLING_TERMS = 8
@@ -45,11 +45,12 @@ def agrees(page: Page, title: str, teaser: str) -> bool:
     if len(words(title)) < 2 and not in_teaser:
         return True  # there is nothing to compare, and nothing to lose
     added = _beyond(teaser, text)
-    is_short = len(added) < _WALL_LENGTH
-    # A wall may follow the article's opening, so what the page adds must be on the subject too.
-    if is_short and added and _share(in_title | in_teaser, terms(added)) < _ADDED_SHARE:
-        return False
-    if is_short:
+    if len(added) < _WALL_LENGTH:
+        # A wall may follow the article's opening, so what is added must be on the subject too.
+        in_added = terms(added)
+        is_on_subject = in_title & in_added or _share(in_teaser, in_added) >= _ADDED_SHARE
+        if added and not is_on_subject:
+            return False
         has_title = _share(in_title, in_text) > _TITLE_SHARE
     elif _share(in_title, terms(" ".join(page.headings))) >= _TITLE_SHARE:
         has_title = _share(in_title, in_text) >= _HEADED_TITLE_SHARE

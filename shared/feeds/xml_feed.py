@@ -22,6 +22,7 @@ _PREFIXES = {
     "modules/content": "content:",
     "purl.org/dc/": "dc:",
     "mrss": "media:",
+    "media-rss": "media:",
     "itunes": "itunes:",
     "feedburner": "feedburner:",
     "/atom": "atom:",

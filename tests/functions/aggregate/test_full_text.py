@@ -204,3 +204,37 @@ def test_only_rules_that_are_meant_for_us_apply(server, subscribe, poll, texts, 
     subscribe(server.serve("/feed", teasers(server.serve("/a", PAGE))))
     poll()
     assert texts() == [text]
+
+
+def test_a_feed_can_have_full_text_turned_off(server, subscribe, poll, store, texts):
+    store.feeds.set_full_text(subscribe(server.serve("/feed", three_pages(server))), is_on=False)
+    poll()
+    assert (texts(), server.paths) == ([TEASER] * 3, ["/feed"])
+
+
+def test_a_wall_is_known_again_at_the_next_poll(server, subscribe, poll, texts):
+    """This one speaks of the entries, so only its sameness gives it away."""
+    links = [server.serve(f"/{number}", PAGE) for number in range(3)]
+    subscribe(server.serve("/feed", teasers(*links[:2])))
+    poll()
+    server.serve("/feed", teasers(*links))
+    poll()
+    assert "/2" in server.paths
+    assert texts() == [TEASER] * 3
+
+
+def test_what_the_feed_supplied_stays(server, subscribe, poll, stored, store):
+    supplied = '<p>Owls were counted by a zoologist.</p><img src="https://example.org/owl.jpg">'
+    subscribe(server.serve("/feed", teasers(server.serve("/a", PAGE), text=supplied)))
+    poll()
+    (body,) = store.articles.bodies([stored()[0].id]).values()
+    assert body.text == f"Owls were counted by a zoologist.\n\n{TEXT}"
+    assert body.html.count("https://example.org/owl.jpg") == 1
+
+
+def test_a_page_gives_the_author_and_picture_that_the_feed_lacks(server, subscribe, poll, stored):
+    head = '<meta name="author" content="Ann Lee"><meta property="og:image" content="/owl.jpg">'
+    page = PAGE.replace("<body>", f"<head>{head}</head><body>")
+    subscribe(server.serve("/feed", teasers(server.serve("/a", page))))
+    poll()
+    assert (stored()[0].author, stored()[0].image) == ("Ann Lee", server.url("/owl.jpg"))

@@ -1,0 +1,71 @@
+"""What is taken from a page, and whether it is the article. The texts are model-written."""
+
+from io import BytesIO
+
+import pytest
+
+from shared.feeds.extraction import read_page
+from shared.feeds.page_proof import agrees
+from shared.net.fetching import Download
+
+# A title, a teaser, the rest of the article, and a wall.
+STORIES = {
+    "en": (
+        "Footbridge repairs are finished",
+        "The footbridge by the mill opens again on Monday, after masons reset both of its arches.",
+        "The repairs took all summer, and the engineer expects the footbridge to last a century.",
+        "Get unlimited access on all your devices for two pounds a week. Cancel when you like.",
+    ),
+    "de": (
+        "Freibad bekommt eine neue Heizung",
+        "Ab der nächsten Woche ist das Wasser im Freibad wärmer, verspricht der Bürgermeister.",
+        "Die alte Heizung war vierzig Jahre alt. Das Freibad bleibt während des Umbaus geöffnet.",
+        "Wir und unsere Partner verwenden Cookies, um Werbung anzuzeigen. Bitte stimmen Sie zu.",
+    ),
+    "ja": (
+        "図書館が週末も開館",
+        "町の図書館は来月から土曜日と日曜日にも開館すると発表した。",
+        "週末の図書館では、子ども向けの読み聞かせや映画の上映会も予定されている。",
+        "お使いのブラウザを確認しています。しばらくお待ちください。自動的に移動します。",
+    ),
+}
+PARAGRAPHS = [f"On night {n} the volunteers counted the owls of the valley." for n in range(12)]
+ARTICLE = "".join(f"<p>{text}</p>" for text in PARAGRAPHS)
+
+
+def page(title, content):
+    markup = (
+        f'<html><head><title>{title}</title></head><body><nav><a href="/">Home</a></nav>'
+        f"<article><h1>{title}</h1>{content}</article></body></html>"
+    )
+    kind = "text/html; charset=utf-8"
+    return read_page(Download("https://example.org/a", kind, b"", BytesIO(markup.encode())))
+
+
+@pytest.mark.parametrize("language", STORIES)
+def test_an_article_agrees_with_its_entry_and_a_wall_does_not(language):
+    title, teaser, rest, wall = STORIES[language]
+    assert agrees(page(title, f"<p>{teaser}</p><p>{rest}</p>"), title, teaser)
+    for content in f"<p>{wall}</p>", f"<p>{teaser}</p><p>{wall}</p>", ARTICLE:
+        assert not agrees(page(title, content), title, teaser)
+    assert not agrees(page(title, f"<p>{wall}</p>"), title, "")
+
+
+def test_a_page_keeps_its_pictures_and_footnotes_but_not_its_title():
+    body = page(
+        "Owls",
+        f'{ARTICLE}<figure><img src="data:," data-src="/owl.jpg" srcset="/o-2.jpg 2x">'
+        "<figcaption>A barn owl</figcaption></figure>"
+        '<p>They found ninety nests in all, most in barns.<a href="#n1">1</a></p>'
+        '<footer><ol><li id="n1">Two were empty.</li></ol></footer>',
+    ).body
+    assert 'src="https://example.org/owl.jpg"' in body.html
+    assert 'srcset="https://example.org/o-2.jpg 2x"' in body.html
+    assert 'href="#in-article-n1"' in body.html
+    assert '<li id="in-article-n1">Two were empty.</li>' in body.html
+    assert body.text.startswith(PARAGRAPHS[0])
+
+
+def test_a_hidden_copy_of_the_article_is_left_out():
+    copy = f'<p style="display:none">{" ".join(PARAGRAPHS)}</p>'
+    assert page("Owls", ARTICLE + copy).body.text == "\n\n".join(PARAGRAPHS)

@@ -22,7 +22,7 @@ _ID_PREFIX = "in-article-"
 _MAX_SIZES = 6
 
 _ATTRIBUTE = re.compile(r' ([a-z-]+)="([^"]*)"')
-_PICTURE = re.compile(rf"(?:<source({ATTRIBUTES})>\s*+)?<img({ATTRIBUTES})>")
+_PICTURE = re.compile(rf"<(?:source({ATTRIBUTES})>\s*+<)?img({ATTRIBUTES})>")
 _PICTURE_SOURCE = re.compile(rf'<source(?![^>]* src="){ATTRIBUTES}>')
 # An address ends at white space, so it may hold commas (HTML, "Parsing a srcset attribute").
 _SIZE = re.compile(r"[\s,]*+(\S++)(?:(?<=,)|\s++(\d{1,5}(?:\.\d{1,3})?)([wx])|\s*+(?=,|$)|)")

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from lxml import etree
 from lxml.etree import _Element as Element
 
-from shared.core.records import Body
+from shared.core.records import MAX_TEXT_LENGTH, Body
 from shared.feeds.content import as_html, read_body
 from shared.feeds.decoding import charset_of, decode
 from shared.net.fetching import Download
@@ -87,6 +87,8 @@ def read_page(download: Download) -> Page:
 
 def _cut_down(tree: Element, article: str, title: str) -> str | None:
     """The markup that holds the article's letters, less the title's. None if the blocks differ."""
+    if len(article) > MAX_TEXT_LENGTH:  # every block is looked for in it
+        return None
     etree.strip_elements(tree, *_NEVER_TEXT, with_tail=False)
     passages = {block: _letters(_own_text(block)) for block in tree.iter() if _is_block(block)}
     kept = {block: text for block, text in passages.items() if text and text in article}

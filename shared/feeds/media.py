@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import chain
 from mimetypes import MimeTypes
 from typing import NamedTuple
@@ -79,7 +80,12 @@ def with_pictures(body: Body, pictures: Iterable[Sequence[Attachment]]) -> Body:
 
 def is_shown(url: str, body: Body) -> bool:
     """Whether the body has this file or, as WordPress names them, another size of it."""
-    return _SIZE.sub("", html.escape(url, quote=False)) in _SIZE.sub("", body.html)
+    return _SIZE.sub("", html.escape(url, quote=False)) in _without_sizes(body.html)
+
+
+@lru_cache(1)  # one body is asked about many files
+def _without_sizes(markup: str) -> str:
+    return _SIZE.sub("", markup)
 
 
 def pictures_in(body: Body) -> Iterable[Attachment]:

@@ -13,7 +13,7 @@ from shared.text.languages import detect_language
 from shared.text.terms import content_terms
 from shared.text.words import words
 
-# Shares of a title's or a teaser's terms that a text must have; see docs/methods/full-text.md.
+# Shares of a title's or a teaser's terms that a text must have; see docs/methods/feed-reading.md.
 _TITLE_SHARE, _TEASER_SHARE = 0.5, 0.5
 # Of a title's terms, when the page is headed by that title.
 _HEADED_TITLE_SHARE = 0.25

@@ -24,7 +24,9 @@ BODY = (
 def assert_inert(tree, where):
     assert not tree.xpath("//blink | //iframe | //style | //script[not(@src)]"), where
     assert not tree.xpath("//@*[starts-with(name(), 'on')] | //@style"), where
-    for address in tree.xpath("//@href | //@src | //@action | //@formaction"):
+    for address in tree.xpath(
+        "//@href | //@src | //@srcset | //@poster | //@action | //@formaction"
+    ):
         assert urlsplit(address.strip()).scheme in ("", "http", "https", "mailto"), where
 
 
@@ -87,6 +89,8 @@ def test_markup_stays_text_on_every_page(join, store, clock, tick):
 
 _PIECES = ["<img ", "<h1>", "</h1>", "<pre>", "<table>", "<a ", "alt=", "href=", "src=", '"', "'"]
 _PIECES += [">", "<", " onerror=x ", "http://a.example/", "&quot;", "text", "\n"]
+_PIECES += ["<video ", "<source ", "<iframe src=//a.example/", "<embedded ", "javascript:x", "<p "]
+_PIECES += [" srcset=", " data-src=", " poster=", " id=x ", '<a href="#x">', " 2x,", " dir="]
 
 
 @given(st.lists(st.sampled_from(_PIECES), max_size=25).map("".join))

@@ -25,10 +25,10 @@ _PRIOR_ACTIONS = 6
 _SMALL_COMMUNITY = 60
 # Today's and yesterday's articles are news. Staleness rises steeply around this age, then stays.
 _STALE_AFTER = 54 * HOUR
-# In standard deviations.
-_MAX_TASTE = 4
+# In standard deviations. The bound keeps any match from being good enough to lead with old news.
+_MAX_STANDARD_SCORE = 4
 # Added to the scores' spread, so that differences too small to mean anything stay small.
-_MIN_TASTE_SPREAD = 0.005
+_MIN_TASTE_SPREAD, _MIN_PREDICTED_SPREAD = 0.005, 0.02
 
 
 def signals(trends: Trends, reader_profile: ReaderProfile, eligible: Flags, now: int) -> Signals:
@@ -47,10 +47,7 @@ def signals(trends: Trends, reader_profile: ReaderProfile, eligible: Flags, now:
 
 def taste_signals(trends: Trends, scores: Floats, usual: Floats) -> Signals:
     """The taste's scores, standardised by the usual ones. NaN marks an article without one."""
-    centre, spread = (usual.mean(), usual.std()) if len(usual) else (0, 0)
-    standard = np.nan_to_num((scores - centre) / (spread + _MIN_TASTE_SPREAD))
-    # Bounded, so that no match is good enough to put old news above new.
-    taste = _MAX_TASTE * np.tanh(standard / _MAX_TASTE)
+    taste = _standardised(scores, usual, _MIN_TASTE_SPREAD)
     return {"taste": taste, "taste on a small site": _smallness(trends) * taste}
 
 
@@ -69,7 +66,7 @@ def _time_signals(trends: Trends, reader_profile: ReaderProfile, now: int) -> _R
         "since last visit": (listed_at > left_at).astype(np.float64),
         "unopened since last visit": (trends.last_opened < left_at).astype(np.float64),
         "passed over": trends.candidates.among(state.passed_over(now)).astype(np.float64),
-        "stale on a small site": _smallness(trends) * np.tanh((age / _STALE_AFTER) ** 6),
+        "stale on a small site": _smallness(trends) * np.tanh((age / _STALE_AFTER) ** 12),
         "absence": math.log1p(min(max(now - left_at, 0), 100 * DAY) / HOUR) / 3 - 1,
         "experience": math.log1p(state.opens) / 2 - 1,
         "reads at once": (state.fresh_opens + 0.5) / (state.opens + 2) * 2,
@@ -87,14 +84,16 @@ def _community_signals(trends: Trends, eligible: Flags, now: int) -> _Raw:
             values[f"{name} bustle"] = math.log1p(total) / 3
     totals = [np.log1p(np.maximum(total, 0)) for total in trends.totals]
     predicted = trends.candidates.predicted / 50 - 1
+    standing = _standardised(predicted, predicted[eligible], _MIN_PREDICTED_SPREAD)
     return values | {
         "opens": totals[Mark.OPENED] / 2,
         "likes": totals[Mark.LIKED],
+        "likes on a small site": _smallness(trends) * totals[Mark.LIKED],
         "dislikes": totals[Mark.DISLIKED],
         "bookmarks": totals[Mark.BOOKMARKED],
         "shares": totals[Mark.SHARED],
         "predicted": predicted,
-        "predicted on a small site": _smallness(trends) * predicted,
+        "predicted on a small site": _smallness(trends) * standing,
         "breaking": trends.candidates.breaking.astype(np.float64),
     }
 
@@ -121,16 +120,25 @@ def _neighbour_signals(
 def _content_signals(trends: Trends, reader_profile: ReaderProfile) -> _Raw:
     candidates, state = trends.candidates, reader_profile.state
     chosen = reader_profile.choices.topics
+    off_topic = (~candidates.on_topic(chosen)).astype(np.float64) if chosen else 0.0
     cosines = candidates.cosines(reader_profile.terms)
     known_stories = dict.fromkeys(candidates.stories_of(state.marked()), 1)
     return {
         "terms": 2 * np.sign(cosines) * np.sqrt(np.abs(cosines)),
         "story read": candidates.stories.look_up(known_stories),
         "concepts": 2 * np.sqrt(np.maximum(candidates.cosines(reader_profile.concept_terms), 0)),
-        "off topic": (~candidates.on_topic(chosen)).astype(np.float64) if chosen else 0.0,
+        "off topic": off_topic,
+        "off topic on a small site": _smallness(trends) * off_topic,
         "source": candidates.sources.look_up(_shares(state.sources)),
         "category": candidates.categories.look_up(_shares(state.categories)),
     }
+
+
+def _standardised(scores: Floats, usual: Floats, min_spread: float) -> Floats:
+    centre, spread = (usual.mean(), usual.std()) if len(usual) else (0, 0)
+    standard = np.nan_to_num((scores - centre) / (spread + min_spread))
+    bounded: Floats = _MAX_STANDARD_SCORE * np.tanh(standard / _MAX_STANDARD_SCORE)
+    return bounded
 
 
 def _smallness(trends: Trends) -> float:

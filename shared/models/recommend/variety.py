@@ -8,12 +8,12 @@ from shared.models.features.features import Features
 from shared.models.kernel import pairwise_similarities
 from shared.models.sparse import Floats, Indexes
 
-# Articles are on one subject from about this similarity, and tell the same news from twice it.
-_SAME_SUBJECT = 0.25
+# Articles are on one subject from about the first similarity, and repetitive from the second.
+_SAME_SUBJECT, _REPETITIVE = 0.25, 0.3
 # The blend score that an article loses for each unit of similarity beyond that.
-_REPETITION_COST = 8.0
+_REPETITION_COST = 24.0
 # The most that it loses in all, so that variety never promotes what the reader does not want.
-_MAX_COST = 2.5
+_MAX_COST = 4.5
 
 
 def varied(articles: Sequence[Features], scores: Floats) -> Indexes:
@@ -21,7 +21,7 @@ def varied(articles: Sequence[Features], scores: Floats) -> Indexes:
 
     This is maximal marginal relevance (Carbonell and Goldstein, 1998), with the penalties summed.
     """
-    penalties = _REPETITION_COST * np.maximum(pairwise_similarities(articles) - _SAME_SUBJECT, 0)
+    penalties = _REPETITION_COST * np.maximum(pairwise_similarities(articles) - _REPETITIVE, 0)
     scores, floors, order = scores.copy(), scores - _MAX_COST, np.empty(len(articles), np.intp)
     for rank in range(len(articles)):
         order[rank] = best = scores.argmax()

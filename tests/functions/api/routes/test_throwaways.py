@@ -68,7 +68,8 @@ def test_a_hundred_new_accounts_lift_neither_an_article_nor_the_profile(
         assert poor not in [item["id"] for item in top_ten if not item["exploring"]]
 
     clock.advance(DAY)
-    assert predictions(run) == predictions(undisturbed)
+    # The votes change the order in which articles are learned, and so the rounding.
+    assert predictions(run) == pytest.approx(predictions(undisturbed), abs=1e-9)
 
 
 def test_weight_is_earned_by_days_of_use_and_not_by_age(register, listed, store, clock):

@@ -12,7 +12,7 @@ from tests.support.samples import about
 ROUNDS = 6
 FEEDS = {"space": "sky", "baking": "kitchen", "mirror": "sky"}  # and their categories
 READERS = ("ada", "bo", "cy")
-QUERIES = ("comet", "oven OR orbit", "corrected", '"second thoughts"', "+loaf -glaze", "page")
+QUERIES = ("comet", "oven OR orbit", "corrected", '"second thoughts"', "+loaf -page", "page")
 
 _PER_ROUND = 2  # new entries in each feed
 _TEASERS = (3, 8)

@@ -23,7 +23,8 @@ _MAX_SIZES = 6
 
 _ATTRIBUTE = re.compile(r' ([a-z-]+)="([^"]*)"')
 _PICTURE = re.compile(rf"<(?:source({ATTRIBUTES})>\s*+<)?img({ATTRIBUTES})>")
-_PICTURE_SOURCE = re.compile(rf'<source(?![^>]* src="){ATTRIBUTES}>')
+# The sanitiser does not check a srcset's addresses, so no <source> may keep one.
+_PICTURE_SOURCE = re.compile(rf'<source(?=[^>]* srcset="){ATTRIBUTES}>')
 # An address ends at white space, so it may hold commas (HTML, "Parsing a srcset attribute").
 _SIZE = re.compile(r"[\s,]*+(\S++)(?:(?<=,)|\s++(\d{1,5}(?:\.\d{1,3})?)([wx])|\s*+(?=,|$)|)")
 _FRAME = re.compile(r"<(?:iframe|embed)\s([^<>]*+)>", re.IGNORECASE)
@@ -63,8 +64,6 @@ def with_embeds_as_links(safe: str) -> str:
 
 def with_real_pictures(safe: str, base: str) -> str:
     """Gives each picture its real, absolute addresses, and drops tracking pixels."""
-    if "<img" not in safe:
-        return safe
     safe = _PICTURE.sub(lambda found: _picture(found[2], found[1] or "", base), safe)
     return _PICTURE_SOURCE.sub("", safe) if "<source" in safe else safe
 

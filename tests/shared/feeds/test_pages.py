@@ -4,6 +4,7 @@ from io import BytesIO
 
 import pytest
 
+from shared.feeds.content import read_body
 from shared.feeds.extraction import read_page
 from shared.feeds.page_proof import agrees
 from shared.net.fetching import Download
@@ -69,3 +70,9 @@ def test_a_page_keeps_its_pictures_and_footnotes_but_not_its_title():
 def test_a_hidden_copy_of_the_article_is_left_out():
     copy = f'<p style="display:none">{" ".join(PARAGRAPHS)}</p>'
     assert page("Owls", ARTICLE + copy).body.text == "\n\n".join(PARAGRAPHS)
+
+
+@pytest.mark.parametrize("tag", ["img", "source", 'source src="/a.mp4"'])
+def test_a_source_set_keeps_only_web_addresses(tag):
+    markup = f'<video><{tag} srcset="javascript:x 1x"></video>'
+    assert "javascript" not in read_body(markup, "https://example.org/").html

@@ -12,9 +12,9 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-import nltk  # type: ignore[import-untyped]
+import nltk
 from msgspec import msgpack
-from nltk.corpus.reader.wordnet import WordNetCorpusReader  # type: ignore[import-untyped]
+from nltk.corpus.reader.wordnet import WordNetCorpusReader
 
 from shared.models.reader.concepts import wordnet
 

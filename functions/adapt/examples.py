@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from shared.core.records import Listing, Tally, category_key
+from shared.core.records import Article, Listing, Tally, category_key
 from shared.models.popularity.interface import Outcome, TrainingExample
 from shared.models.popularity.track_record import JudgedPrediction
 from shared.models.recommend.interactions import Audience
@@ -12,7 +12,7 @@ from shared.storage.store import Store
 
 
 class DueArticle(NamedTuple):
-    id: str
+    article: Article
     example: TrainingExample
     prediction: JudgedPrediction
     before: Learned | None  # the outcome last learned for it, by any model version
@@ -42,5 +42,5 @@ def due_articles(
             example = TrainingExample(arrival.features, outcome, learned, article.id)
             shown_to = 1 if article.history else outcome.seen
             prediction = JudgedPrediction(category, arrival.predicted, votes, shown_to)
-            due.append(DueArticle(article.id, example, prediction, before))
+            due.append(DueArticle(article, example, prediction, before))
     return due

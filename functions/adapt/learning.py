@@ -5,7 +5,9 @@ from itertools import groupby
 
 from functions.adapt.examples import due_articles
 from functions.adapt.rebuild import continue_rebuild, needs_rebuild, start_rebuild
+from functions.adapt.subjects import with_latest_subjects
 from functions.adapt.versions import damaged_versions, kept_version_parts
+from shared.core.records import Article
 from shared.core.times import last_midnight, next_midnight
 from shared.models.popularity.profile_set import DamagedProfileError
 from shared.runtime.jobs import Counts, Run
@@ -53,7 +55,8 @@ def learn_batch(run: Run, until: int) -> Counts | None:
         store.heads.commit(head, run.clock(), parts=retired, notes={"serving": learning.name})
         return Counts({"profiles rebuilt": len(learning)})
     if head.damaged:
-        # What is left is history, which cannot be made again: kept versions, or the track record.
+        # What is left is history, which cannot be made again: kept versions and the track record.
+        # The glossary fills again as articles arrive.
         store.heads.commit(
             head, run.clock(), parts=head.damaged_parts | damaged_versions(run, head)
         )
@@ -89,6 +92,7 @@ def _learn_days(
     track_record = store.profiles.track_record(head)
     writes: list[Put | Delete] = []
     done: set[str] = set()
+    articles: list[Article] = []
     counts = Counts()
     for midnight, entries in days:
         ids = [article_id for article_id in distinct_ids(entries) if article_id not in done]
@@ -97,15 +101,24 @@ def _learn_days(
             ranker.learn([article.example for article in due], midnight)
         if predictions := [article.prediction for article in due if article.before is None]:
             track_record = track_record.extended(midnight, predictions)
-        for article in due:
-            learned = Learned(article.example.outcome, learning.name, head.generation + 1)
-            writes.append(store.profiles.learned_write(article.id, learned, article.before))
-            counts["articles corrected" if article.example.learned else "articles learned"] += 1
+        track_record = track_record.with_origins(
+            (item.prediction.category, origin)
+            for item in due
+            for origin in item.example.outcome.origins
+        )
+        for article, example, _, before in due:
+            articles.append(article)
+            learned = Learned(example.outcome, learning.name, head.generation + 1)
+            writes.append(store.profiles.learned_write(article.id, learned, before))
+            counts["articles corrected" if example.learned else "articles learned"] += 1
         writes += [entry.delete() for entry in entries]
         run.progress(len(ids), None)
 
     changed = {learning.part(name): saved for name, saved in ranker.changed_profiles().items()}
     versions = kept_version_parts(run, head, serving) if changed and learning == serving else {}
+    if articles:
+        glossary = with_latest_subjects(store.profiles.glossary(head), store, articles)
+        changed |= store.profiles.glossary_parts(glossary)
     store.heads.commit(
         head,
         run.clock(),

@@ -28,7 +28,11 @@ def show(category: Category = None, as_json: AsJson = False) -> None:
         return
     columns = insight.liked, insight.disliked, insight.rising, insight.falling
     if not any(columns):
-        tell("No votes have been learned yet.")
+        tell(
+            "No subject stands out yet."
+            if insight.learned_from
+            else "No votes have been learned yet."
+        )
         return
     labels = ([interest.label for interest in column] for column in columns)
     print_table(["Liked", "Disliked", "Rising", "Falling"], zip_longest(*labels))

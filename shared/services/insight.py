@@ -5,7 +5,7 @@ from pydantic import BaseModel, Field
 from shared.core.errors import NotFoundError
 from shared.core.records import category_key
 from shared.core.times import to_iso
-from shared.models.popularity.interface import Interest
+from shared.models.popularity.interface import Interest, Origin
 from shared.models.popularity.track_record import ALL_CATEGORIES
 from shared.services.lists import Lists
 from shared.services.predictions import Predictor
@@ -33,24 +33,30 @@ class WeekOut(BaseModel):
 class Insight(BaseModel):
     category: str | None
     borrowed: bool = Field(description="Whether the category goes by the whole community's terms.")
+    learned_from: list[Origin] = Field(
+        description="Readers' votes here, imported votes, or publishers' counts of views and likes."
+    )
     liked: list[InterestOut]
     disliked: list[InterestOut]
     rising: list[InterestOut]
     falling: list[InterestOut]
-    links: list[Link] = Field(description="The term network. One of each pair, at least, is liked.")
+    links: list[Link] = Field(description="Subjects that share headlines. The first is liked.")
     weeks: list[WeekOut] = Field(description="One ending on each day, the latest last.")
 
 
 def insight_into(store: Store, lists: Lists, predictor: Predictor, category: str | None) -> Insight:
-    """The learned terms and weekly accuracy of a category, or of the whole community if None."""
+    """The learned subjects and weekly accuracy of a category, or of the whole community if None."""
     key = category and category_key(category)
     if key and not (category := lists.current().categories.get(key)):
         raise NotFoundError("No article has this category.")
     interests = predictor.interests(key)
-    weeks = store.profiles.track_record().weeks.get(key or ALL_CATEGORIES, ())
+    record = store.profiles.track_record()
+    weeks = record.weeks.get(key or ALL_CATEGORIES, ())
+    borrowed = bool(key and interests.liked) and interests == predictor.interests(None)
     return Insight(
         category=category,
-        borrowed=bool(key and interests.liked) and interests == predictor.interests(None),
+        borrowed=borrowed,
+        learned_from=list(record.origins.get(key if key and not borrowed else ALL_CATEGORIES, ())),
         liked=_as_json(interests.liked),
         disliked=_as_json(interests.disliked),
         rising=_as_json(interests.rising),
@@ -63,7 +69,7 @@ def insight_into(store: Store, lists: Lists, predictor: Predictor, category: str
                 ended=to_iso(week.ended),
                 articles=week.articles,
                 spearman=round(week.spearman, 3),
-                votes_by_fifth=[round(votes, 2) for votes in week.votes_by_fifth],
+                votes_by_fifth=[round(votes, 2) or 0.0 for votes in week.votes_by_fifth],
             )
             for week in weeks
         ],

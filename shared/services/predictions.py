@@ -3,7 +3,7 @@
 The models are imported lazily, so that idle jobs and non-personal lists do not load numpy.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, TypeVar
 
@@ -13,6 +13,7 @@ from shared.models.popularity.interface import Draft, Interests, Ranker, Reason,
 from shared.models.popularity.profile_set import DamagedProfileError
 from shared.storage.jobs.heads import Head
 from shared.storage.snapshots.boards import CONTEXT, JOB, UNLEARNED
+from shared.storage.snapshots.profiles import JOB as ADAPT_JOB
 from shared.storage.snapshots.profiles import ModelVersion
 from shared.storage.store import Store
 
@@ -94,27 +95,45 @@ class Predictor:
         self._context = lru_cache(maxsize=1)(partial(_load_context, store))
         self._unlearned = lru_cache(maxsize=1)(store.boards.unlearned)
 
-    def predict(self, draft: Draft) -> tuple[float, list[Reason]]:
-        head = self._store.heads.read(JOB)
-        features, ranker = self._context(head.blobs.get(CONTEXT)).peek(draft), self._ranker(head)
-        return ranker.predict([features])[0], self._listed(ranker.explain(features, draft))
+    def predict(self, draft: Draft, reader: str | None = None) -> tuple[float, list[Reason]]:
+        scored, adapted = map(self._store.heads.read, (JOB, ADAPT_JOB))
+        features = self._context(scored.blobs.get(CONTEXT)).peek(draft)
+        ranker = self._ranker(scored, adapted)
+        effects = ranker.explain(features, draft)
+        return ranker.predict([features])[0], self._readable(effects, draft, adapted, reader)
 
-    def reasons(self, article: Article, body: Body) -> list[Reason]:
+    def reasons(self, article: Article, body: Body, reader: str | None = None) -> list[Reason]:
         if not (arrival := self._store.articles.arrivals([article.id]).get(article.id)):
             return []
-        ranker = self._ranker(self._store.heads.read(JOB))
-        return self._listed(ranker.explain(arrival.features, draft_of(article, body)))
+        scored, adapted = map(self._store.heads.read, (JOB, ADAPT_JOB))
+        draft = draft_of(article, body)
+        effects = self._ranker(scored, adapted).explain(arrival.features, draft)
+        return self._readable(effects, draft, adapted, reader)
 
     def interests(self, category: str | None) -> Interests:
-        return _interests(self._profiles(), category)
+        from shared.models.popularity.wording import readable_interests
 
-    def _ranker(self, head: Head) -> ServingRanker:
-        return serving_ranker(self._profiles(), self._unlearned(head.blobs.get(UNLEARNED)))
+        adapted = self._store.heads.read(ADAPT_JOB)
+        interests = _interests(self._profiles(adapted), category)
+        return readable_interests(interests, self._store.profiles.glossary(adapted))
 
-    def _listed(self, reasons: list[Reason]) -> list[Reason]:
-        """Without those that name an article which has since been hidden or deleted."""
-        named = [reason.article for reason in reasons if reason.article]
-        listed = self._store.articles.listings(named) if named else {}
-        return [
-            reason for reason in reasons if reason.kind != "article" or reason.article in listed
-        ]
+    def _ranker(self, scored: Head, adapted: Head) -> ServingRanker:
+        return serving_ranker(self._profiles(adapted), self._unlearned(scored.blobs.get(UNLEARNED)))
+
+    def _readable(
+        self, effects: list[Reason], draft: Draft, adapted: Head, reader: str | None
+    ) -> list[Reason]:
+        from shared.models.popularity.wording import readable_reasons
+
+        nameable = self._own_votes_among(effects, reader) if reader else ()
+        return readable_reasons(effects, draft, self._store.profiles.glossary(adapted), nameable)
+
+    def _own_votes_among(self, effects: list[Reason], reader: str) -> Collection[str]:
+        """The articles that a reason may name: still listed, and voted that way by this reader.
+
+        Naming any other would tell them how someone else voted.
+        """
+        effect_of = {reason.article: reason.effect for reason in effects if reason.article}
+        votes = self._store.votes.of_reader(reader, effect_of) if effect_of else {}
+        own = [article for article, vote in votes.items() if vote * effect_of[article] > 0]
+        return self._store.articles.listings(own) if own else ()

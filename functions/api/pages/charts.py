@@ -12,7 +12,7 @@ PLOT_WIDTH, PLOT_HEIGHT = 300, 130
 
 
 class Bar(NamedTuple):
-    votes: float
+    votes: int  # per 100 articles: on a small site, a mean would round to nothing
     top: float
     height: float
 
@@ -21,7 +21,10 @@ def votes_by_fifth(week: WeekOut) -> tuple[list[Bar], float]:
     """The bars, and the y coordinate of zero votes."""
     means = week.votes_by_fifth
     y = Axis(sorted([0, *means]), PLOT_HEIGHT, 0)
-    bars = [Bar(mean, y.at(max(mean, 0)), round(abs(y.at(mean) - y.at(0)), 1)) for mean in means]
+    bars = [
+        Bar(round(100 * mean), y.at(max(mean, 0)), round(abs(y.at(mean) - y.at(0)), 1))
+        for mean in means
+    ]
     return bars, y.at(0)
 
 

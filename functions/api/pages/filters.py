@@ -1,12 +1,10 @@
 """Template filters that format times, numbers and terms."""
 
-from collections.abc import Iterable
 from datetime import datetime, timedelta
 from urllib.parse import unquote
 
 from functions.api.pages.article_html import over_https
 from shared.core.times import DAY, HOUR, MINUTE, to_datetime
-from shared.services.insight import InterestOut
 from shared.text.words import words
 
 # The usual estimate for adults reading English prose. A Chinese character counts as a word.
@@ -45,16 +43,6 @@ def capitalised(name: str) -> str:
     return name[:1].upper() + name[1:] if name.islower() else name
 
 
-def without_repeats(interests: Iterable[InterestOut]) -> list[InterestOut]:
-    """Drops terms that repeat a word of a stronger term, as "comet tail" would after "comet"."""
-    kept, seen = [], set[str]()
-    for interest in interests:
-        if seen.isdisjoint(label_words := words(interest.label)):
-            kept.append(interest)
-            seen.update(label_words)
-    return kept
-
-
 def reading_minutes(text: str) -> int:
     return round(len(words(text)) / _WORDS_PER_MINUTE)
 
@@ -81,5 +69,4 @@ FILTERS = (
     reading_minutes,
     relative,
     signed,
-    without_repeats,
 )

@@ -6,7 +6,6 @@ from functions.api.http import Access, Call, Response
 from functions.api.pages import charts
 from functions.api.pages.errors import on_error_show, page_routes
 from functions.api.pages.lists import sections
-from functions.api.pages.network import term_network
 from functions.api.pages.rendering import render
 from functions.api.routes import insight as api
 
@@ -23,14 +22,8 @@ class DraftForm(BaseModel):
 @routes.add("GET", "/insight", Access.VISITOR)
 def insight(call: Call, query: api.InsightQuery) -> Response:
     found = api.get_insight(call, query)
-    return render(
-        call,
-        "insight.html",
-        insight=found,
-        charts=charts,
-        term_network=term_network,
-        **sections(call, query.category),
-    )
+    tabs = sections(call, query.category)
+    return render(call, "insight.html", insight=found, charts=charts, **tabs)
 
 
 @routes.add("GET", "/draft", Access.VISITOR)

@@ -67,7 +67,8 @@ def get_article(call: Call, id: str) -> ArticleDetail:
     listing = call.view.mutes.without_muted_coverage(find_article(call, id))
     body = call.site.store.articles.bodies([id]).get(id, Body())
     my_vote = _own_votes(call, [listing]).get(id, 0)
-    reasons = list(map(ReasonOut.of, call.site.predictor.reasons(listing.article, body)))
+    reader = call.reader.id if call.reader else None
+    reasons = list(map(ReasonOut.of, call.site.predictor.reasons(listing.article, body, reader)))
     files = list(map(EnclosureOut.of, listing.article.enclosures + body.enclosures))
     feeds = call.site.lists.known_feeds()
     return ArticleDetail.of(

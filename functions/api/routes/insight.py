@@ -43,7 +43,7 @@ def predict(call: Call, body: DraftIn) -> Prediction:
     url = str(body.url) if body.url else None
     category = body.category or DEFAULT_CATEGORY
     draft = Draft(body.title, category, call.now, body.text or "", url, url and host_name(url))
-    predicted, reasons = call.site.predictor.predict(draft)
+    predicted, reasons = call.site.predictor.predict(draft, call.reader.id if call.reader else None)
     return Prediction(predicted=round(predicted, 4), reasons=list(map(ReasonOut.of, reasons)))
 
 

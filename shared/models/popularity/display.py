@@ -1,5 +1,6 @@
 """Picks a model's strongest terms for display, and turns their stems back into words."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from shared.core.batches import grouped
@@ -7,10 +8,12 @@ from shared.models.features.analysis import language_of, opening
 from shared.models.popularity.interface import Draft, Interest, Reason
 from shared.text.terms import readable_words
 
-MAX_REASONS = 8
-MAX_INTERESTS = 20
-# In percentile points. A smaller effect would be displayed as 0.0.
-_SMALLEST_EFFECT = 0.05
+SIMILAR_ARTICLES = "how similar articles did"
+
+# More than are shown, as many words turn out to be no subject.
+_MAX_INTERESTS = 100
+# In percentile points.
+_SMALLEST_EFFECT = 0.01
 
 
 def spellings_in(draft: Draft) -> dict[str, str]:
@@ -27,12 +30,20 @@ def spellings_of(titles: Iterable[tuple[str, str]]) -> dict[str, str]:
     return spellings
 
 
+def summed(parts: Iterable[Reason]) -> list[Reason]:
+    """Adds up the parts of each cause, and puts the largest first."""
+    effects: dict[Reason, float] = defaultdict(float)
+    for part in parts:
+        effects[part._replace(effect=0)] += float(part.effect)
+    return largest_reasons(cause._replace(effect=effect) for cause, effect in effects.items())
+
+
 def largest_reasons(reasons: Iterable[Reason]) -> list[Reason]:
     visible = [reason for reason in reasons if abs(reason.effect) >= _SMALLEST_EFFECT]
-    return sorted(visible, key=lambda reason: -abs(reason.effect))[:MAX_REASONS]
+    return sorted(visible, key=lambda reason: -abs(reason.effect))
 
 
 def strongest(weights: Mapping[str, float], sign: int) -> list[Interest]:
     """The labels with the largest weights of this sign, 1 or -1."""
     found = [Interest(label, weight) for label, weight in weights.items() if weight * sign > 0]
-    return sorted(found, key=lambda interest: -abs(interest.weight))[:MAX_INTERESTS]
+    return sorted(found, key=lambda interest: -abs(interest.weight))[:_MAX_INTERESTS]

@@ -1,9 +1,13 @@
 """The Ranker protocol, and its input and output types."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal, NamedTuple, Protocol
+from itertools import compress
+from typing import Literal, NamedTuple, Protocol, get_args
 
 from shared.core.records import History, Tally
+
+# Where a label comes from: readers here, an imported history, or a publisher's popularity counts.
+Origin = Literal["votes", "imported", "publishers"]
 
 
 class Draft(NamedTuple):
@@ -24,6 +28,11 @@ class Outcome(NamedTuple):
     history: History | None = None
     seen: int | None = None  # how many readers saw it; None where no client reports that
     outside: float | None = None  # rank in its feed by the publisher's popularity counts, 0 to 1
+
+    @property
+    def origins(self) -> list[Origin]:
+        has = self.tally != Tally(), self.history is not None, self.outside is not None
+        return list(compress(get_args(Origin), has))
 
 
 class TrainingExample(NamedTuple):
@@ -65,7 +74,7 @@ class Ranker(Protocol):
         """Each article's expected percentile among all categories' articles. Changes nothing."""
 
     def explain(self, features: bytes, draft: Draft) -> list[Reason]:
-        """The largest few effects on one prediction. The draft gives the terms their spelling."""
+        """The effects on one prediction, largest first. The draft gives terms their spelling."""
 
     def interests(self, category: str | None) -> Interests:
         """What one category's profile has learned, or the shared one if None. Read-only."""

@@ -4,9 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from statistics import fmean
 
+from msgspec.structs import replace
+
 from shared.core.batches import grouped
 from shared.core.records import Record
 from shared.core.times import DAY
+from shared.models.popularity.interface import Origin
 
 WEEK = 7 * DAY
 ALL_CATEGORIES = ""  # no category's key is empty
@@ -42,6 +45,7 @@ class Week(Record, frozen=True):
 class TrackRecord(Record, frozen=True):
     last_week: Mapping[int, Sequence[JudgedPrediction]] = {}  # keyed by the midnight of evaluation
     weeks: Mapping[str, Sequence[Week]] = {}  # by category; a rolling week for each day
+    origins: Mapping[str, Sequence[Origin]] = {}  # by category, of all the labels ever learned
 
     def extended(self, midnight: int, predictions: Iterable[JudgedPrediction]) -> "TrackRecord":
         days = {**self.last_week, midnight: [*self.last_week.get(midnight, ()), *predictions]}
@@ -59,7 +63,14 @@ class TrackRecord(Record, frozen=True):
                 kept.append(week)
             if kept:
                 weeks[category] = kept
-        return TrackRecord(days, weeks)
+        return replace(self, last_week=days, weeks=weeks)
+
+    def with_origins(self, learned: Iterable[tuple[str, Origin]]) -> "TrackRecord":
+        """Takes each new label's category and origin."""
+        pairs = {(category, origin) for category, found in self.origins.items() for origin in found}
+        for category, origin in learned:
+            pairs |= {(category, origin), (ALL_CATEGORIES, origin)}
+        return replace(self, origins=grouped(sorted(pairs)))
 
     def skill(self) -> float:
         """How well the last week's predictions ordered the votes: 0 by chance, and 1 at best."""

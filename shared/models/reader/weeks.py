@@ -10,6 +10,8 @@ from shared.models.reader.events import Mark
 from shared.models.reader.state import ReaderState
 
 WEEK = 7 * DAY
+# However long an article was read for, these say that its subject is no interest.
+_REJECTED = frozenset({Mark.DISLIKED, Mark.HIDDEN})
 
 # Loads the title and text of each article id, leaving out articles that no longer exist.
 Texts = Callable[[Sequence[str]], Mapping[str, tuple[str, str]]]
@@ -43,6 +45,7 @@ def _is_worth_trying_early(state: ReaderState, now: int) -> bool:
 
 
 def _learned(state: ReaderState, week: Sequence[str], texts: Texts) -> ConceptProfile:
+    week = [article for article in week if _REJECTED.isdisjoint(state.readings[article].marks)]
     found = texts(week)
     readings = ((state.readings[article], found[article]) for article in week if article in found)
     visits = [

@@ -4,24 +4,31 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from shared.core.times import DAY
+from shared.models.features.features import BYTE_MAX
 from shared.models.reader.events import Mark
 from shared.models.recommend.blend import PRIOR
 from shared.models.recommend.methods import Method, ReasonKind
 from shared.models.recommend.ranking import Ranking
 from shared.models.recommend.taste import Favourite
+from shared.models.subjects.glossary import Glossary, Subject, without_overlaps
 from shared.text.languages import detect_language
-from shared.text.terms import readable_words
+from shared.text.terms import content_terms
 
 # Other readers are mentioned only if this many opened the article and this many did not.
 # With fewer of either, the reader could work out who opened it.
 _MIN_READERS = 5
 _MAX_REASONS = 3
-_MAX_WORDS = 3
+_MAX_SUBJECTS = 2
+_FAVOURITES_TRIED = 5
 _QUOTED_LENGTH = 100
 # A signal that adds less than this to the untrained blend's score is not given as a reason.
 _MIN_EFFECT = 0.2
-# The similarities from which a reader would see that two articles share a subject, or a field.
-_ALIKE, _A_LITTLE_ALIKE = 0.19, 0.13
+# The similarity from which a reader would see that two articles are alike, and that from which
+# they would if told the subject that the two share.
+_ALIKE, _A_LITTLE_ALIKE = 0.22, 0.13
+_FAINTLY_ALIKE, _SEVERAL = 0.1, 3
+# A subject whose words all have a lower idf is in too many articles to explain the choice of one.
+_MIN_IDF = 0.3 * BYTE_MAX
 
 _KINDS = {
     Method.ATTENTION: {"breaking", "neighbours"},
@@ -44,13 +51,15 @@ class Reason(NamedTuple):
     article: str | None = None  # the id of the article that the label names
 
 
-def reasons(ranking: Ranking, ids: Sequence[str], method: Method) -> list[list[Reason]]:
+def reasons(
+    ranking: Ranking, ids: Sequence[str], method: Method, glossary: Glossary
+) -> list[list[Reason]]:
     """One to three reasons for each of these candidates, the strongest first."""
-    nearest = ranking.taste.nearest(ids) if method is Method.BLEND else {}
+    nearest = ranking.taste.nearest(ids, _FAVOURITES_TRIED) if method is Method.BLEND else {}
     explained = []
     for article in ids:
-        pick = _Pick(ranking, ranking.candidates.place_of[article])
-        own = pick.by_taste(*nearest[article]) if article in nearest else ()
+        pick = _Pick(ranking, ranking.candidates.place_of[article], glossary)
+        own = pick.by_taste(nearest[article]) if article in nearest else ()
         words = pick.by_terms() if method is Method.TWO_STAGE else ()
         effects = [*own, *words, *pick.by_choices(), *pick.by_others()]
         # A category or a source is a reason of last resort, or it would be on every entry.
@@ -71,6 +80,11 @@ def _strongest(effects: list[tuple[float, Reason]], method: Method) -> list[Reas
     ][:_MAX_REASONS]
 
 
+def _naming(like: str, favourite: Favourite) -> Reason:
+    label = f"{like} {_quoted(favourite.text)}, which you {_VERBS[favourite.mark]}"
+    return Reason("terms", label, favourite.article)
+
+
 def _quoted(text: str) -> str:
     text = " ".join(text.split())
     if len(text) > _QUOTED_LENGTH:
@@ -81,29 +95,42 @@ def _quoted(text: str) -> str:
 class _Pick:
     """One candidate's possible reasons, each with what it adds to the untrained blend's score."""
 
-    def __init__(self, ranking: Ranking, place: int) -> None:
+    def __init__(self, ranking: Ranking, place: int, glossary: Glossary) -> None:
         self._ranking, self._place = ranking, place
         self._candidates, self._reader_profile = ranking.candidates, ranking.reader_profile
         self.article = ranking.candidates.listings[place].article
+        text = f"{self.article.title}\n{self.article.summary}"
+        self._language = detect_language(text)
+        self._subjects = glossary.subjects_in(text, self._language)
 
-    def by_taste(self, similarity: float, favourite: Favourite) -> _Effects:
-        if similarity >= _A_LITTLE_ALIKE:
-            like = "Like" if similarity >= _ALIKE else "A little like"
-            label = f"{like} {_quoted(favourite.text)}, which you {_VERBS[favourite.mark]}"
-            yield (
-                self._effect("taste", "taste on a small site"),
-                Reason("terms", label, favourite.article),
-            )
+    def by_taste(self, nearest: Sequence[tuple[float, Favourite]]) -> _Effects:
+        """Names the nearest favourite whose likeness the reader would see."""
+        effect = self._effect("taste", "taste on a small site")
+        for similarity, favourite in nearest:
+            subject = self._shared_with(favourite) if favourite.article else favourite.text
+            if similarity >= (_A_LITTLE_ALIKE if subject else _ALIKE):
+                like = f"On {subject}, like" if subject and favourite.article else "Like"
+                yield effect, _naming(like, favourite)
+                return
+        # Where it is near to many, naming one of them would seem arbitrary.
+        if sum(similarity >= _FAINTLY_ALIKE for similarity, _ in nearest) >= _SEVERAL:
+            yield effect, Reason("terms", "Close to several things that you liked")
+        elif nearest[0][0] >= _A_LITTLE_ALIKE:
+            yield effect, _naming("A little like", nearest[0][1])
 
     def by_terms(self) -> _Effects:
-        if terms := self._candidates.matching_terms(self._place, self._reader_profile.terms):
-            label = f"Like what you have read or chosen: {self._words(terms)}"
+        terms = self._candidates.matching_terms(self._place, self._reader_profile.terms)
+        if terms:
+            label = ": ".join(
+                filter(None, ["Like what you have read or chosen", self._having(terms)])
+            )
             yield max(self._effect("terms"), _MIN_EFFECT), Reason("terms", label)
 
     def by_choices(self) -> _Effects:
         reader_profile = self._reader_profile
-        if terms := self._candidates.matching_terms(self._place, reader_profile.concept_terms):
-            label = f"Among your interests: {self._words(terms)}"
+        terms = self._candidates.matching_terms(self._place, reader_profile.concept_terms)
+        if subjects := self._having(terms):
+            label = f"Among your interests: {subjects}"
             yield self._effect("concepts"), Reason("concepts", label)
         if reader_profile.choices.topics and not self._effect("off topic"):
             yield _MIN_EFFECT, Reason("topic", "In a topic that you chose")
@@ -134,7 +161,33 @@ class _Pick:
         signals = self._ranking.signals
         return sum(PRIOR[name] * float(signals[name][self._place]) for name in names)
 
-    def _words(self, terms: list[str]) -> str:
-        text = f"{self.article.title}. {self.article.summary}"
-        spelling = readable_words(text, detect_language(text))
-        return ", ".join(spelling.get(term, term) for term in terms[:_MAX_WORDS])
+    def _shared_with(self, favourite: Favourite) -> str:
+        """The subject that best says what this article has in common with the favourite, if any."""
+        features = favourite.features
+        idfs = dict(zip(features.terms, features.rarities, strict=True))
+        leading = {features.terms[at] for at in features.leading}
+        telling = {term for term in leading if idfs[term] >= _MIN_IDF}
+        titles = (
+            features.terms[: features.title_terms],
+            content_terms(self.article.title, self._language),
+        )
+
+        def headlines(subject: Subject) -> int:
+            return sum(subject.terms[-1] in title for title in titles)
+
+        # Both are about a common noun only if both headlines have it. For a name, one will do.
+        shared = [
+            subject
+            for subject in self._subjects
+            if all(term in idfs for term in subject.terms)
+            and telling.intersection(subject.terms)
+            and headlines(subject) >= (2 if subject.is_common_noun else 1)
+        ]
+        shared.sort(
+            key=lambda subject: (headlines(subject), sum(idfs[term] for term in subject.terms))
+        )
+        return shared[-1].label if shared else ""
+
+    def _having(self, terms: Sequence[str]) -> str:
+        found = (subject for term in terms for subject in self._subjects if term in subject.terms)
+        return " and ".join(subject.label for subject in without_overlaps(found)[:_MAX_SUBJECTS])

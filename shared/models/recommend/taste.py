@@ -89,6 +89,7 @@ class Favourite(NamedTuple):
     """An example that the reader liked: an article with what they did to it, or a typed text."""
 
     text: str  # the article's title, or what was typed
+    features: Features
     article: str | None = None
     mark: Mark | None = None
 
@@ -109,10 +110,12 @@ class Taste:
         for article, mark in examples.acted:
             if article in found and not _is_dismissed(found[article], mark, examples):
                 if _LABELS[mark][0] > 0:
-                    self._favourites[len(rows)] = Favourite(found[article].title, article, mark)
+                    self._favourites[len(rows)] = Favourite(
+                        found[article].title, found[article], article, mark
+                    )
                 rows.append((found[article], *_LABELS[mark]))
         for text in examples.typed:
-            self._favourites[len(rows)] = Favourite(text)
+            self._favourites[len(rows)] = Favourite(text, _typed_features(text))
             rows.append((_typed_features(text), _TYPED_TARGET, kernel.VOTE_WEIGHT))
 
         features, targets, weights = zip(*rows, strict=True) if rows else ((), (), ())
@@ -127,15 +130,15 @@ class Taste:
             self._scores |= zip(new, self._model.predict(list(new.values())).tolist(), strict=True)
         return np.array([self._scores.get(id_, 0.0) for id_ in ids])
 
-    def nearest(self, ids: Sequence[str]) -> dict[str, tuple[float, Favourite]]:
-        """For each article, the favourite most like it, and their similarity."""
+    def nearest(self, ids: Sequence[str], limit: int) -> dict[str, list[tuple[float, Favourite]]]:
+        """For each article, the favourites most like it with their similarities, nearest first."""
         if not self._favourites:
             return {}
         found, favourites = self._analyses(ids), list(self._favourites.values())
         similarities = self._model.similarities(list(found.values()))[:, list(self._favourites)]
         similarities *= [1 if favourite.article else _TYPED_TARGET for favourite in favourites]
         return {
-            article: (float(row.max()), favourites[row.argmax()])
+            article: [(float(row[at]), favourites[at]) for at in (-row).argsort()[:limit]]
             for article, row in zip(found, similarities, strict=True)
         }
 

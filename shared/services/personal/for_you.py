@@ -77,6 +77,7 @@ def for_you(
 
     # On AWS each read is a round trip, so fetch the shared data in parallel with the reader's.
     board = _pool.submit(lists.paged, position.board) if position else _pool.submit(lists.current)
+    glossary = _pool.submit(store.profiles.glossary)
     counting, reviewing = (_pool.submit(store.heads.read, job) for job in (COUNTING, REVIEWING))
     viewing = _pool.submit(store.marks.view, account)
     keys = store.event_logs.key(reader), store.choices.key(reader)
@@ -128,7 +129,9 @@ def for_you(
     # Page one omits articles just voted on, so look up the reader's vote only if there is a tally.
     maybe_voted = [item.article.id for item in shown if cursor or item.tally != Tally()]
     shown, votes = store.votes.counted(shown, reader, maybe_voted)
-    explained = reasons(ranking, [listing.article.id for listing in shown], method)
+    explained = reasons(
+        ranking, [listing.article.id for listing in shown], method, glossary.result()
+    )
     explained = _without_hidden(explained, lists, snapshot)
     picks = [
         Pick(listing, votes.get(listing.article.id, 0), why)

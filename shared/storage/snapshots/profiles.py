@@ -7,12 +7,14 @@ a new one, and the old one goes on serving until the new one has caught up.
 import re
 import secrets
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from shared.core.records import stable_id
 from shared.models.popularity.interface import Outcome
 from shared.models.popularity.profile_set import DamagedProfileError
 from shared.models.popularity.track_record import TrackRecord
+from shared.models.subjects.glossary import Glossary
 from shared.storage.backends.codec import Codec
 from shared.storage.backends.protocols import Key, Put, Table
 from shared.storage.content.articles import article_key
@@ -23,8 +25,10 @@ JOB = "adapt"
 
 _OUTCOME = Codec(Outcome, version=1)
 _TRACK_RECORD = Codec(TrackRecord, version=1)
+_GLOSSARY = Codec(Glossary, version=1)
 _REBUILD_REQUEST = Key(f"job#{JOB}", "rebuild")
 _TRACK_PART = "track record"
+_GLOSSARY_PART = "glossary"
 _VERSION = re.compile(r"([\w-]+\.version-(\d+)-(\d+))/")
 
 
@@ -90,6 +94,7 @@ class Profiles:
     def __init__(self, table: Table, heads: Heads) -> None:
         self._table = table
         self._heads = heads
+        self._glossary = lru_cache(maxsize=1)(self._load_glossary)
 
     def holdings(self) -> Iterator[Holding]:
         yield Holding(f"blobs/{JOB}", Origin.DERIVED, Backup.CHECKPOINT)
@@ -124,6 +129,16 @@ class Profiles:
     @staticmethod
     def track_parts(record: TrackRecord) -> dict[str, bytes]:
         return {_TRACK_PART: _TRACK_RECORD.encode(record)}
+
+    def glossary(self, head: Head | None = None) -> Glossary:
+        return self._glossary((head or self._heads.read(JOB)).blobs.get(_GLOSSARY_PART))
+
+    def _load_glossary(self, name: str | None) -> Glossary:
+        return self._heads.load(name, _GLOSSARY.decode, otherwise=Glossary)
+
+    @staticmethod
+    def glossary_parts(glossary: Glossary) -> dict[str, bytes]:
+        return {_GLOSSARY_PART: _GLOSSARY.encode(glossary)}
 
     def ask_for_rebuild(self) -> None:
         self._table.write(Put(_REBUILD_REQUEST, {"nonce": secrets.token_hex(8)}))

@@ -126,7 +126,7 @@ def test_a_reason_names_the_voted_article_until_it_is_hidden(run, clock, space, 
     def named(reasons):
         return [(item.article, item.label) for item in reasons if item.kind == "article"]
 
-    assert named(predictor.predict(draft)[1]) == [(space[0].id, space[0].title)]
-    assert named(predictor.reasons(space[0], Body())) == []
+    assert named(predictor.predict(draft, "ada")[1]) == [(space[0].id, space[0].title)]
+    assert named(predictor.reasons(space[0], Body(), "ada")) == []
     run.store.articles.moderate(space[0].id, clock(), hidden=True, breaking=None)
-    assert named(predictor.predict(draft)[1]) == []
+    assert named(predictor.predict(draft, "ada")[1]) == []

@@ -1,7 +1,7 @@
 """Vane's learned state: a profile shared by all categories, and a correction for each."""
 
 from collections.abc import Sequence
-from typing import ClassVar, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -21,6 +21,13 @@ VERSION = 2
 
 # Recent titles kept per group (notable articles, the rest), to map hashed features back to words.
 _TITLES = 400
+
+
+class LabelledTitle(NamedTuple):
+    title: str
+    language: str
+    target: float = 0.0
+    weight: float = 0.0
 
 
 class Profile:
@@ -43,7 +50,7 @@ class Profile:
         self.table = Table(self.TABLE_BITS, self.VARIANCES)
         self.blend = Blend(signals.COUNT, self.PRIOR_STRENGTH)
         self._epoch = 0
-        self._titles: list[list[tuple[str, str]]] = [[], []]
+        self._titles: list[list[LabelledTitle]] = [[], []]
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> Self:
@@ -55,9 +62,8 @@ class Profile:
         return pack(self._to_arrays(), version=VERSION)
 
     @property
-    def titles(self) -> list[tuple[str, str]]:
-        """Recent titles, each with its language."""
-        return [(title, language) for kept in self._titles for title, language in kept]
+    def titles(self) -> list[LabelledTitle]:
+        return [title for kept in self._titles for title in kept]
 
     def begin_day(self, epoch: int) -> None:
         self.table.today += 1
@@ -69,15 +75,23 @@ class Profile:
     def keep_titles(self, articles: Sequence[Features], labels: Labels) -> None:
         """Stores the titles, liked or high-weight ones apart so that the rest cannot evict them."""
         is_notable = (labels.targets > 0) & (labels.weights >= 1) | (labels.weights > 1)
-        for article, notable in zip(articles, is_notable.tolist(), strict=True):
-            self._titles[notable].append((article.title, article.language))
+        relabelled = {article.title for article in articles}
+        self._titles = [
+            [old for old in kept if old.title not in relabelled] for kept in self._titles
+        ]
+        rows = is_notable.tolist(), labels.targets.tolist(), labels.weights.tolist()
+        for article, notable, *label in zip(articles, *rows, strict=True):
+            self._titles[notable].append(LabelledTitle(article.title, article.language, *label))
         for kept in self._titles:
             del kept[:-_TITLES]
 
     def _restore(self, arrays: Arrays) -> None:
         self.table.restore(arrays)
         self.blend.restore(arrays)
-        self._epoch, self._titles = int(arrays["era"]), from_array(arrays["titles"])
+        self._epoch = int(arrays["era"])
+        self._titles = [
+            [LabelledTitle(*row) for row in kept] for kept in from_array(arrays["titles"])
+        ]
 
     def _to_arrays(self) -> Arrays:
         return {

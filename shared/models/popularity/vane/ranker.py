@@ -11,6 +11,7 @@ from shared.core.batches import batched, grouped
 from shared.core.records import category_key
 from shared.models.features.embedding import DIMENSIONS, unpack_embeddings
 from shared.models.features.features import Features, read_features
+from shared.models.popularity.display import summed
 from shared.models.popularity.feedback import Feedback
 from shared.models.popularity.interface import Draft, Interests, Outcome, Reason, TrainingExample
 from shared.models.popularity.profile_set import ProfileSet
@@ -20,7 +21,7 @@ from shared.models.popularity.vane.interests import find_interests
 from shared.models.popularity.vane.labels import SPREAD, Labels
 from shared.models.popularity.vane.neighbours import Vectors
 from shared.models.popularity.vane.profiles import Profile, SharedProfile
-from shared.models.popularity.vane.reasons import kernel_effects, largest_causes, linear_effects
+from shared.models.popularity.vane.reasons import kernel_effects, linear_effects
 from shared.models.popularity.vane.recent_votes import RecentVotes
 from shared.models.sparse import Floats
 
@@ -48,7 +49,7 @@ class Vane:
         return percentiles
 
     def explain(self, features: bytes, draft: Draft) -> list[Reason]:
-        """The largest effects on the prediction. All effects sum to its distance from 50."""
+        """The effects on the prediction, which sum to its distance from 50."""
         article, weights = read_features(features), self._profiles.shared.mixture.weights()
         own = self._profiles.own(article.category)
         hashed, _, [values] = self._analyse([article])
@@ -62,7 +63,7 @@ class Vane:
         scaled = coefficients * points
         linear = linear_effects(article, draft, self._effects(hashed, own, scaled), values * scaled)
         kernel = kernel_effects(article, draft, self._recent_votes, weights.kernel * points)
-        return largest_causes([*linear, *kernel])
+        return summed([*linear, *kernel])
 
     def interests(self, category: str | None) -> Interests:
         own = None if category is None else self._profiles.own(category_key(category))

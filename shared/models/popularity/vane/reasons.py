@@ -1,7 +1,6 @@
 """Explains a prediction by dividing it among voted articles, words, the source and context."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Literal
 
 from shared.models.features.features import Features
@@ -14,21 +13,21 @@ from shared.models.popularity.vane.recent_votes import RecentVotes
 from shared.models.sparse import Floats
 from shared.text.terms import stem
 
-# Voted articles named for one prediction, and the least effect that earns a mention, in upvotes.
-_VOTED_ARTICLES = 3
+# Voted articles that may be named for one prediction, and the least effect of one, in upvotes.
+_VOTED_ARTICLES = 6
 _SMALLEST_SUPPORT = 0.03
+# In RecencyFeatures' units: a source that was silent for a day, and terms in two articles a day.
+_QUIET_SOURCE, _MUCH_COVERAGE = 0.82, 1.1
 
 _Cause = tuple[Literal["term", "source", "context"], str]
 
-_STYLE: _Cause = ("context", "the title's style")
-_LINK: _Cause = ("context", "the link")
+_STYLE: _Cause = ("context", "the way its headline is written")
+_LINK: _Cause = ("context", "the kind of page it links to")
 _NO_LINK: _Cause = ("context", "having no link")
-_CATEGORY: _Cause = ("context", "the category's usual level")
-_TIME: _Cause = ("context", "the time of arrival")
-_PACE: _Cause = ("context", "how often its source appears")
-_SIMILAR: _Cause = ("context", "how similar articles did")
-_REPEAT: _Cause = ("context", "whether it is a repeat")
-_TOPICAL: _Cause = ("context", "how much its subject is in the news")
+_CATEGORY: _Cause = ("context", "how its category usually does")
+_TIME: _Cause = ("context", "the time at which it arrived")
+_SIMILAR: _Cause = ("context", display.SIMILAR_ARTICLES)
+_REPEAT: _Cause = ("context", "having been posted before")
 
 _CAUSE_OF_KIND = {
     Kind.EDGE: _STYLE,
@@ -37,7 +36,7 @@ _CAUSE_OF_KIND = {
     Kind.PATH: _LINK,
     Kind.TIME: _TIME,
     Kind.CATEGORY: _CATEGORY,
-    Kind.BASE: _CATEGORY,
+    Kind.BASE: _SIMILAR,
 }
 
 
@@ -48,9 +47,10 @@ def linear_effects(
     for causes, effect in zip(_causes(article, draft), feature_effects.tolist(), strict=True):
         yield from (Reason(*cause, effect / len(causes)) for cause in causes)
     yield Reason(*_SIMILAR, signal_effects[[*signals.NEIGHBOURS, *signals.EMBEDDING]].sum())
-    yield Reason(*_CATEGORY, signal_effects[signals.CONSTANT].sum())
+    yield Reason(*_SIMILAR, signal_effects[signals.CONSTANT].sum())
+    recency = RecencyFeatures(*signals.recency_features([article])[0])
     for name, effect in zip(RecencyFeatures._fields, signal_effects[signals.RECENCY], strict=True):
-        yield Reason(*_cause_of_recency(name, article), effect)
+        yield Reason(*_cause_of_recency(name, recency, article), effect)
 
 
 def kernel_effects(
@@ -72,22 +72,14 @@ def kernel_effects(
     return [*named, Reason(*_SIMILAR, rest)]
 
 
-def largest_causes(parts: Iterable[Reason]) -> list[Reason]:
-    """Adds up the parts of each cause. Half the slots are kept for words, which are small."""
-    effects: dict[Reason, float] = defaultdict(float)
-    for part in parts:
-        effects[part._replace(effect=0)] += float(part.effect)
-    reasons = [cause._replace(effect=effect) for cause, effect in effects.items()]
-    words = display.largest_reasons(reason for reason in reasons if reason.kind == "term")
-    others = display.largest_reasons(reason for reason in reasons if reason.kind != "term")
-    room = max(display.MAX_REASONS // 2, display.MAX_REASONS - len(words))
-    return display.largest_reasons(words + others[:room])
-
-
-def _cause_of_recency(name: str, article: Features) -> _Cause:
+def _cause_of_recency(name: str, recency: RecencyFeatures, article: Features) -> _Cause:
     if name == "source_gap" and article.source:
-        return _PACE
-    return _REPEAT if "repeated" in name else _TIME if "gap" in name else _TOPICAL
+        is_quiet = recency.source_gap > _QUIET_SOURCE
+        return "context", f"coming from a source that posts {'seldom' if is_quiet else 'often'}"
+    if "repeated" in name or "gap" in name:
+        return _REPEAT if "repeated" in name else _TIME
+    amount = "much" if recency.coverage > _MUCH_COVERAGE else "little"
+    return "context", f"a subject that is {amount} in the news"
 
 
 def _causes(article: Features, draft: Draft) -> Iterator[list[_Cause]]:

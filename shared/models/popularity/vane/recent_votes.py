@@ -24,6 +24,8 @@ _UNREPORTED_WEIGHT = 0.5
 _PRIOR_VIEWS = 2
 # The share of voted articles in the average that scores are measured from, as in the labels.
 _VOTED_SHARE = 0.25
+# The similarity, with drift, from which a reader would see that two articles share a subject.
+_ALIKE = 0.16
 
 _Key = tuple[int, str, str, str]
 
@@ -88,14 +90,15 @@ class RecentVotes:
         return scores - self._baseline
 
     def voted_like(self, article: Features, limit: int) -> list[VotedArticle]:
-        """The voted articles that move its score most, each in the direction of its votes."""
+        """The voted articles that resemble it and move its score most, the way they were voted."""
         if not self:
             return []
         [supports] = self._model.supports([article], limit, without=self._left_out(article))
+        [similarities] = self._model.similarities([article])
         return [
             VotedArticle(self._examples[row].article, self._features[row].title, effect)
             for row, effect in supports
-            if effect * self._examples[row].rate > 0
+            if effect * self._examples[row].rate > 0 and similarities[row] >= _ALIKE
         ]
 
     def term_effects(self, article: Features) -> Floats:

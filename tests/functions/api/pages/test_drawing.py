@@ -3,10 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from functions.api.pages import charts
-from functions.api.pages.filters import day_ending, reading_minutes, relative, without_repeats
-from functions.api.pages.network import term_network
+from functions.api.pages.filters import day_ending, reading_minutes, relative
 from shared.core.times import DAY, HOUR, to_iso
-from shared.services.insight import Insight, InterestOut, Link, WeekOut
+from shared.services.insight import WeekOut
 from tests.support.clock import NOON
 
 
@@ -31,20 +30,9 @@ def test_the_line_stays_in_the_plot_and_ends_at_its_edge(correlations):
     assert {0, 1} <= set(plot.y.ticks)
 
 
-@given(st.sets(st.frozensets(st.integers(0, 50).map(str), min_size=2, max_size=2), min_size=1))
-def test_each_term_of_the_network_has_a_line_and_a_place_of_its_own(pairs):
-    links = [Link(labels=sorted(pair), weight=1) for pair in sorted(pairs, key=sorted)]
-    liked = [InterestOut(label=link.labels[0], weight=2) for link in links]
-    nodes, edges, width, height = term_network(Insight.model_construct(liked=liked, links=links))
-
-    assert {end for edge in edges for end in edge[:2]} == set(nodes)
-    assert len({(node.x, node.y) for node in nodes}) == len(nodes)
-    assert all(0 < node.x < width and 0 < node.y < height for node in nodes)
-
-
-def test_a_list_of_terms_repeats_no_word():
-    terms = [InterestOut(label=label, weight=1) for label in ("Comet", "comet tail", "tail", "Rio")]
-    assert [term.label for term in without_repeats(terms)] == ["Comet", "tail", "Rio"]
+def test_bars_of_a_site_with_few_votes_have_labels_that_differ():
+    bars, _ = charts.votes_by_fifth(week(votes=[-0.01, -0.0, 0.02, 0.01, 0.07]))
+    assert [str(bar.votes) for bar in bars] == ["-1", "0", "2", "1", "7"]
 
 
 def test_a_week_is_named_for_its_last_day():

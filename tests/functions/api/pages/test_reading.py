@@ -112,7 +112,7 @@ def test_insight_draws_what_was_learned(reader, news):
     liked = page.all("//section[h2='Liked']//a//text()")
     assert {term.lower() for term in liked} & set(WORDS["space"])
     assert not {term.lower() for term in liked} & set(WORDS["baking"])
-    assert page.all("//svg[@class='network']/path")
+    assert "going by imported votes" in page.text
     assert len(page.all("//svg[@class='chart']/rect")) == 5
 
 

@@ -58,7 +58,7 @@ def test_a_draft_is_scored_as_it_would_be_on_arrival_and_nothing_is_stored(
 def test_reasons_are_words_and_not_stems(reader, taught):
     reasons = predict(reader, title="Galaxies and telescopes")["reasons"]
     raised = {reason["label"].lower() for reason in reasons if reason["effect"] > 0}
-    assert raised >= {"galaxies", "telescopes"}
+    assert raised >= {"galaxy", "telescope"}
 
 
 @pytest.mark.parametrize(
@@ -98,13 +98,13 @@ def test_insight_follows_the_profiles(reader, taught, listed, run, clock):
     assert reader.get("/insight")["disliked"] != before
 
 
-def test_the_network_links_liked_words_to_others_that_share_their_titles(reader, learn):
+def test_links_join_liked_words_to_others_that_share_their_titles(reader, learn):
     names = [f"{start}{other}ix" for start in ("ba", "do", "fu", "ke", "mi") for other in "bdgkmp"]
     titles = [f"{name} {name[::-1]}" for name in names]
     # Each name does well twice, and so better than the word that it once came with.
     learn(
         [(title, 9, None) for title in (*titles, *names)]
-        + [(f"Dull {n}", 0, None) for n in range(60)]
+        + [(f"Dull {n}", 0, None) for n in range(180)]
     )
 
     insight = reader.get("/insight")

@@ -180,4 +180,4 @@ def test_a_warm_list_waits_for_four_reads_in_turn(reader, subjects, store, run, 
     watched(store.blobs, "get")
     for_you(reader)
     assert in_turn == ["get_many", "get_many", "query", "get_many"]
-    assert sorted(beside) == ["get", "get", "get_many", "query"]
+    assert sorted(beside) == ["get", "get", "get", "get_many", "query"]

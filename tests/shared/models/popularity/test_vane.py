@@ -133,8 +133,7 @@ def test_a_long_text_helps_and_does_not_drown_the_title(telling):
     assert better > worse + 25
 
 
-def test_all_reasons_add_up_to_the_distance_from_fifty(community, monkeypatch):
-    monkeypatch.setattr("shared.models.popularity.display.MAX_REASONS", 100)
+def test_all_reasons_add_up_to_the_distance_from_fifty(community):
     community.live(5, 100, community.voting(0, 0.5, Tally(up=1)))
     draft = community.newsroom.draft(0, community.now)._replace(
         text=community.newsroom.words(0, 99)

@@ -1,6 +1,7 @@
 import pytest
 
 from shared.storage.content.feeds import Subscription
+from tests.support.feed_server import rss
 
 FEED = """<rss xmlns:itunes="http://www.itunes.com/dtds/podcast-1.0.dtd"><channel><item>
 <title>Hedges</title><link>https://example.org/12</link><author>Ann Lee</author>
@@ -65,3 +66,15 @@ def test_an_administrator_turns_a_feeds_full_text_off(admin, feed_id, store):
     for button, is_on in ("Turn full text off", False), ("Turn full text on", True):
         assert "Full text is" in admin.open(f"/admin/feeds/{feed_id}").press(button).text
         assert store.feeds.get(feed_id).subscription.full_text is is_on
+
+
+def test_a_picture_without_words_opens_on_the_site(server, store, tick, stranger):
+    strip = {
+        "title": "Strip 88",
+        "link": "https://example.org/88",
+        "description": '<img src="/88.png">',
+    }
+    store.feeds.add([Subscription(server.serve("/feed", rss(strip)))])
+    tick()
+    page = stranger.open("/?sort=new").follow("Strip 88")
+    assert page.all("//*[@class='prose']//img/@src") == ["https://example.org/88.png"]

@@ -64,12 +64,14 @@ Parameters:
   CorsOrigins: { Type: String, Default: "" }
   Feedback: { Type: String, Default: "" }
   FullText: { Type: String, Default: "" }
+  MailFrom: { Type: String, Default: "" }
   Public: { Type: String, Default: "" }
   Ranker: { Type: String, Default: "" }
   Registration: { Type: String, Default: "" }
   RetentionDays: { Type: String, Default: "" }
   SearchUrl: { Type: String, Default: "", NoEcho: true } # it may hold a key
   SiteName: { Type: String, Default: "" }
+  SmtpUrl: { Type: String, Default: "", NoEcho: true } # it holds a password
   TrustedProxies: { Type: String, Default: "" }
   VisitorBudget: { Type: String, Default: "" }
 
@@ -111,12 +113,14 @@ Globals:
         NEWSVANE_CORS_ORIGINS: !Ref CorsOrigins
         NEWSVANE_FEEDBACK: !Ref Feedback
         NEWSVANE_FULL_TEXT: !Ref FullText
+        NEWSVANE_MAIL_FROM: !Ref MailFrom
         NEWSVANE_PUBLIC: !Ref Public
         NEWSVANE_RANKER: !Ref Ranker
         NEWSVANE_REGISTRATION: !Ref Registration
         NEWSVANE_RETENTION_DAYS: !Ref RetentionDays
         NEWSVANE_SEARCH_URL: !Ref SearchUrl
         NEWSVANE_SITE_NAME: !Ref SiteName
+        NEWSVANE_SMTP_URL: !Ref SmtpUrl
         NEWSVANE_TRUSTED_PROXIES: !Ref TrustedProxies
         NEWSVANE_VISITOR_BUDGET: !Ref VisitorBudget
         # At this size a function has under one core, so more threads would only contend.
@@ -219,7 +223,7 @@ Resources:
             Resource: !GetAtt Table.Arn
             Condition:
               ForAnyValue:StringLike:
-                dynamodb:LeadingKeys: [readers, "reader#*", invitations]
+                dynamodb:LeadingKeys: [readers, "reader#*", invitations, notify, "outbox#*"]
 
   ReadBlobs:
     Type: AWS::IAM::ManagedPolicy
@@ -346,6 +350,33 @@ Resources:
           Type: Schedule
           # It works at midnight UTC. The other ticks go on with what that run left undone.
           Properties: { Schedule: "cron(0/15 * * * ? *)" }
+
+  NotifyFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Handler: functions.notify.handler.notify
+      Timeout: 110
+      EventInvokeConfig: { MaximumRetryAttempts: 0, MaximumEventAgeInSeconds: 60 }
+      Policies:
+        - !Ref ReadBlobs
+        - Statement: # it reads articles, and readers' tastes for their digests
+            - Effect: Allow
+              Action: [dynamodb:BatchGetItem, dynamodb:GetItem, dynamodb:Query]
+              Resource: !GetAtt Table.Arn
+            - Effect: Allow
+              Action:
+                - dynamodb:BatchWriteItem
+                - dynamodb:DeleteItem
+                - dynamodb:PutItem
+                - dynamodb:UpdateItem
+              Resource: !GetAtt Table.Arn
+              Condition:
+                ForAllValues:StringLike:
+                  dynamodb:LeadingKeys: [notify, "outbox#*", outages, runs]
+      Events:
+        Tick:
+          Type: Schedule
+          Properties: { Schedule: rate(1 minute) }
 
   # The API. Its gateway is spelled out, as MiniStack makes no routes of SAM's HttpApi event.
 

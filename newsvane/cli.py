@@ -28,6 +28,7 @@ from newsvane.commands import (
     search,
     serve,
     status,
+    webhooks,
 )
 from newsvane.terminal import complain
 from shared.core.errors import NewsvaneError
@@ -60,6 +61,7 @@ app.add_typer(categories.app, name="categories")
 app.add_typer(articles.app, name="articles")
 app.add_typer(profiles.app, name="profiles")
 app.add_typer(readers.app, name="readers")
+app.add_typer(webhooks.app, name="webhooks")
 
 evaluations = typer.Typer(no_args_is_help=True, help="Measure the models on your own data.")
 evaluations.command("first-week")(eval_first_week.first_week)

@@ -55,4 +55,9 @@ def run_jobs(run: Run, only: str | None = None, *, rebuild: bool = False) -> dic
         go("score", score)
     if only in (None, "search"):
         go("search", index)
+    if only in (None, "notify"):
+        # Imported here, as the other jobs have no use for the API's schemas.
+        from functions.notify.job import notify
+
+        go("notify", notify)
     return done

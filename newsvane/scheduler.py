@@ -12,6 +12,7 @@ from multiprocessing.connection import Connection, wait
 
 from functions.adapt.job import adapt, is_due
 from functions.aggregate.job import dispatch, drain
+from functions.notify.job import notify
 from functions.score.job import score
 from functions.search.job import index
 from newsvane.runner import tune_process_for_jobs
@@ -94,6 +95,7 @@ def tick(run: Run) -> None:
     _attempt("aggregate", _aggregate, run)
     _attempt("score", score, run)
     _attempt("search", index, run)
+    _attempt("notify", notify, run)
     _attempt("adapt", adapt, run, when=is_due)
     with suppress(StorageError):  # the jobs have logged it
         if run.store.runs.last_crash():

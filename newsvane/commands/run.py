@@ -13,6 +13,7 @@ class JobName(StrEnum):
     SCORE = "score"
     SEARCH = "search"
     ADAPT = "adapt"
+    NOTIFY = "notify"
 
 
 def run(
@@ -22,7 +23,8 @@ def run(
     force: Annotated[
         bool,
         typer.Option(
-            "--force", help="Poll feeds that are not due, and learn from votes under a day old."
+            "--force",
+            help="Poll feeds and retry webhooks early, and learn from votes under a day old.",
         ),
     ] = False,
     rebuild: Annotated[
@@ -34,7 +36,8 @@ def run(
 ) -> None:
     """Run one job, or all of them, until no work is left.
 
-    aggregate polls the feeds, score ranks, search indexes, and adapt learns from the votes.
+    aggregate polls the feeds, score ranks, search indexes, adapt learns from the votes, and
+    notify sends webhooks and digests.
     """
     from newsvane.home import open_home
     from newsvane.runner import run_jobs

@@ -94,6 +94,19 @@ class StatusError(FeedError):
         return self.status == 429 or bool(self.retry_after)
 
 
+class DeliveryError(NewsvaneError):
+    """A webhook, a chat message or a mail was not accepted. The message never holds its address."""
+
+    def __init__(self, message: str, *, status: int | None = None, wait: int = 0) -> None:
+        super().__init__(message)
+        self.status = status  # of HTTP, or of SMTP for a recipient
+        self.wait = wait  # seconds, as the server asked
+
+    @property
+    def asks_to_slow_down(self) -> bool:
+        return self.status == 429 or self.wait > 0
+
+
 class DeployError(NewsvaneError):
     """The package could not be built, or CloudFormation refused the stack."""
 

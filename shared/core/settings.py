@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from ipaddress import ip_network
 from pathlib import Path
 from typing import Annotated, Literal
+from urllib.parse import unquote, urlsplit
 
 from pydantic import (
     AfterValidator,
@@ -21,9 +22,11 @@ from shared.core.errors import SettingsError
 
 PREFIX = "NEWSVANE_"
 
-_SECRET = {"search_url"}  # settings whose values are left out of error messages
+_SECRET = {"search_url", "smtp_url"}  # settings whose values are left out of error messages
 _ANY_CASE = BeforeValidator(str.lower)
 _THIS_MACHINE = ip_network("127.0.0.1"), ip_network("::1")
+_MAILBOX = r"[A-Za-z0-9_+-]+(\.[A-Za-z0-9_+-]+)*@[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)*"
+_SENDER = rf"^({_MAILBOX}|[^<>\x00-\x1f]*<{_MAILBOX}>)$"
 _Origin = Annotated[str, Field(pattern=r"^(\*|https?://[^/]+)$")]
 
 
@@ -41,6 +44,17 @@ def _split(listed: str) -> list[str]:
 
 def _split_origins(origins: str) -> list[str]:
     return [origin.rstrip("/") for origin in _split(origins.lower())]
+
+
+def _mail_server(url: str) -> str:
+    try:
+        parts = urlsplit(url)
+        is_whole = parts.hostname and parts.port != 0 and parts.path in ("", "/")
+    except ValueError:  # its message would quote a part of the password
+        is_whole = False
+    if not (is_whole and url.startswith(("smtp://", "smtps://")) and unquote(url).isascii()):
+        raise ValueError("write smtp://NAME:PASSWORD@HOST:PORT, with %2F for a / in the password")
+    return url
 
 
 class Settings(BaseModel, frozen=True):
@@ -65,11 +79,17 @@ class Settings(BaseModel, frozen=True):
     feedback: Annotated[Literal["day", "hour", "initial", "gain"], _ANY_CASE] = "day"
     # The address of a search engine that answers with a feed, with {query} for the words.
     search_url: Annotated[str, Field(pattern=r"^https?://.*\{query\}")] | None = None
+    smtp_url: Annotated[str, AfterValidator(_mail_server)] | None = None
+    mail_from: Annotated[str, Field(pattern=_SENDER)] | None = None
 
     # The template sets these three for its functions; the command reads them from the stack.
     table: str | None = None
     bucket: str | None = None
     queue_url: str | None = None
+
+    @property
+    def sends_mail(self) -> bool:
+        return bool(self.smtp_url and self.mail_from)
 
 
 def load_settings(environment: Mapping[str, str] = os.environ) -> Settings:

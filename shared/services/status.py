@@ -20,6 +20,7 @@ PATIENCE = {
     "score": 30 * MINUTE,
     "search": 30 * MINUTE,
     "adapt": 26 * HOUR,
+    "notify": 30 * MINUTE,
 }
 _WORK = {
     "score": (Work.SCORE, Work.RELIST, Work.EVENTS),
@@ -33,7 +34,7 @@ _FAILING_AFTER = 3
 class JobStatus(NamedTuple):
     name: str
     last_success: int | None
-    backlog: int  # feeds, articles or events that are due
+    backlog: int  # feeds, articles, events or messages that are due
     stalled: bool
 
 
@@ -64,6 +65,7 @@ def read_status(store: Store, settings: Settings, now: int) -> Status:
         not feed.state.retired and max(feed.state.due, feed.state.not_before) <= now
         for feed in feeds
     )
+    backlogs["notify"] = sum(1 for rule in store.rules.all() for _ in store.outbox.waiting(rule.id))
     runs = store.runs.last_successes()
     overdue = overdue_jobs(runs, now)
     jobs = [

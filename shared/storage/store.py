@@ -22,6 +22,9 @@ from shared.storage.jobs.heads import Heads
 from shared.storage.jobs.pending import Pending
 from shared.storage.jobs.restores import Restores
 from shared.storage.jobs.runs import Runs
+from shared.storage.notifications.digests import Digests
+from shared.storage.notifications.outbox import Outbox
+from shared.storage.notifications.rules import Rules
 from shared.storage.readers.accounts import Readers
 from shared.storage.readers.credentials import Credentials
 from shared.storage.readers.event_log import Bookmarks, EventLogs
@@ -73,6 +76,9 @@ class Store:
         self.marks = ReadMarks(table, self.mutes)
         self.findings = Findings(table, self.choices)
         self.interactions = InteractionLogs(self.heads)
+        self.rules = Rules(table)
+        self.outbox = Outbox(table)
+        self.digests = Digests(table)
 
     def holdings(self, *others: Holding) -> Holdings:
         """What the repositories above declare, and any others' declarations."""

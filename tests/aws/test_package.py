@@ -74,6 +74,7 @@ def test_the_handlers_take_an_article_from_its_feed_to_a_reader(emulator, server
         ("aggregate.handler.poll", {"Records": records}),
         ("score.handler.score", SCHEDULED),
         ("search.handler.index", SCHEDULED),
+        ("notify.handler.notify", SCHEDULED),
         ("adapt.handler.adapt", SCHEDULED),
         *(
             ("api.handler.api", gateway_event(token, "GET", path, **query))
@@ -81,6 +82,6 @@ def test_the_handlers_take_an_article_from_its_feed_to_a_reader(emulator, server
         ),
     )
     assert polled == {"batchItemFailures": []}
-    assert {"score", "search", "adapt"} <= store.runs.last_successes().keys()
+    assert {"score", "search", "adapt", "notify"} <= store.runs.last_successes().keys()
     for path, answer in zip(paths, answers[3:], strict=True):
         assert (answer["statusCode"], entry["title"] in answer["body"]) == (200, True), path

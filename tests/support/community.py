@@ -9,8 +9,8 @@ from functions.api.http.calls import Site
 from functions.score.job import score
 from functions.search.job import index
 from shared.core.settings import Settings
-from shared.net import fetching
-from shared.net.addresses import permitted_addresses
+from shared.net import fetching, sending
+from shared.net.addresses import is_private_by_name, permitted_addresses
 from shared.runtime.jobs import Run
 from shared.storage.store import open_embedded
 from tests.support.clock import FakeClock
@@ -21,7 +21,8 @@ from tests.support.samples import publish
 
 @contextmanager
 def community(folder, clock=None, **settings):
-    """No host name resolves while it lasts, so a feed can be added but is never fetched."""
+    """No host name resolves while it lasts, so nothing is fetched or sent, and mail is dropped."""
+    settings |= {"smtp_url": "smtp://127.0.0.1", "mail_from": "news@example.org"}
     settings, clock = Settings(data_dir=folder, full_text=False, **settings), clock or FakeClock()
     store = open_embedded(folder)
     articles = publish(store, two_subjects(clock()))
@@ -44,5 +45,10 @@ def _without_hosts():
     def permitted(host, port, *, trusted, **_):
         return permitted_addresses(host, port, trusted=trusted, resolve=resolve)
 
-    with mock.patch.object(fetching, "permitted_addresses", permitted):
+    with (
+        mock.patch.object(fetching, "permitted_addresses", permitted),
+        mock.patch.object(sending, "permitted_addresses", permitted),
+        mock.patch("shared.services.notifications.rules.is_private_now", is_private_by_name),
+        mock.patch("shared.services.notifications.letters.send_mail"),
+    ):
         yield asked

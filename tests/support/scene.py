@@ -9,15 +9,18 @@ from urllib.parse import urlencode
 
 import urllib3
 
+from shared.models.notifications.digests import DigestOptions
 from shared.models.reader.concepts.profile import Concept, ConceptProfile, Pattern
 from shared.models.reader.events import Event
 from shared.models.reader.events import Kind as EventKind
 from shared.services.accounts import export_and_erase
 from shared.services.accounts.auth import Accounts
 from shared.services.lists import Lists
+from shared.services.notifications.rules import Filters, add_rule
 from shared.services.personal import preferences, saved_searches
 from shared.services.personal.events import record
 from shared.storage.content.feeds import Subscription
+from shared.storage.notifications import digests
 from shared.storage.readers import passwords
 from shared.storage.readers.credentials import Kind, digest
 
@@ -52,6 +55,7 @@ class Scene:
             for kind in (EventKind.LIKE, EventKind.BOOKMARK)
         ]
         record(self.store, Lists(self.store), self.owner.id, done, self.now)
+        self._digest(self.owner, f"{OWNERS_WORD}@example.org")
         self.token = self.credentials.issue(self.owner.id, Kind.API, self.now, OWNERS_WORD)
 
     def request(self, line, body, caller, *, forged=False):
@@ -95,6 +99,18 @@ class Scene:
         subscription = Subscription(f"https://example.org/{next(_numbers)}?{FEED_SECRET}", "space")
         return self.store.feeds.add([subscription])[0].id
 
+    def _webhook(self):
+        address = f"https://example.org/hook?{FEED_SECRET}"
+        return add_rule(self.store, Lists(self.store), address, Filters(), self.now).id
+
+    def _digest(self, reader, address):
+        """Returns a code that both confirms and unsubscribes."""
+        self.store.digests.save(
+            reader.id,
+            digests.Subscription(address, DigestOptions(), "", 0, "s", digest("s"), self.now),
+        )
+        return f"{reader.id}.s"
+
     def _filled(self, text, caller):
         invitations = self.store.invitations
         makers = {
@@ -103,14 +119,17 @@ class Scene:
             "bystander": lambda: self._reader().id,
             "bystander_name": lambda: self._reader().name,
             "concept": lambda: CONCEPT.id,
+            "digest_code": lambda: self._digest(self._reader(), "bystander@example.org"),
             "feed": self._feed,
             "format": lambda: "atom",
             "invitation": lambda: invitations.add(self.now)[0].id,
             "invitation_code": lambda: invitations.add(self.now)[1],
+            "mail_address": lambda: f"reader{next(_numbers)}@example.org",
             "new_name": lambda: f"newcomer {next(_numbers)}",
             "own_name": lambda: self.readers.get(caller, self.owner).name,
             "query": lambda: self.query.id,
             "reset_code": lambda: Accounts(self.store, self.now).start_reset(self._reader()),
             "token": lambda: digest(self.token),
+            "webhook": self._webhook,
         } | dict.fromkeys(("nowhere", "version"), lambda: "anything")
         return re.sub(f"<({'|'.join(makers)})>", lambda found: makers[found[1]](), text)

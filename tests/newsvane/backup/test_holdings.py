@@ -13,6 +13,7 @@ from newsvane.backup.restoring import restore_from
 from newsvane.backup.saving import back_up
 from newsvane.runner import run_jobs
 from shared.core.times import DAY, HOUR
+from shared.models.notifications.digests import DigestOptions
 from shared.models.reader.marks import WordMatches
 from shared.services.accounts.export_and_erase import erase, export
 from shared.storage.backends.protocols import Key, Put
@@ -20,6 +21,7 @@ from shared.storage.content.feeds import HostBackOffs
 from shared.storage.content.icons import Icon
 from shared.storage.content.moves import Move
 from shared.storage.holdings import Backup, Holding, LeftOut, Origin
+from shared.storage.notifications.digests import Subscription
 from shared.storage.readers.keys import reader_key
 from tests.support.feed_server import FeedServer, rss
 from tests.support.http import serving
@@ -51,6 +53,8 @@ def site(run, token):
             ("POST", "/admin/invitations", {}),
             ("PATCH", f"/admin/articles/{article_id}", {"hidden": True}),
             ("PUT", "/me/mutes", {"words": ["horoscope"]}),
+            ("POST", "/admin/webhooks", {"url": feeds.url("/hook"), "min_votes": 1}),
+            ("PUT", f"/articles/{read.id}/vote", {"value": 1}),
         ]:
             assert api.request(method, path, json=body).status < 300
         run_jobs(run)
@@ -64,6 +68,7 @@ def site(run, token):
     store.feeds.save_back_offs("example.org", HostBackOffs())
     store.icons.save("feed", Icon("image/gif", b"GIF89a"))
     store.table.write(store.moves.add_write(Move("Sprot", target="Sport")))
+    store.digests.save(reader, Subscription("ann@example.org", DigestOptions(), "", 0, "secret"))
     retain(run)
     return run
 

@@ -14,6 +14,7 @@ offerCopying();
 closeMenu();
 dropBrokenImages();
 revealSection();
+chooseOwnTimeZone();
 listenForKeys();
 
 function unfoldReasons() {
@@ -61,6 +62,13 @@ function dropBrokenImages() {
     if (image.complete && !image.naturalWidth) image.remove();
     else image.addEventListener("error", () => image.remove());
   }
+}
+
+function chooseOwnTimeZone() {
+  const select = document.querySelector("[data-own-zone]");
+  if (!select) return;
+  const own = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  if ([...select.options].some((option) => option.value === own)) select.value = own;
 }
 
 /** On a phone the sections scroll sideways, and the current one may be out of sight. */

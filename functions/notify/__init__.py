@@ -1,0 +1,1 @@
+"""The notify job: tells webhooks, chat rooms and readers of new articles."""

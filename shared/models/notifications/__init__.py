@@ -1,0 +1,1 @@
+"""What is worth telling, when, and in what words."""

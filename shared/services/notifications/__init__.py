@@ -1,0 +1,1 @@
+"""Webhooks, chat and mail: setting them up, and sending one message."""

@@ -1,0 +1,1 @@
+"""Rules, the messages that wait for their destinations, and subscriptions to digests."""

@@ -7,6 +7,7 @@ from pyroaring import BitMap
 
 from shared.models.reader.events import Action, Event, Kind, Mark
 from shared.models.reader.marks import CHANGES, Change
+from shared.storage.jobs.pending import Entry, Work
 from shared.storage.store import Store
 
 
@@ -22,10 +23,14 @@ def mark(
     if not events:
         return
     logged = {action.event: _change_of(action) for action in actions}
-    changes = ((logged.get(event) or CHANGES.get(event.kind), event.article) for event in events)
-    seen = BitMap(numbers[event.article] for event in events if event.kind is Kind.SEEN) - BitMap(
-        [0]
-    )
+    changes = [(logged.get(event) or CHANGES.get(event.kind), event.article) for event in events]
+    # A link that was just submitted has no number. Score marks it once it has.
+    waiting = {id_ for change, id_ in changes if change is Change.READ and not numbers.get(id_)}
+    for article in waiting:
+        store.table.write(Entry.of(Work.MARK, [reader, article], now).put())
+    seen = BitMap(
+        numbers.get(event.article, 0) for event in events if event.kind is Kind.SEEN
+    ) - BitMap([0])
     store.marks.change(reader, _runs(changes, numbers), lambda visits: visits.continued(now, seen))
 
 

@@ -27,7 +27,7 @@ class Work(StrEnum):
     INDEX = "index"  # articles that are new, edited or hidden, for search
     EVENTS = "events"  # what readers have done
     NUMBER = "number"  # articles of 0.1.0 that wait for an arrival number, due when they arrived
-    MARK = "mark"  # a reader and the link that they submitted, to mark once it has a number
+    MARK = "mark"  # a reader and a link that they submitted or read, to mark once it has a number
     SWEEP = "sweep"  # blobs, due once nobody can still be reading them
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import count
 
 import pytest
+from msgspec.structs import replace as changed
 
 from functions.adapt.job import adapt
 from functions.score.job import score
@@ -15,10 +16,11 @@ from shared.models.reader.events import Event, Kind
 from shared.services.lists import Lists
 from shared.services.personal.events import record
 from shared.services.selection import Selection
+from shared.storage.content.feeds import Subscription
 from shared.storage.snapshots.boards import JOB
 from tests.support.samples import about, publish
 
-FEEDS, CATEGORIES = ["one", "two", "three"], ["sky", "oven"]
+CATEGORIES = ["sky", "oven"]
 MARKS, PER_REQUEST = 50_000, 500
 
 
@@ -39,23 +41,25 @@ class Twins:
         self.lists, self.serial = Lists(run.store), count()
         self.listed, self.moderated, self.deleted = {}, {}, set()
         self.read, self.opened, self.hidden, self.saved = set(), set(), set(), set()
+        subscriptions = [Subscription(f"https://{name}.example/feed", "sky") for name in "abc"]
+        self.feeds = {feed.id: "sky" for feed in self.store.feeds.add(subscriptions)}
         self.arrive()
         self.read |= self.listed.keys()  # too early for a reader who joins now
         run.clock.advance(15 * DAY)
         self.reader = self.store.readers.add("ann", run.clock())[0]
 
     def arrive(self):
-        now, choice = self.run.clock(), self.random.choice
+        now = self.run.clock()
         offered = [
             about(
                 "space",
                 next(self.serial),
                 now,
                 published=now - self.random.randrange(3 * DAY),
-                feed=choice(FEEDS),
-                category=choice(CATEGORIES),
+                feed=feed,
+                category=self.feeds[feed],
             )
-            for _ in range(14)
+            for feed in self.random.choices([*self.feeds], k=14)
         ]
         self.listed |= {card.id: card for card in publish(self.store, offered)}
         score(self.run)
@@ -79,6 +83,26 @@ class Twins:
         for id_ in (*returning, *self.moderated):
             hidden = id_ in self.moderated
             self.store.articles.moderate(id_, self.run.clock(), hidden=hidden, breaking=None)
+        score(self.run)
+
+    def move(self):
+        feed = self.random.choice([*self.feeds])
+        [category] = set(CATEGORIES) - {self.feeds[feed]}
+        self.feeds[feed] = category
+        self.store.feeds.move(feed, category=category)
+        for cards in (self.listed, self.moderated):
+            cards |= {
+                id_: changed(card, category=category)
+                for id_, card in cards.items()
+                if card.feed == feed
+            }
+        score(self.run)
+
+    def gain_a_feed(self):
+        card, feed = self.listed[self.some(1)[0]], self.random.choice([*self.feeds])
+        self.store.articles.add_feed(card, feed, self.run.clock())
+        if feed not in card.feeds:
+            self.listed[card.id] = changed(card, later_feeds=(*card.later_feeds, feed))
         score(self.run)
 
     def lose_a_chunk(self):
@@ -142,7 +166,7 @@ class Twins:
     def any_filter(self, **given):
         choice, time = self.random.choice, self.listed[self.some(1)[0]].listed_at
         bound = choice([{}, {"before": time}, {"after": time}])
-        return Filter(choice([None, *CATEGORIES]), choice([None, *FEEDS]), **bound, **given)
+        return Filter(choice([None, *CATEGORIES]), choice([None, *self.feeds]), **bound, **given)
 
     def matching(self, wanted):
         return {
@@ -158,6 +182,7 @@ def test_read_state_and_counts_equal_those_of_plain_sets(any_store, run):
     twins = Twins(replace(run, store=any_store), seed=16)
     steps = [twins.mark] * (MARKS // PER_REQUEST) + [twins.retain] * 2 + [twins.lose_a_chunk] * 2
     steps += [twins.act, twins.mark_all] * 12 + [twins.arrive, twins.moderate] * 6
+    steps += [twins.move, twins.gain_a_feed] * 4
     twins.random.shuffle(steps)
     for step in (twins.arrive, *steps):
         run.clock.advance(HOUR // 10)

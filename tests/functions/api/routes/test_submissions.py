@@ -194,3 +194,10 @@ def test_a_submission_is_exported_and_erased_as_a_vote(reader, run):
     run_jobs(run)
     assert [item.votes for item in Lists(run.store).listings([article_id])] == [0]
     assert not [key for key, item in run.store.table.scan() if reader_id in repr((key, item))]
+
+
+def test_a_link_that_is_voted_on_before_it_is_scored_stays_read(reader, sign_up, run):
+    voter, link = sign_up("voter"), submit(reader)["id"]
+    voter.vote(link, 1)
+    score(run)
+    assert voter.get(f"/articles/{link}")["read"]

@@ -26,7 +26,7 @@ _MIN_EFFECT = 0.2
 # The similarity from which a reader would see that two articles are alike, and that from which
 # they would if told the subject that the two share.
 _ALIKE, _A_LITTLE_ALIKE = 0.22, 0.13
-_FAINTLY_ALIKE, _SEVERAL = 0.1, 3
+_SEVERAL = 3
 # A subject whose words all have a lower idf is in too many articles to explain the choice of one.
 _MIN_IDF = 0.3 * BYTE_MAX
 
@@ -112,10 +112,11 @@ class _Pick:
                 like = f"On {subject}, like" if subject and favourite.article else "Like"
                 yield effect, _naming(like, favourite)
                 return
-        # Where it is near to many, naming one of them would seem arbitrary.
-        if sum(similarity >= _FAINTLY_ALIKE for similarity, _ in nearest) >= _SEVERAL:
+        # A slight likeness is named only while there are few favourites. Among many, it is chance.
+        near = sum(similarity >= _A_LITTLE_ALIKE for similarity, _ in nearest)
+        if near >= _SEVERAL:
             yield effect, Reason("terms", "Close to several things that you liked")
-        elif nearest[0][0] >= _A_LITTLE_ALIKE:
+        elif near and len(nearest) < _FAVOURITES_TRIED:
             yield effect, _naming("A little like", nearest[0][1])
 
     def by_terms(self) -> _Effects:

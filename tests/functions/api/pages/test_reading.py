@@ -1,5 +1,9 @@
 import pytest
 
+from shared.core.times import HOUR, to_iso
+from shared.models.reader.events import Event, Kind
+from shared.services.lists import Lists
+from shared.services.personal.events import record
 from tests.support.samples import WORDS, article, publish
 
 
@@ -142,3 +146,12 @@ def test_files_are_cached_for_good_only_under_their_own_version(stranger):
     assert "immutable" in stranger.request(address).headers["Cache-Control"]
     assert stranger.request("/static/older/site.css").headers["Cache-Control"] == "no-cache"
     assert stranger.request("/static/older/..%2Fassets.py").status == 404
+
+
+def test_history_says_when_an_article_was_last_read(reader, news, store, clock):
+    clock.advance(3 * HOUR)
+    opened = [Event(news[0].id, Kind.OPEN, clock())]
+    for account in store.readers.all():
+        record(store, Lists(store), account.id, opened, clock())
+    page = reader.open("/history")
+    assert page.all(f"{entry(news[0])}//time/@datetime") == [to_iso(clock())]

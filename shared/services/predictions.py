@@ -103,10 +103,10 @@ class Predictor:
         return ranker.predict([features])[0], self._readable(effects, draft, adapted, reader)
 
     def reasons(self, article: Article, body: Body, reader: str | None = None) -> list[Reason]:
-        if not (arrival := self._store.articles.arrivals([article.id]).get(article.id)):
-            return []
-        scored, adapted = map(self._store.heads.read, (JOB, ADAPT_JOB))
         draft = draft_of(article, body)
+        if not (arrival := self._store.articles.arrivals([article.id]).get(article.id)):
+            return self.predict(draft, reader)[1]  # it waits to be scored
+        scored, adapted = map(self._store.heads.read, (JOB, ADAPT_JOB))
         effects = self._ranker(scored, adapted).explain(arrival.features, draft)
         return self._readable(effects, draft, adapted, reader)
 

@@ -61,7 +61,7 @@ class Submissions:
         article = self._stored(link) or self._under_another_id(link)
         if article and article.hidden:
             raise ConflictError("An administrator has hidden the article at this link.")
-        return article and Submitted(article, is_new=False)
+        return Submitted(article, is_new=False) if article else None
 
     def _stored(self, link: str) -> Article | None:
         return self._store.articles.first_kept(_ids(link))[1]

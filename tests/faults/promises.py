@@ -23,8 +23,8 @@ def check(played, expected):
     _no_feedback_is_lost_or_learned_twice(played)
     _profiles_equal_a_replay_of_the_committed_order(played)
     _the_interaction_log_has_each_action_once(played)
-    each_follower_has_exactly_the_stores_articles(played)
-    _each_follower_was_told_once_of_each_arrival(played)
+    the_follower_has_exactly_the_stores_articles(played)
+    _the_follower_was_told_once_of_each_arrival(played)
     _nothing_is_left_over(played)
 
 
@@ -108,25 +108,23 @@ def _the_interaction_log_has_each_action_once(played):
     )
 
 
-def each_follower_has_exactly_the_stores_articles(played):
+def the_follower_has_exactly_the_stores_articles(played):
     listings = played.store.articles.listings(_ids(played.store))
     stored = {
         id_: (card.title, card.url, card.summary, list(card.feeds))
         for id_, listing in listings.items()
         for card in [listing.article]
     }
-    for follower in played.followers:
-        follower.catch_up()
-        assert stored == {
-            id_: (item["title"], item["url"], item["summary"], [f["id"] for f in item["feeds"]])
-            for id_, item in follower.articles.items()
-        }
+    played.follower.catch_up()
+    assert stored == {
+        id_: (item["title"], item["url"], item["summary"], [feed["id"] for feed in item["feeds"]])
+        for id_, item in played.follower.articles.items()
+    }
 
 
-def _each_follower_was_told_once_of_each_arrival(played):
-    for follower in played.followers:
-        added = [id_ for kind, id_ in follower.seen if kind == "article.added"]
-        assert sorted(added) == sorted(_ids(played.store))
+def _the_follower_was_told_once_of_each_arrival(played):
+    added = [id_ for kind, id_ in played.follower.seen if kind == "article.added"]
+    assert sorted(added) == sorted(_ids(played.store))
 
 
 def _nothing_is_left_over(played):

@@ -79,7 +79,7 @@ class StormySite:
             _Client(name, store, self.storm, gateway, self.clock) for name in newsroom.READERS
         ]
         self.readers = {client.name: client.reader for client in self.clients}
-        self.followers = [client.follower for client in self.clients]
+        self.follower = self.clients[0].follow_changes()
 
     def tick(self):
         _tick(self.storm, self.run, self.clients)
@@ -133,7 +133,11 @@ class _Client:
         self.reader, token = store.readers.add(name, clock())
         self._store, self._storm = store, storm
         self._send = partial(gateway.request, token)
-        self.follower = Follower(self._get, limit=7)
+        self._follower = None
+
+    def follow_changes(self):
+        self._follower = Follower(self._get, limit=7)
+        return self._follower
 
     def work(self, requests):
         for _ in range(min(requests, len(self.requests))):
@@ -143,7 +147,8 @@ class _Client:
                     self._storm.pause(stall=self._storm.chance.random() < 0.3)
                 self.requests.pop(0)
         with suppress(Killed, _UnavailableError):
-            self.follower.catch_up()
+            if self._follower:
+                self._follower.catch_up()
         self.is_busy = False
 
     def _get(self, path, **query):

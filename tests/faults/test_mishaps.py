@@ -15,7 +15,7 @@ from shared.services.status import read_status
 from shared.storage.jobs.pending import Work
 from shared.storage.store import open_embedded
 from tests.faults.mishaps import MISHAPS, play
-from tests.faults.promises import each_follower_has_exactly_the_stores_articles, outcome
+from tests.faults.promises import outcome, the_follower_has_exactly_the_stores_articles
 from tests.faults.schedules import seeds
 
 SEEDS = seeds(usually=10)
@@ -67,7 +67,7 @@ def test_a_run_with_mishaps_ends_as_a_clean_one(seed, calm, sites_suffered, tmp_
     seen, expected = observed(site), observed(calm)
     for aspect in expected:
         assert seen[aspect] == expected[aspect], (aspect, site.suffered)
-    each_follower_has_exactly_the_stores_articles(site)
+    the_follower_has_exactly_the_stores_articles(site)
     for article_id, arrival in store.articles.arrivals(site.first_scores).items():
         assert arrival.predicted == site.first_scores[article_id]
     cards = store.articles.get_many(seen["articles"]).values()

@@ -1,5 +1,6 @@
 """Markup and javascript: links in every field of a feed or a reader stay text on every page."""
 
+import re
 from urllib.parse import urlencode, urlsplit
 
 import lxml.html
@@ -14,6 +15,11 @@ from tests.support.samples import article, publish
 
 MARKUP = """'"></textarea></title><blink onclick=x>zap</blink>{{7*7}}"""
 ESCAPED = MARKUP.replace("<", "&lt;")
+# The site's own script link, which holds nothing but its address.
+BOOKMARKLET = re.compile(
+    r'javascript:void\(location="http://127\.0\.0\.1:\d+/submit\?"'
+    + re.escape("+new URLSearchParams({url:location.href,title:document.title}))")
+)
 BODY = (
     f'<p onclick="x">zap {ESCAPED}</p><script>x</script><a href="javascript:x">link</a>'
     '<img src="http://img.example/a" alt="<img src=x onerror=x>" onerror="x">'
@@ -27,7 +33,8 @@ def assert_inert(tree, where):
     for address in tree.xpath(
         "//@href | //@src | //@srcset | //@poster | //@action | //@formaction"
     ):
-        assert urlsplit(address.strip()).scheme in ("", "http", "https", "mailto"), where
+        scheme = urlsplit(address.strip()).scheme
+        assert scheme in ("", "http", "https", "mailto") or BOOKMARKLET.fullmatch(address), where
 
 
 def test_markup_stays_text_on_every_page(join, store, clock, tick):
@@ -59,6 +66,8 @@ def test_markup_stays_text_on_every_page(join, store, clock, tick):
         admin.open("/account").press("Make an API token", label=MARKUP),
         admin.open("/interests").press("Save interests", examples=MARKUP),
         admin.open("/draft").press("Predict", title=MARKUP, text=MARKUP),
+        admin.open(f"/submit?{urlencode({'url': MARKUP, 'title': MARKUP})}"),
+        admin.open("/submit").press("Submit", url=f"javascript:{MARKUP}", title=MARKUP),
         admin.open("/searches").press("Follow", q=MARKUP),
         admin.open(f"/articles/{history[3].id}").press("Save"),
         admin.open(f"/articles/{history[1].id}").press("Hide it from everyone"),

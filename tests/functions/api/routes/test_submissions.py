@@ -64,6 +64,7 @@ def test_a_new_link_is_predicted_at_once(reader, run, voted_day):
     run.clock.advance(2 * DAY)
     run_jobs(run)
     provisional = submit(reader, category="sky")
+    assert reader.get(f"/articles/{provisional['id']}")["reasons"]
     score(run)
     assert provisional["predicted"] > 55
     scored = run.store.articles.arrivals([provisional["id"]])[provisional["id"]]

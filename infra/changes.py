@@ -4,7 +4,7 @@ import secrets
 import time
 from collections.abc import Callable, Mapping
 from itertools import takewhile
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from infra.stack import Stack
 from shared.core.errors import DeployError
@@ -60,10 +60,11 @@ def propose(stack: Stack, template: str, parameters: Mapping[str, str | None]) -
             ],
             Capabilities=["CAPABILITY_IAM", "CAPABILITY_AUTO_EXPAND"],
         )["Id"]
-        while (proposal := stack.client.describe_change_set(ChangeSetName=arn))["Status"] in _BUSY:
+        named: Any = {"StackName": stack.name, "ChangeSetName": arn}
+        while (proposal := stack.client.describe_change_set(**named))["Status"] in _BUSY:
             time.sleep(_POLL_SECONDS)
         if proposal["Status"] == "FAILED":
-            stack.client.delete_change_set(ChangeSetName=arn)
+            stack.client.delete_change_set(**named)
             if any(words in proposal["StatusReason"] for words in _NOTHING_TO_DO):
                 return None
             raise DeployError(f"{stack.subject} was refused: {proposal['StatusReason']}")
@@ -83,6 +84,7 @@ def execute(stack: Stack, change_set: ChangeSet, tell: Callable[[str], None] = p
     with storage_errors(stack.subject):
         latest = _latest_event(stack)
         stack.client.execute_change_set(
+            StackName=stack.name,
             ChangeSetName=change_set.arn,
             ClientRequestToken=token,
             # Keeps a failed creation from leaving an empty table behind. The deletion policy of
@@ -100,7 +102,7 @@ def execute(stack: Stack, change_set: ChangeSet, tell: Callable[[str], None] = p
 
 def discard(stack: Stack, change_set: ChangeSet) -> None:
     with storage_errors(stack.subject):
-        stack.client.delete_change_set(ChangeSetName=change_set.arn)
+        stack.client.delete_change_set(StackName=stack.name, ChangeSetName=change_set.arn)
     if change_set.creates:
         delete(stack)  # the empty stack that CloudFormation made to hold the change set
 

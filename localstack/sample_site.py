@@ -69,7 +69,7 @@ def main() -> None:
 
 
 def _newsvane(*arguments: str) -> str:
-    command = [Path(sys.executable).with_name("newsvane"), *arguments]
+    command = [str(Path(sys.executable).with_name("newsvane")), *arguments]
     done = subprocess.run(command, stdout=subprocess.PIPE, text=True)
     if done.returncode:
         sys.exit(done.returncode)

@@ -15,5 +15,7 @@ _FEEDS = "Allow: /api/v1/feeds/\n"
 @routes.add("GET", "/robots.txt", Access.ANYONE)
 def robots(call: Call) -> Response:
     rules = _PUBLIC if call.site.settings.public else _PRIVATE
-    headers = {"Content-Type": "text/plain; charset=utf-8", "Cache-Control": "max-age=86400"}
-    return Response(rules + _FEEDS, headers)
+    return Response(
+        rules + _FEEDS,
+        {"Content-Type": "text/plain; charset=utf-8", "Cache-Control": "max-age=86400"},
+    )

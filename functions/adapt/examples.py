@@ -7,6 +7,7 @@ from shared.core.records import Article, Listing, Tally, category_key
 from shared.models.popularity.interface import Outcome, TrainingExample
 from shared.models.popularity.track_record import JudgedPrediction
 from shared.models.recommend.interactions import Audience
+from shared.storage.content.articles import as_listed
 from shared.storage.snapshots.profiles import Learned, ModelVersion
 from shared.storage.store import Store
 
@@ -38,7 +39,7 @@ def due_articles(
             if views is not None:
                 outcome = outcome._replace(seen=views)
             votes = Listing(article, arrival.story, arrival.predicted, tally).weighted_votes
-            category = category_key(arrival.category or article.category)
+            category = category_key(as_listed(article, arrival).category)
             example = TrainingExample(arrival.features, outcome, learned, article.id)
             shown_to = 1 if article.history else outcome.seen
             prediction = JudgedPrediction(category, arrival.predicted, votes, shown_to)

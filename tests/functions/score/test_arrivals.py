@@ -44,7 +44,7 @@ def test_a_story_gathers_sources_across_ticks(run, clock):
 def test_the_chosen_category_is_the_same_everywhere(run, clock):
     teach(run, "space", "Sky")
     teach(run, "baking", "food")
-    [card] = publish(run.store, [about("space", 100, clock(), category="Auto")])
+    [card] = publish(run.store, [about("space", 100, clock(), category="auto")])
     score(run)
 
     arrival = run.store.articles.arrivals([card.id])[card.id]

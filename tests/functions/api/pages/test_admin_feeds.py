@@ -6,10 +6,13 @@ import pytest
 
 from functions.aggregate.job import aggregate
 from functions.api.http.bridge import MAX_BODY_BYTES
+from functions.api.http.calls import Site
 from shared.core.times import HOUR
 from shared.net.sites import domain_of
 from shared.storage.content.feeds import HostBackOffs, Subscription
+from tests.functions.api.pages.visitor import Visitor
 from tests.support.feed_server import FeedServer, posts, rss
+from tests.support.http import serving
 
 PNG = b"\x89PNG\r\n\x1a\n a picture"
 
@@ -146,3 +149,19 @@ def test_too_large_an_upload_gets_a_page(admin):
 def test_a_private_site_gives_out_no_feed_address_without_a_token(admin, feed):
     assert not admin.open("/?sort=new").all("//link[@rel='alternate']")
     assert "token=" in admin.open("/subscribe").press("Make a private address").secret
+
+
+def test_the_site_has_the_name_that_it_is_given(store, settings, clock):
+    named = settings.model_copy(update={"site_name": "Tea & <Talk>", "public": True})
+    with serving(Site(store, named, clock)) as client:
+        page = Visitor(client.origin).open("/")
+    assert page.all("string(//title)").endswith(" · Tea & <Talk>")
+    assert page.all("//link[@rel='alternate']")
+
+
+def test_folders_of_one_name_stay_apart(admin):
+    folder = '<outline text="{0}"><outline text="News"><outline xmlUrl="https://{0}.example/"/>'
+    opml = "".join(folder.format(name) + "</outline>" * 2 for name in ("Sport", "Politics"))
+    page = admin.open("/admin/feeds").press("Import", opml=("list.opml", opml.encode()))
+    assert "Sport/News 1 feed" in page.text
+    assert "Politics/News 1 feed" in page.text

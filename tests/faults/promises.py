@@ -9,6 +9,7 @@ from functions.search.query import search
 from shared.core.records import Tally
 from shared.models.features.context import Context
 from shared.models.popularity.rankers import open_ranker
+from shared.models.reader.marks import VISITOR
 from shared.models.recommend.interactions import ROW
 from shared.services.lists import Lists
 from shared.services.personal.events import latest_state
@@ -32,12 +33,13 @@ def outcome(played):
     """All that readers can observe, except arrival times and the predictions based on them."""
     store, lists = played.store, Lists(played.store)
     ids = _ids(store)
-    bodies = store.articles.bodies(ids)
+    bodies, streams = store.articles.bodies(ids), lists.selection(VISITOR).streams
     return {
         "timeline": list(store.articles.newest(None)),
         "articles": {
             id_: _without_arrival(card) for id_, card in store.articles.get_many(ids).items()
         },
+        "streams": [entry.position for entry in streams.ordered(streams.listed)],
         "texts": bodies,
         "tallies": {
             id_: tally for id_, tally in store.votes.tallies(ids).items() if tally != Tally()
@@ -157,5 +159,9 @@ def _reader_outcome(store, reader, ids):
         "bookmarks": {article for _, article in store.bookmarks.of(reader)},
         "readings": {id_: (read.marks, read.seconds) for id_, read in state.readings.items()},
         "opens": state.opens,
+        "marks": [
+            {entry.id for entry in store.numbers.get_many(numbers).values()}
+            for numbers in store.marks.get(reader)
+        ],
         "events": [event.id for event in log if event.id],
     }

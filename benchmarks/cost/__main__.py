@@ -24,7 +24,7 @@ from benchmarks.texts import originals
 from functions.aggregate import schedule
 from shared.core.times import DAY, HOUR, MINUTE
 
-BUSY_TARGET, IDLE_TARGET = 10, 3
+BUSY_TARGET, IDLE_TARGET, NOTIFY_TARGET = 10, 3, 0.10
 # Warm-up before measuring: until every feed has been polled and old blobs are being deleted.
 _LEAD_IN = 80 * MINUTE
 # A feed that is due waits for half a tick on average.
@@ -44,7 +44,7 @@ def main() -> None:
     for line, quiet in zip(busy, idle, strict=True):
         amount = f"{line.amount:,.{2 if line.amount % 1 > 0 and line.amount < 100 else 0}f}"
         print(f"{line.name:28}{amount:>14}{line.dollars:8.2f}{quiet.dollars:8.2f}")
-    totals = [sum(line.dollars for line in lines) for lines in (busy, idle)]
+    totals = _total(busy), _total(idle)
     print(f"{'Dollars':42}{totals[0]:8.2f}{totals[1]:8.2f}")
     if not strangers.report(template):
         sys.exit(f"That misses the target of ${strangers.TARGET}.")
@@ -55,7 +55,18 @@ def main() -> None:
 def _idle(folder: Path, template: Template) -> list[Line]:
     stack = Stack(folder, template)
     stack.run_for(DAY)
-    return monthly(stack.readings(), template, 0, 0)
+    daily = stack.readings()
+    bill = monthly(daily, template, 0, 0)
+    del daily["notify"]
+    share = _total(bill) - _total(monthly(daily, template, 0, 0))
+    print(f"With no rules or digests, notify costs ${share:.3f} a month.")
+    if share > NOTIFY_TARGET:
+        sys.exit(f"That misses the target of ${NOTIFY_TARGET:.2f}.")
+    return bill
+
+
+def _total(lines: list[Line]) -> float:
+    return sum(line.dollars for line in lines)
 
 
 def _busy(folder: Path, template: Template, data: Path | None, seconds: int) -> list[Line]:

@@ -17,6 +17,7 @@ from benchmarks.cost.template import Template
 from functions.adapt import job as adapting
 from functions.aggregate.job import aggregate, dispatch, poll_messages
 from functions.api.http.calls import Site
+from functions.notify import job as notifying
 from functions.score.job import score
 from functions.search.job import index
 from shared.core.settings import Settings
@@ -66,7 +67,7 @@ class Stack:
 
     def _minute(self) -> None:
         # Search goes first, as a tick seldom finds what score commits in the same minute.
-        for name in ("search", "score", "dispatch", "adapt"):
+        for name in ("search", "notify", "score", "dispatch", "adapt"):
             if self.clock() % (self._template.functions[name].period or 1) == 0:
                 self._tick(name)
 
@@ -76,6 +77,9 @@ class Stack:
             if name == "dispatch":
                 counts = perform("aggregate", dispatch, run)
                 run.store.runs.last_successes()  # for the alarm
+            elif name == "notify":
+                if notifying.is_due(run):
+                    counts = perform(name, notifying.notify, run)
             elif name != "adapt":
                 counts = perform(name, score if name == "score" else index, run)
             elif adapting.is_due(run):

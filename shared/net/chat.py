@@ -7,6 +7,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import partialmethod
 from importlib import import_module
+from io import BytesIO
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
@@ -148,7 +149,7 @@ class _CheckedRequests:
             if failure.asks_to_slow_down:  # the plugin would sleep for as long as it is told
                 raise requests.RequestException
         response = requests.Response()
-        response.status_code, response._content = answer.status, answer.body
+        response.status_code, response.raw = answer.status, BytesIO(answer.body)
         response.headers.update(answer.headers)
         return response
 

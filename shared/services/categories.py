@@ -19,7 +19,7 @@ class Renamed(NamedTuple):
 
 
 def rename_category(store: Store, old: str, new: str) -> Renamed:
-    """Moves the feeds, articles and readers' choices of `old` to `new`, which may exist already.
+    """Moves the feeds, articles, rules and readers' choices of `old` to `new`, which may exist.
 
     The articles follow at score's next tick. If this is cut short, it can be done again.
     """
@@ -44,6 +44,7 @@ def rename_category(store: Store, old: str, new: str) -> Renamed:
     if after != before:
         instead = [feed.id for feed in members] if merged_into else None
         _carry_preferences(store, before, after, instead)
+    store.rules.rename_category(before, new)
     store.feeds.refile(members, Move(old, target=new))
     return Renamed(new, merged_into is not None)
 

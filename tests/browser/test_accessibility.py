@@ -53,6 +53,7 @@ def test_axe_finds_nothing_and_nothing_overflows(
         "/submit",
         "/interests",
         "/account",
+        "/digest",
         "/subscribe",
         "/admin/feeds",
         admin.open("/admin/feeds").follow("Edit").path,
@@ -60,6 +61,8 @@ def test_axe_finds_nothing_and_nothing_overflows(
         admin.open("/admin/readers").follow("Manage").path,
         "/admin/articles",
         "/admin/jobs",
+        admin.open("/admin/webhooks").press("Add the webhook", url="ntfy://unused").path,
+        admin.open("/admin/webhooks").follow("Log and removal").path,
         "/nowhere",
     ]
 

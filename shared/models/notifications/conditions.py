@@ -50,7 +50,7 @@ class Conditions(Record, frozen=True):
 
     def in_words(self, feed_titles: Mapping[str, str]) -> str:
         phrases = [
-            self.category and f"in {self.category}",
+            self.category and f"in the category {self.category}",
             self.feed and f"from {feed_titles.get(self.feed, 'a feed that was removed')}",
             self.source and f"on {self.source}",
             self.query and f"matching “{self.query}”",

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Literal, Self
 
-from msgspec import msgpack
 from msgspec.structs import asdict, replace
 from pydantic import BaseModel, Field
 from urllib3.util import parse_url
@@ -96,14 +95,12 @@ class AttemptOut(BaseModel):
 def add_rule(store: Store, lists: Lists, address: str, filters: Filters, now: int) -> AddedWebhook:
     """From now on, matching articles are sent. Adding the same again gives the same rule."""
     destination, conditions = _destination(address.strip()), _conditions(store, filters)
-    compared = replace(
-        conditions, category=conditions.category and category_key(conditions.category)
-    )
-    rule_id = stable_id("rule", destination.address, msgpack.encode(compared).hex())
-    rules = {rule.id: rule for rule in store.rules.all()}
-    if (rule := rules.get(rule_id)) is None:
+    rules, wanted = store.rules.all(), _identity(destination, conditions)
+    rule = next((it for it in rules if _identity(it.destination, it.conditions) == wanted), None)
+    if rule is None:
         if len(rules) >= MAX_RULES:
             raise InvalidInputError(f"A site can have {MAX_RULES} webhooks. Remove one first.")
+        rule_id = stable_id("rule", wanted, str(now))
         progress = Progress(ChangeFeed(store, lists).end())
         rule = Rule(rule_id, destination, conditions, now, progress)
         if conditions.are_met_later:  # what has the votes already is no news
@@ -160,6 +157,11 @@ def feed_titles(lists: Lists) -> dict[str, str]:
     return {feed.id: feed.title for feed in lists.feeds().values()}
 
 
+def _identity(destination: Destination, conditions: Conditions) -> str:
+    category = conditions.category and category_key(conditions.category)
+    return f"{destination.address} {replace(conditions, category=category)}"
+
+
 def _destination(address: str) -> Destination:
     from shared.net import chat  # imported late: Apprise is slow to load
 
@@ -201,5 +203,5 @@ def _conditions(store: Store, filters: Filters) -> Conditions:
     if source and "." in source and " " not in source:
         source = host_name(source if "://" in source else f"http://{source}") or source
     category = clean_name(filters.category, "category") if filters.category else None
-    cleaned = {"category": category, "feed": feed, "source": source, "query": query}
-    return Conditions(**filters.model_dump() | cleaned)
+    given = Conditions(**filters.model_dump())
+    return replace(given, category=category, feed=feed, source=source, query=query)

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from shared.core.errors import ConflictError, NotFoundError
-from shared.core.records import Record, is_stable_id
+from shared.core.records import Record, category_key, is_stable_id
 from shared.models.notifications.conditions import Conditions
 from shared.storage.backends.codec import Codec
 from shared.storage.backends.protocols import Delete, Item, Key, Put, Update
@@ -95,16 +97,28 @@ class Rules(Repository):
     def remove(self, rule_id: str) -> None:
         self._table.write(Delete(_key(rule_id)))
 
+    def rename_category(self, old_key: str, new: str) -> None:
+        for rule in self.all():
+            if category_key(rule.conditions.category or "") == old_key:
+                conditions = replace(rule.conditions, category=new)
+                renamed = _DEFINITION.to_item(
+                    _Definition(rule.destination, conditions, rule.created)
+                )
+                with suppress(ConflictError):
+                    self._change(rule, renamed)
+
     def save_health(self, rule: Rule, health: Health) -> None:
         """Raises ConflictError if the rule has been removed."""
-        changed = {"health": _HEALTH.encode(health)}
-        self._table.write(Update(_key(rule.id), set=changed, expect={"created": rule.created}))
+        self._change(rule, {"health": _HEALTH.encode(health)})
 
     @staticmethod
     def progress_write(rule: Rule, progress: Progress) -> Update:
         """It fails if another run has moved the rule on, or it has been removed."""
         before, after = _PROGRESS.encode(rule.progress), _PROGRESS.encode(progress)
         return Update(_key(rule.id), set={"progress": after}, expect={"progress": before})
+
+    def _change(self, rule: Rule, changed: Item) -> None:
+        self._table.write(Update(_key(rule.id), set=changed, expect={"created": rule.created}))
 
 
 def _key(rule_id: str) -> Key:

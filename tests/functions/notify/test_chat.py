@@ -21,7 +21,7 @@ ADDRESSES = {
     "Discord": "https://discord.com/api/webhooks/1234567890/quixotic000000000000",
     "Teams": "https://prod-1.westeurope.logic.azure.com:443/workflows/0a1b2c/triggers/manual"
     "/paths/invoke?api-version=2016-06-01&sp=%2Ftriggers%2Fmanual%2Frun&sv=1.0&sig=quixotic",
-    "Matrix": "matrixs://quixotic@matrix.internal/!room:matrix.internal?e2ee=no&discovery=no",
+    "Matrix": "matrixs://quixotic@matrix.internal/!room:matrix.internal",
     "ntfy": "ntfy://quixotic",
     "Gotify": "gotifys://push.internal/quixotic",
     "Pushover": "pover://user@quixotic",
@@ -41,6 +41,8 @@ def sent(monkeypatch):
     def send(method, url, headers, body, *, may_be_private):
         requests.append((url, headers, body or b"", may_be_private))
         answer = {"room_id": "!room:matrix.internal", "user_id": "@bot:matrix.internal", "ok": True}
+        if ".well-known" in url or "m.room.encryption" in url:
+            return Answer(404, {}, b"{}")
         return Answer(200, {}, b"ok" if "slack" in url else json.dumps(answer).encode())
 
     monkeypatch.setattr(chat, "send", send)
@@ -90,3 +92,13 @@ def test_no_text_or_link_keeps_a_character_of_markup(text, path):
     link = inert_link(f"https://news.example/{path}")
     assert not re.search(r"[@<>*_~`|\\\[\]{}\r\n]", inert_text(text) + link)
     assert unquote(link) == f"https://news.example/{path}"
+
+
+def test_matrix_signs_in_and_out_at_a_server_on_loopback(receiver):
+    known = {"access_token": "t", "user_id": "@bot:hall", "room_id": "!room:hall"}
+    receiver.content = lambda path: json.dumps(known).encode()
+    receiver.answer = lambda path, body: 404 if "m.room.encryption" in path else 200
+    address = f"matrix://bot:password@127.0.0.1:{receiver.port}/!room:hall"
+    chat.post(address, "Comet", "Seen", may_be_private=True)
+    assert [b"Comet" in request.body for request in receiver.requests].count(True) == 1
+    assert receiver.requests[-1].path.endswith("/logout")

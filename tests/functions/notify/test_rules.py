@@ -7,6 +7,7 @@ from functions.notify.job import notify
 from functions.score.job import score
 from shared.core.errors import InvalidInputError
 from shared.core.times import DAY, MINUTE
+from shared.services.categories import rename_category
 from tests.support.command import Command
 from tests.support.feed_server import posts, rss
 from tests.support.samples import about, article
@@ -127,6 +128,15 @@ def test_a_breaking_story_is_told_once_unless_imported(
     score(run)
     notify(run)
     assert len(told(receiver)) == messages
+
+
+def test_a_rule_follows_its_category_to_a_new_name(run, receiver, add, arrive):
+    arrive(news(run, "Comet seen", category="Sprot"))
+    hook = add(receiver.url(), category="sprot")
+    rename_category(run.store, "Sprot", "Sport")
+    arrive(news(run, "Late penalty", category="Sport"))
+    assert receiver.titles() == ["Late penalty"]
+    assert add(receiver.url(), category="Sport").id == hook.id
 
 
 def test_adding_the_same_again_gives_the_same_rule(receiver, add):

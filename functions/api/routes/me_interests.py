@@ -59,7 +59,9 @@ class MutesIO(BaseModel, extra="forbid"):
     )
     topics: list[CategoryName] = Field([], max_length=_MOST_NAMES, description="Categories.")
     feeds: list[Name] = Field(
-        [], max_length=_MOST_FEEDS, description="Ids. If this is left out, they stay as they are."
+        default=[],
+        max_length=_MOST_FEEDS,
+        description="Ids. If this is left out, they stay as they are.",
     )
 
 

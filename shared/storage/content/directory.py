@@ -63,10 +63,10 @@ def _words(text: str) -> list[str]:
 
 
 def public_feed(feed: Feed) -> PublicFeed:
-    site = host_name(feed.state.home or "")
+    host = host_name(feed.state.home or "")
     site, *titles = (
         None if gives_away_address(feed, text) else text
-        for text in (site, feed.subscription.title, feed.state.title)
+        for text in (host, feed.subscription.title, feed.state.title)
     )
     title = feed.subscription.name or next(filter(None, titles), site or UNTITLED)
     return PublicFeed(feed.id, title, feed.subscription.category, site or None, feed.state.icon)

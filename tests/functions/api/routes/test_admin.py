@@ -114,7 +114,7 @@ def test_an_invitation_is_listed_without_its_code_and_can_be_withdrawn(admin):
 
     assert made["url"] == f"{admin.origin}/register?invitation={made['code']}"
     assert [item.keys() for item in admin.get("/admin/invitations")["items"]] == [
-        {"id", "admin", "note", "made_by", "expires"}
+        {"id", "admin", "note", "uses", "made_by", "expires"}
     ]
     send(admin, "DELETE", f"/invitations/{made['id']}")
     assert admin.get("/admin/invitations") == {"items": []}

@@ -24,7 +24,9 @@ def test_a_failing_feed_shows_its_cause(admin, tick):
     with FeedServer() as server:
         url = server.serve("/feed", rss(*posts([1])))
         admin.open("/admin/feeds").press("Add the feed", url=url)
+        tick()
         server.serve("/feed", status=404)
+        admin.open("/admin/feeds").press("Read now")
         tick()
     text = admin.open("/admin/feeds").text
     assert "1 in trouble" in text

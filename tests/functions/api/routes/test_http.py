@@ -19,7 +19,7 @@ def test_an_unknown_address_is_a_problem_document(stranger):
 
 
 def test_a_wrong_method_names_the_right_ones(stranger):
-    response = stranger.request("POST", "/articles")
+    response = stranger.request("POST", "/categories")
     problem(response, 405)
     assert response.headers["Allow"] == "GET, HEAD"
 

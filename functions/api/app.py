@@ -11,7 +11,12 @@ from functions.api.http.routing import routes_in
 from functions.api.reference.routes import routes_describing
 
 _JSON_ROUTES = routes_in("functions.api.routes")
-ROUTES = [*_JSON_ROUTES, *routes_describing(_JSON_ROUTES), *routes_in("functions.api.pages")]
+ROUTES = [
+    *_JSON_ROUTES,
+    *routes_describing(_JSON_ROUTES),
+    *routes_in("functions.api.greader"),
+    *routes_in("functions.api.pages"),  # last, as they end with the catch-all
+]
 
 
 def create_app(site: Site, allowance: Allowance | None = None) -> WSGIApplication:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
+from html import escape
 from typing import NamedTuple
 from uuid import NAMESPACE_URL, uuid5
 from xml.etree.ElementTree import Element, SubElement, tostring
@@ -13,6 +14,7 @@ from shared.services.schemas import EnclosureOut
 ATOM = "application/atom+xml"
 JSON_FEED = "application/feed+json"
 _MEDIA_RSS = "http://search.yahoo.com/mrss/"
+_READER_STATES = "http://www.google.com/reader/"
 
 # Characters that XML 1.0 forbids, even as character references.
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -34,6 +36,7 @@ class Entry(NamedTuple):
     image: str | None = None
     enclosures: Sequence[EnclosureOut] = ()
     comments_url: str | None = None
+    reader_state: str | None = None  # in the Google Reader API, where `id` is given as it is
 
 
 class OutputFeed(NamedTuple):
@@ -69,11 +72,16 @@ def as_json_feed(feed: OutputFeed) -> bytes:
     return json.dumps(document, ensure_ascii=False).encode()
 
 
+def paragraphs(text: str) -> str:
+    """Plain text as HTML."""
+    return "".join(f"<p>{escape(line)}</p>" for line in text.splitlines() if line.strip())
+
+
 def _atom_entry(entry: Entry) -> Element:
     element = Element("entry")
     _add_texts(
         element,
-        id=_urn(f"newsvane:article:{entry.id}"),
+        id=entry.id if entry.reader_state else _urn(f"newsvane:article:{entry.id}"),
         title=entry.title,
         published=entry.published,
         updated=entry.updated,
@@ -81,6 +89,9 @@ def _atom_entry(entry: Entry) -> Element:
     )
     SubElement(element, "link", rel="alternate", href=entry.url)
     SubElement(element, "category", term=entry.category)
+    if state := entry.reader_state:
+        term = f"user/-/state/com.google/{state}"
+        SubElement(element, "category", term=term, scheme=_READER_STATES, label=state)
     if author := entry.author or entry.source:
         _add_texts(SubElement(element, "author"), name=author)
     for file in entry.enclosures:

@@ -1,14 +1,16 @@
 """Which articles of the whole archive a reader is shown, as bitmaps of arrival numbers."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
 from pyroaring import AbstractBitMap, BitMap, FrozenBitMap
 
+from shared.core.batches import batched
 from shared.core.records import Listing
-from shared.models.lists.filters import Filter
+from shared.models.lists.filters import EVERYTHING, Filter
+from shared.models.lists.streams import Entry
 from shared.models.reader.marks import Change, ReaderView, WordMatches
 from shared.models.reader.mutes import Mutes
 from shared.storage.jobs.heads import Head
@@ -17,6 +19,7 @@ from shared.storage.store import Store
 
 # Articles searched for muted words in one request, the newest first: about a second's work.
 _MOST_SEARCHED = 5000
+_FEWEST_SEARCHED = 100  # one round trip's worth
 # The result of searching fewer is not stored, as a write costs more than reading them again.
 _WORTH_STORING = 10
 
@@ -64,6 +67,16 @@ class Selection:
         for feed in mutes.feeds:
             found = found - streams.feeds.get(feed, BitMap())
         return found - streams.of_sites(mutes.sources)
+
+    def shown(
+        self, numbers: AbstractBitMap, expected: int, *, start: str | None, newest_first: bool
+    ) -> Iterator[Entry]:
+        """These in order, less the muted and hidden. About `expected` are searched at a time."""
+        numbers = numbers & (self.candidates(EVERYTHING) - self._view.marks.hidden)
+        entries = self.streams.ordered(numbers, start=start, newest_first=newest_first)
+        for batch in batched(entries, min(max(expected, _FEWEST_SEARCHED), _MOST_SEARCHED)):
+            muted = self._with_muted_words(FrozenBitMap([entry.number for entry in batch]))
+            yield from (entry for entry in batch if entry.number not in muted)
 
     def counts(self, now: int) -> UnreadCounts:
         """Each count is the length of the newest-first list with the same filter."""

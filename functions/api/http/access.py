@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from enum import Enum, auto
 
+from functions.api.http import app_access
 from functions.api.http.calls import Call
 from functions.api.http.cookies import sent_session
 from shared.core.errors import NotAllowedError, NotSignedInError
@@ -12,9 +13,14 @@ from shared.storage.readers.credentials import Kind
 from shared.storage.readers.rates import Rate
 
 WRITES_PER_MINUTE = 120
+# Some apps send a request for each article, and catch up at once on what was read offline.
+APP_WRITES_PER_MINUTE = 3000
 
 _WRITES = Rate(
     "writes", WRITES_PER_MINUTE, MINUTE, f"A reader may write {WRITES_PER_MINUTE} times a minute."
+)
+_APP_WRITES = Rate(
+    "app writes", APP_WRITES_PER_MINUTE, MINUTE, "Too many changes at once. Sync again in {wait}."
 )
 _LOOPBACK_HOST = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(:\d+)?", re.IGNORECASE)
 _FORWARDING_HEADER = re.compile(r"forwarded|via|x-forwarded-.*|.*-ip")
@@ -30,6 +36,16 @@ class Access(Enum):
     # As VISITOR and READER, but the reader may also be known by a feed token in the address.
     FEED = auto()
     OWN_FEED = auto()
+    # For feed-reading apps.
+    APP = auto()  # any reader; it changes nothing, even if it is a POST
+    APP_WRITE = auto()
+    APP_ADMIN = auto()
+    APP_SIGN_IN = auto()  # anyone; the reader is known if the form's name and token are right
+    APP_ICON = auto()
+
+    @property
+    def is_for_apps(self) -> bool:
+        return self in _APP_READERS
 
     @property
     def admits_visitors(self) -> bool:
@@ -41,11 +57,20 @@ class Access(Enum):
 
     @property
     def limits_writes(self) -> bool:
-        return self in (Access.READER, Access.ADMIN)
+        return self in (Access.READER, Access.ADMIN, Access.APP_ADMIN)
+
+
+_APP_READERS = {
+    **dict.fromkeys((Access.APP, Access.APP_WRITE, Access.APP_ADMIN), app_access.by_header),
+    Access.APP_SIGN_IN: app_access.by_name_and_token,
+    Access.APP_ICON: app_access.by_icon_key,
+}
 
 
 def identify(call: Call, access: Access) -> Call:
     """Adds the reader to the call. A wrong token is an error; a stale cookie is ignored."""
+    if access.is_for_apps:
+        return replace(call, reader=_APP_READERS[access](call))
     credentials = call.site.store.credentials
     secret, kind = _sent_token(call, access)
     if secret is not None:
@@ -61,15 +86,21 @@ def identify(call: Call, access: Access) -> Call:
 
 def admit(call: Call, access: Access) -> None:
     if call.reader is None:
-        if access is Access.ANYONE or (access.admits_visitors and strangers_may_read(call)):
+        if access in (Access.ANYONE, Access.APP_SIGN_IN):
             return
+        if access.admits_visitors and strangers_may_read(call):
+            return
+        if access.is_for_apps:
+            raise NotSignedInError("The app's token is not known, or has been revoked.")
         if access.takes_feed_token:
             raise NotSignedInError("This feed is private. Add ?token= and a feed token.")
         raise NotSignedInError("This needs an account. Send Authorization: Bearer TOKEN.")
-    if access is Access.ADMIN and not call.reader.admin:
+    if access in (Access.ADMIN, Access.APP_ADMIN) and not call.reader.admin:
         raise NotAllowedError("This is for administrators.")
     if access.limits_writes and not call.is_safe:
         call.site.store.rates.spend(_WRITES, call.reader.id, call.now)
+    if access is Access.APP_WRITE:
+        call.site.store.rates.spend(_APP_WRITES, call.reader.id, call.now)
 
 
 def strangers_may_read(call: Call) -> bool:

@@ -77,9 +77,11 @@ class WsgiBridge:
             reply = self._refusal(environ, error)
         status, headers = HTTPStatus(reply["statusCode"]), headers | reply["headers"]
         body = reply["body"].encode() if isinstance(reply["body"], str) else reply["body"]
-        if method in ("GET", "HEAD") and status is HTTPStatus.OK:
-            headers["ETag"] = etag(body)
-            is_fresh = etag_matches(headers["ETag"], environ.get("HTTP_IF_NONE_MATCH", ""))
+        if status is HTTPStatus.OK:
+            is_fresh = False
+            if method in ("GET", "HEAD"):
+                headers["ETag"] = etag(body)
+                is_fresh = etag_matches(headers["ETag"], environ.get("HTTP_IF_NONE_MATCH", ""))
             is_gzipped = self._negotiate(environ, headers, body)
             if is_fresh:
                 status, body = HTTPStatus.NOT_MODIFIED, b""
@@ -97,7 +99,8 @@ class WsgiBridge:
         if not (self._compresses and may_compress(body, content_type, cookie)):
             return False
         headers["Vary"] = ", ".join(filter(None, [headers.get("Vary"), "Accept-Encoding"]))
-        if is_wanted := accepts_gzip(environ.get("HTTP_ACCEPT_ENCODING", "")):
+        is_wanted = accepts_gzip(environ.get("HTTP_ACCEPT_ENCODING", ""))
+        if is_wanted and "ETag" in headers:
             headers["ETag"] = f"W/{headers['ETag']}"  # weak: same content, different bytes
         return is_wanted
 

@@ -1,11 +1,26 @@
-"""Reads what an HTML form sends."""
+"""Reads what an HTML form, or an app, sends."""
 
 from io import BytesIO
 from typing import Any
+from urllib.parse import parse_qs
 
 from chalice.app import Request
 
 from shared.core.errors import InvalidInputError
+
+# Apps send up to 10,000 ids at once.
+_MAX_PARAMETERS = 20_000
+
+
+def sent_parameters(request: Request) -> dict[str, list[str]]:
+    """The values of each name in a URL-encoded body and in the query. Blank ones are left out."""
+    body = request.raw_body
+    assert isinstance(body, bytes)
+    sent = f"{body.decode(errors='replace')}&{request.context['query']}"
+    try:
+        return parse_qs(sent, max_num_fields=_MAX_PARAMETERS + 1)
+    except ValueError:
+        raise InvalidInputError(f"A request may have {_MAX_PARAMETERS:,} parameters.") from None
 
 
 def form_fields(request: Request) -> dict[str, Any]:

@@ -68,7 +68,7 @@ class Route:
 
     @property
     def _is_page(self) -> bool:
-        return not self.path.startswith(API_ROOT)
+        return not (self.path.startswith(API_ROOT) or self.access.is_for_apps)
 
     def _carry_out(self, call: Call) -> Response:
         if not call.is_safe and (call.session or self._is_page):
@@ -83,7 +83,7 @@ class Route:
 
     def _arguments(self, request: Request) -> dict[str, Any]:
         models = self.view.__annotations__
-        if not self._is_page and answers_json(self.media_types):
+        if self.path.startswith(API_ROOT) and answers_json(self.media_types):
             refuse_unknown(request.query_params or (), models.get("query"))
         in_path = (request.uri_params or {}).items()
         arguments = {name: _path_parameter(name, text, models.get(name)) for name, text in in_path}

@@ -14,7 +14,15 @@ from functions.api.models import MAX_LIMIT, FilterQuery, ListQuery, PageQuery
 from functions.api.routes.articles import list_articles
 from functions.api.routes.me_reading import ForYouQuery, OwnArticle, list_bookmarks, list_for_you
 from functions.api.routes.search import SearchQuery, search_articles
-from functions.api.syndication import ATOM, JSON_FEED, Entry, OutputFeed, as_atom, as_json_feed
+from functions.api.syndication import (
+    ATOM,
+    JSON_FEED,
+    Entry,
+    OutputFeed,
+    as_atom,
+    as_json_feed,
+    paragraphs,
+)
 from shared.core.records import Body
 from shared.services.schemas import ArticleOut, EnclosureOut
 
@@ -113,9 +121,9 @@ def _entries(call: Call, articles: Sequence[ArticleOut]) -> list[Entry]:
     name = escape(call.site.settings.site_name)
     for article in articles:
         body = bodies.get(article.id, Body())
-        html = body.html or _paragraphs(body.text)
+        html = body.html or paragraphs(body.text)
         if not 0 < len(html) <= allowance:
-            html = _paragraphs(article.summary)
+            html = paragraphs(article.summary)
         allowance -= len(html)
         page = f"{call.base_url}/articles/{article.id}"
         listed = _listed_at(article)
@@ -141,7 +149,3 @@ def _entries(call: Call, articles: Sequence[ArticleOut]) -> list[Entry]:
 
 def _listed_at(article: ArticleOut) -> str:
     return min(article.published or article.first_seen, article.first_seen)
-
-
-def _paragraphs(text: str) -> str:
-    return "".join(f"<p>{escape(line)}</p>" for line in text.splitlines() if line.strip())

@@ -174,6 +174,9 @@ class Streams:
         """The entry of a number that is listed."""
         return Entry(self._chunks[number // CHUNK_SIZE].position(number), number)
 
+    def arrived_at(self, number: int) -> int:
+        return self._chunks[number // CHUNK_SIZE].columns.arrived_at[number % CHUNK_SIZE]
+
     def reworded_since(self, revision: int) -> BitMap:
         changes = (chunk.columns.reworded.items() for chunk in self._chunks.values())
         return BitMap(number for some in changes for number, when in some if when > revision)

@@ -98,6 +98,16 @@ class Accounts:
             raise NotAllowedError("This account is banned.")
         return self.start_session(reader)
 
+    def check_app(self, name: str, holder: Reader | None) -> None:
+        """Counts an app's sign-in. `holder` is the named reader, if it sent one of their tokens."""
+        # Counted apart from the password, so that an app with a revoked token locks nobody out.
+        with limited_attempt(self._store.rates, f"{id_of(name)} app", self._visitor, self._now):
+            if holder is None:
+                raise NotSignedInError(
+                    "The name or the token is wrong. "
+                    "As the password, give an API token from your account page."
+                )
+
     def change_password(self, reader: Reader, current: str, new: str) -> Session:
         self._check_password(reader.id, current, "The current password is wrong.")
         return self._set_password(reader, new)

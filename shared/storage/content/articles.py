@@ -76,6 +76,14 @@ class Articles(Repository):
         """Bodies by article id. Title-only articles are left out."""
         return article_parts(self._table, ids, "body", _BODY)
 
+    def with_bodies(self, ids: Sequence[str]) -> Iterator[tuple[Article, Body]]:
+        """Those that are not hidden or withdrawn, in one round of reads."""
+        keys = [(article_key(id_, "card"), article_key(id_, "body")) for id_ in ids]
+        items = self._table.get_many(key for pair in keys for key in pair)
+        for card, body in keys:
+            if article := _shown_article(items.get(card, {})):
+                yield article, _BODY.from_item(items[body]) if body in items else Body()
+
     def arrivals(self, ids: Iterable[str]) -> dict[str, Arrival]:
         """Arrival records by article id. Articles not yet scored are left out."""
         items = self._arrival_items(ids)
@@ -99,8 +107,7 @@ class Articles(Repository):
             card, scored = (
                 items.get(article_key(article_id, part), {}) for part in ("card", "arrival")
             )
-            is_kept = "data" in card and WITHDRAWN not in card
-            if is_kept and not (article := CARD.from_item(card)).hidden:
+            if article := _shown_article(card):
                 arrival = arrival_from_item(scored) if "data" in scored else _UNSCORED
                 listings[article_id] = first_listing(article, arrival)
         return listings
@@ -278,6 +285,11 @@ def is_list_key(key: Key) -> bool:
 
 def arrival_from_item(item: Item) -> Arrival:
     return replace(_ARRIVAL.from_item(item), number=int(item.get(_NUMBER, 0)))
+
+
+def _shown_article(card: Item) -> Article | None:
+    is_kept = "data" in card and WITHDRAWN not in card
+    return article if is_kept and not (article := CARD.from_item(card)).hidden else None
 
 
 def _unknown(

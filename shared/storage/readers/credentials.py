@@ -81,7 +81,11 @@ class Credentials(Repository):
         match = _SECRET.fullmatch(secret)
         if not match or match[1] != kind:
             return None
-        account, credential = account_key(match[2]), _key(match[2], digest(secret))
+        return self.owner(match[2], digest(secret), now)
+
+    def owner(self, reader_id: str, credential_id: str, now: int) -> Reader | None:
+        """Like holder(), for a caller that knows only the secret's hash."""
+        account, credential = account_key(reader_id), _key(reader_id, credential_id)
         items = self._table.get_many([account, credential])
         # DynamoDB may keep an expired item for days.
         if len(items) < 2 or int(items[credential].get("expires", now + 1)) <= now:

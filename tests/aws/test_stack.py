@@ -3,13 +3,14 @@
 import re
 import time
 from concurrent.futures import ThreadPoolExecutor
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 import feedparser
 
 from infra.stack import Stack
 from localstack.sample_site import publish
 from shared.storage.jobs.pending import Work, distinct_ids
+from tests.support.apps import LABEL, check_two_phones
 from tests.support.feed_server import FeedServer, rss
 
 SECRET = "key-8c1f5e"
@@ -122,6 +123,7 @@ def test_the_whole_loop_runs_as_lambdas(stack):
     check_reading(stack, admin)
     check_pages(stack, cookie)
     feed_token = check_output_feed(stack, admin)
+    check_apps(stack, admin)
 
     status = newsvane.json("status")
     assert all(job["last_success"] for job in status["jobs"])
@@ -173,6 +175,18 @@ def check_pages(stack, cookie):
     packed = stack.visit("GET", styles, headers={"Accept-Encoding": "gzip"})
     assert packed.headers["Content-Encoding"] == "gzip"
     assert packed.data == plain[styles].data
+
+
+def check_apps(stack, token):
+    def send(method, path, *, headers, body):
+        headers = headers | {"Accept-Encoding": "gzip"}
+        return stack.visit(method, stack.address + path, headers=headers, body=body)
+
+    app, starred = check_two_phones(send, "first", token, int(time.time()))
+    assert app.titles(app.items) == {*LIKED, *IGNORED, *LIKE_THE_LIKED, *LIKE_THE_IGNORED}
+    assert [item["title"] for item in stack.json("/me/bookmarks", token)["items"]] == [starred]
+    folder = app.request("GET", f"/reader/atom/{quote(LABEL, safe='')}general?n=3")
+    assert len(feedparser.parse(folder.data).entries) == 3
 
 
 def check_output_feed(stack, token):

@@ -61,7 +61,8 @@ class Scene:
     def request(self, line, body, caller, *, forged=False):
         """Prepares it, and returns a function that sends it."""
         method, path = self._filled(line, caller).split()
-        is_page, reader = not path.startswith("/api/"), self.readers.get(caller)
+        is_app = path.startswith(("/reader/", "/accounts/"))
+        is_page, reader = not (is_app or path.startswith("/api/")), self.readers.get(caller)
         headers, text = {}, self._filled(json.dumps(body), caller)
         if caller == "feed token":
             token = self.credentials.issue(self.owner.id, Kind.FEED, self.now)
@@ -80,7 +81,9 @@ class Scene:
             headers["Authorization"] = (
                 f"Bearer {self.credentials.issue(reader.id, Kind.API, self.now)}"
             )
-        if is_page:
+        if isinstance(body, str):
+            text = body
+        elif is_page or is_app:
             headers["Content-Type"] = "application/x-www-form-urlencoded"
             text = urlencode(json.loads(text))
         url, sent = self.site.stranger.origin + path, None if method == "GET" else text
@@ -111,6 +114,10 @@ class Scene:
         )
         return f"{reader.id}.s"
 
+    def _own_token(self, caller):
+        reader = self.readers.get(caller)
+        return self.credentials.issue(reader.id, Kind.API, self.now) if reader else "none"
+
     def _filled(self, text, caller):
         invitations = self.store.invitations
         makers = {
@@ -122,13 +129,18 @@ class Scene:
             "digest_code": lambda: self._digest(self._reader(), "bystander@example.org"),
             "feed": self._feed,
             "format": lambda: "atom",
+            "icon_key": lambda: (
+                f"{self.readers.get(caller, self.owner).id}-{digest(self._own_token(caller))}"
+            ),
             "invitation": lambda: invitations.add(self.now)[0].id,
             "invitation_code": lambda: invitations.add(self.now)[1],
             "mail_address": lambda: f"reader{next(_numbers)}@example.org",
             "new_name": lambda: f"newcomer {next(_numbers)}",
             "own_name": lambda: self.readers.get(caller, self.owner).name,
+            "own_token": lambda: self._own_token(caller),
             "query": lambda: self.query.id,
             "reset_code": lambda: Accounts(self.store, self.now).start_reset(self._reader()),
+            "stream": lambda: "user/-/state/com.google/reading-list",
             "token": lambda: digest(self.token),
             "webhook": self._webhook,
         } | dict.fromkeys(("nowhere", "version"), lambda: "anything")

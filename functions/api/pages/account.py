@@ -46,6 +46,13 @@ def make_token(call: Call, form: TokenForm) -> Response:
     return account(call, secret=made.token)
 
 
+@routes.add("POST", "/account/apps", Access.READER)
+@on_error_show(account)
+def connect_app(call: Call, form: TokenForm) -> Response:
+    made = accounts.create_token(call, accounts.TokenIn(kind="api", label=form.label or "An app"))
+    return account(call, app={"address": call.base_url, "password": made.token})
+
+
 @routes.add("POST", "/account/tokens/{id}", Access.READER)
 def revoke_token(call: Call, id: str) -> Response:
     accounts.revoke_token(call, id)

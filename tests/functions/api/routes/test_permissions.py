@@ -131,6 +131,7 @@ PAGES = {
     "GET /icons/<feed>/<version>": (NEWS,),
     "GET /account": (READERS,),
     "POST /account": (READERS, {"label": "Phone"}),
+    "POST /account/apps": (READERS, {"label": "Phone"}),
     "POST /account/password": (READERS, {"current": PASSWORD, "password": PASSWORD * 2}),
     "POST /account/tokens/<token>": (OWNER,),
     "POST /account/erase": (READERS, {"name": "<own_name>"}),
@@ -179,7 +180,31 @@ PAGES = {
     "GET /static/<version>/<asset>": (ANYONE,),
     "GET /<nowhere>": (NOBODY,),
 }
-TABLE = {line.replace(" /", " /api/v1/"): row for line, row in API.items()} | PAGES
+APP_API = {
+    "GET /token": (READERS,),
+    "GET /user-info": (READERS,),
+    "GET /subscription/list": (READERS,),
+    "GET /tag/list": (READERS,),
+    "GET /unread-count": (READERS,),
+    "GET /stream/items/ids": (READERS,),
+    "GET /stream/items/contents?i=1": (READERS,),
+    "POST /stream/items/contents": (READERS, {"i": "1"}),
+    "GET /stream/contents": (READERS,),
+    "GET /stream/contents/<stream>": (READERS,),
+    "POST /edit-tag": (READERS, {"i": "2", "a": "user/-/state/com.google/starred"}),
+    "POST /mark-all-as-read": (READERS, {"s": "<stream>"}),
+    "POST /subscription/quickadd": (ADMINS, {"quickadd": "https://example.org/added"}),
+    "POST /subscription/edit": (ADMINS, {"ac": "unsubscribe", "s": "feed/<feed>"}),
+    "POST /subscription/import": (ADMINS, OPML),
+    "POST /rename-tag": (ADMINS, {"s": "user/-/label/space", "dest": "user/-/label/space"}),
+    "POST /disable-tag": (ADMINS, {"s": "user/-/label/empty"}),
+}
+APPS = {line.replace(" /", " /reader/api/0/"): row for line, row in APP_API.items()} | {
+    "GET /reader/atom/<stream>": (READERS,),
+    "GET /reader/icons/<feed>/<version>?key=<icon_key>": (READERS,),
+    "POST /accounts/ClientLogin": (READERS, {"Email": "<own_name>", "Passwd": "<own_token>"}),
+}
+TABLE = {line.replace(" /", " /api/v1/"): row for line, row in API.items()} | PAGES | APPS
 
 
 @pytest.fixture(scope="module", params=["private", "public"])
@@ -221,9 +246,11 @@ def test_a_route_admits_whom_it_should_and_shows_nobody_what_is_anothers(site, s
     del expected["public stranger"]
     owned = scene.owned()
 
-    if not line.startswith("GET"):
+    # Apps' routes ignore a session. ClientLogin has its credentials in the form.
+    if not line.startswith("GET") and "ClientLogin" not in line:
         for caller in ("administrator", "owner"):
-            assert outcome(scene.request(line, body, caller, forged=True)()) == FORBIDDEN
+            forged = outcome(scene.request(line, body, caller, forged=True)())
+            assert forged == (SIGN_IN if line in APPS else FORBIDDEN)
 
     for caller, wanted in expected.items():
         assert scene.owned() == owned, f"before the {caller}'s turn"

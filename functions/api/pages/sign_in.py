@@ -52,7 +52,8 @@ def register(call: Call, form: Login) -> Response:
     accounts, code = call.accounts, parameter(call, "invitation")
     is_founder = bool(code) and accounts.invitation(code).founding
     session = accounts.start_session(accounts.register(form.name, form.password, code))
-    return _with_session(call, session, "/admin/feeds" if is_founder else "/", done="welcome")
+    first_page = "/admin/feeds" if is_founder else "/for-you"
+    return _with_session(call, session, first_page, done="welcome")
 
 
 @routes.add("GET", "/reset", Access.ANYONE)

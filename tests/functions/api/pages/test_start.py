@@ -7,6 +7,12 @@ def heading(page):
     return page.all("string(//h1)")
 
 
+def test_a_new_reader_is_asked_for_their_interests_first(admin, stranger, news):
+    link = admin.open("/admin/readers").press("Make an invitation").secret
+    page = stranger.open(link).press("Make the account", name="Pia", password="correct horse")
+    assert "What interests you?" in page.text
+
+
 def test_typed_subjects_make_the_list_at_once(reader, news):
     page = reader.open("/for-you").press("Make my list", subjects="sourdough, pastry")
     assert "What interests you?" not in page.text

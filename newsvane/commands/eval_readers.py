@@ -44,6 +44,9 @@ def readers(
 
     Requests without relevant are ranked and not scored. Stores nothing.
     """
+    from newsvane.runner import tune_process_for_jobs
+
+    tune_process_for_jobs()
     from newsvane.evaluation.folder import Folder
     from newsvane.evaluation.outputs import check_outputs, write_rows
     from newsvane.evaluation.readers.logs import FILES, read_logs

@@ -17,8 +17,8 @@ class Analysis:
     Context adds what depends on the articles before it.
     """
 
-    def __init__(self, title: str, text: str) -> None:
-        self.language = language_of(title, text)
+    def __init__(self, title: str, text: str, language: str | None = None) -> None:
+        self.language = language or language_of(title, text)
         self._title, self._opening = title, opening(text)
 
     @cached_property
@@ -36,8 +36,8 @@ class Analysis:
         return packed_embedding(self._title, self._opening, self.language)
 
 
-def analyse(title: str, text: str) -> Analysis:
-    return Analysis(title, text)
+def analyse(title: str, text: str, language: str | None = None) -> Analysis:
+    return Analysis(title, text, language)
 
 
 def language_of(title: str, text: str) -> str:

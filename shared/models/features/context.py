@@ -62,12 +62,12 @@ class Context:
         """Adds the articles in order. Returns their features, each based on earlier articles."""
         return [self._describe(draft, remember=True) for draft in drafts]
 
-    def peek(self, draft: Draft) -> bytes:
-        """The features that the draft would get if it arrived now."""
-        return self._describe(draft, remember=False)
+    def peek(self, draft: Draft, language: str | None = None) -> bytes:
+        """The features that the draft would get if it arrived now, read in any language given."""
+        return self._describe(draft, language, remember=False)
 
-    def _describe(self, draft: Draft, *, remember: bool) -> bytes:
-        analysis = analyse(draft.title, draft.text)
+    def _describe(self, draft: Draft, language: str | None = None, *, remember: bool) -> bytes:
+        analysis = analyse(draft.title, draft.text, language)
         title, running_text = analysis.title, analysis.title + analysis.text
         counted = Counter(title * (TITLE_WEIGHT - 1) + running_text)
 

@@ -3,6 +3,7 @@
 It is fitted on request and never stored, so each vote counts at once.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import islice
@@ -17,6 +18,7 @@ from shared.models.popularity.interface import Draft
 from shared.models.reader.choices import ReaderProfile
 from shared.models.reader.events import Mark
 from shared.models.sparse import Floats
+from shared.text.languages import DEFAULT_LANGUAGE
 
 # Loads the analysis of each article id, leaving out articles that no longer exist.
 Analyses = Callable[[Iterable[str]], Mapping[str, Features]]
@@ -43,6 +45,8 @@ _KEEN_SHARE = 0.12
 _MIN_PASSED_OVER_WEIGHT = 0.25
 # A few typed words resemble any article less than a whole article does, so their target is higher.
 _TYPED_TARGET = 2 * kernel.UPVOTE
+# They are read in this many of the examples' commonest languages.
+_LANGUAGES = 2
 # Fitted tastes kept in a process, at up to 2 MB each.
 _CACHED = 16
 
@@ -114,9 +118,11 @@ class Taste:
                         found[article].title, found[article], article, mark
                     )
                 rows.append((found[article], *_LABELS[mark]))
+        common = Counter(article.language for article in found.values()).most_common(_LANGUAGES)
         for text in examples.typed:
-            self._favourites[len(rows)] = Favourite(text, _typed_features(text))
-            rows.append((_typed_features(text), _TYPED_TARGET, kernel.VOTE_WEIGHT))
+            for typed in _typed_features(text, *sorted(language for language, _ in common)):
+                self._favourites[len(rows)] = Favourite(text, typed)
+                rows.append((typed, _TYPED_TARGET, kernel.VOTE_WEIGHT))
 
         features, targets, weights = zip(*rows, strict=True) if rows else ((), (), ())
         self._model = kernel.KernelRidge(features, targets, weights)
@@ -153,5 +159,11 @@ def _is_dismissed(features: Features, mark: Mark, examples: Examples) -> bool:
 
 
 @lru_cache(1024)
-def _typed_features(text: str) -> Features:
-    return read_features(Context().peek(Draft("", "", 0, text)))
+def _typed_features(text: str, *languages: str) -> tuple[Features, ...]:
+    """A few words do not show their language, so they are also read in each of those given."""
+    context, draft = Context(), Draft("", "", 0, text)
+    detected = read_features(context.peek(draft))
+    if detected.language != DEFAULT_LANGUAGE:
+        return (detected,)
+    others = (read_features(context.peek(draft, language)) for language in languages)
+    return detected, *(other for other in others if other.terms != detected.terms)

@@ -116,6 +116,14 @@ def test_a_typed_interest_finds_articles_that_share_no_word_with_it(reader, news
     assert page[0]["reasons"][0]["label"] == "Like “football”, which you asked for"
 
 
+def test_a_typed_word_is_read_in_the_language_of_the_articles(reader, publish):
+    [wanted] = publish("Die Wahl ist vorbei und der Sieger steht noch nicht fest", age=9 * HOUR)
+    things = "Zug", "Garten", "Hafen", "Sommer", "Wald", "Film", "Markt"
+    publish(*(f"Der {thing} ist nicht mehr das, was er für uns war" for thing in things))
+    send(reader, "PUT", "/me/interests", {"examples": ["Wahlen"]})
+    assert for_you(reader)[0]["id"] == wanted.id
+
+
 def test_a_followed_search_teaches_only_the_words_that_it_wants(reader, news):
     send(reader, "POST", "/me/queries", {"q": "bank -crypto site:herald.example"}, status=201)
     assert [term["label"] for term in reader.get("/me/interests")["terms"]] == ["bank"]

@@ -98,6 +98,8 @@ def newsvane(
 
 
 def main() -> None:
+    # The matrices are small, and on a busy machine BLAS threads mostly wait for each other.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # as JSON and OPML must be, whatever the locale
     try:

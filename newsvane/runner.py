@@ -1,7 +1,6 @@
 """Runs jobs until no work is left, for `newsvane run`."""
 
 import gc
-import os
 from collections import defaultdict
 from dataclasses import replace
 
@@ -21,8 +20,6 @@ _REUSED_BLOCK_BYTES = 31 * 2**20
 
 
 def tune_process_for_jobs() -> None:
-    """Call before numpy is loaded. The matrices are small, so extra BLAS threads only waste CPU."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     bytes(_REUSED_BLOCK_BYTES)
 

@@ -1,5 +1,6 @@
 """Grows a community's store with the real jobs on a simulated clock, and measures their cost."""
 
+import os
 import random
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -51,6 +52,7 @@ def _take_in(
     folder: Path, texts: Iterator[Text], numbers: range, now: int
 ) -> dict[str, Counter[str]]:
     """What each job spent."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command does
     tune_process_for_jobs()
     store, rng = open_embedded(folder), random.Random(0)
     run = Run(store, Settings(data_dir=folder, full_text=False), lambda: now)

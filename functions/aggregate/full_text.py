@@ -13,10 +13,10 @@ from itertools import chain
 
 from msgspec.structs import replace
 
-from functions.aggregate.conversion import author_name
 from shared.core.errors import FeedError
 from shared.core.records import MAX_SUMMARY_LENGTH, Article, Body
 from shared.feeds.content import shortened
+from shared.feeds.conversion import author_name
 from shared.feeds.entries import Attachment
 from shared.feeds.extraction import Page, read_page
 from shared.feeds.full_text import PageFetcher, with_page

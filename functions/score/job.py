@@ -14,7 +14,7 @@ from functions.score.numbering import number_stored, numbering_note, restore_las
 from functions.score.rebuild import rebuilt_board
 from functions.score.rescoring import rescore, vote_notes, votes_are_due
 from functions.score.streams import rebuild_streams, update_streams
-from functions.score.submitted import mark_for_submitters, relist_voted
+from functions.score.submitted import mark_for_submitters, queue_marks_for_owners, relist_voted
 from shared.core.errors import StorageError
 from shared.core.records import Listing, Tally
 from shared.core.times import MINUTE
@@ -104,6 +104,7 @@ def _score_batch(run: Run, until: int) -> Counts | None:
         writes += received.writes
         writes += [entry.put() for entry in entries_of(Work.INDEX, new_ids, now)]
         writes += relist_voted(store, new_ids, until)
+        queue_marks_for_owners(store, new_ids, now)
 
     kept, expires = with_breaking(worth_keeping(listings.values(), now), now)
     learned = ranker.has_learned() if new_ids or rescoring else board.learned

@@ -1,4 +1,4 @@
-"""Finishes what readers did to a submitted link before it was scored."""
+"""Finishes what readers did to an article before it was scored: a submitted link, or a star."""
 
 from collections.abc import Sequence
 
@@ -9,16 +9,20 @@ from shared.models.reader.events import Mark
 from shared.models.reader.marks import Change
 from shared.services.personal.events import latest_state
 from shared.storage.backends.protocols import Put
-from shared.storage.jobs.pending import Work, entries_of
+from shared.storage.jobs.pending import Entry, Work, entries_of
 from shared.storage.store import Store
-
-_LASTING = {Mark.BOOKMARKED: Change.SAVE, Mark.HIDDEN: Change.HIDE}
 
 
 def relist_voted(store: Store, new_ids: Sequence[str], due: int) -> list[Put]:
     """An article reaches the board without votes, so one that has some is listed again."""
     voted = list(store.votes.tallies(new_ids))
     return [entry.put() for entry in entries_of(Work.RELIST, voted, due)]
+
+
+def queue_marks_for_owners(store: Store, new_ids: Sequence[str], now: int) -> None:
+    """An arriving article takes the place of readers' private copies, and needs their marks."""
+    entries = (Entry.of(Work.MARK, pair, now) for pair in store.copies.owners_of(new_ids))
+    store.table.write_many([entry.put() for entry in entries])
 
 
 def mark_for_submitters(store: Store, now: int) -> None:
@@ -28,9 +32,11 @@ def mark_for_submitters(store: Store, now: int) -> None:
         number = store.articles.numbers([article]).get(article)
         if number and store.readers.get(reader):
             reading = latest_state(store, store.event_logs.get(reader)).state.readings.get(article)
-            lasting = [_LASTING[mark] for mark in _LASTING if reading and mark in reading.marks]
-            store.marks.change(
-                reader, [(kind, BitMap([number])) for kind in (Change.READ, *lasting)]
-            )
+            changes = [Change.READ]
+            if store.bookmarks.has(reader, article):
+                changes.append(Change.SAVE)
+            if reading and Mark.HIDDEN in reading.marks:
+                changes.append(Change.HIDE)
+            store.marks.change(reader, [(change, BitMap([number])) for change in changes])
         if number or entry.due < now - DAY:  # by then, the submission has failed
             store.table.write(entry.delete())

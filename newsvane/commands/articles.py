@@ -21,7 +21,12 @@ _IMPORT_STEP = 990
 
 @app.command("import")
 def import_(
-    file: Annotated[Path, typer.Argument(help="CSV, JSON Lines or a JSON array; may be gzipped.")],
+    file: Annotated[
+        Path, typer.Argument(help="CSV, JSON Lines, a JSON array, or an export of stars.")
+    ],
+    reader: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Makes the stars this reader's, in private.")
+    ] = None,
     column: files.Headings = None,
     date_order: files.Order = None,
     decimal_mark: files.Mark = None,
@@ -35,12 +40,31 @@ def import_(
     Needs title, and takes id, published, text, url, source, category, votes,
     initial_votes and hour_votes.
 
+    Or give an export of starred articles from Feedly, Inoreader, FreshRSS or Miniflux. With
+    --reader, they become that reader's bookmarks. Without it, they become everyone's articles.
+
     Bad rows are reported by line and the rest are added. A second import adds only what is new.
     """
+    from newsvane.importing.kinds import is_table, rereadable
+
+    dialect = files.dialect_of(column, encoding, date_order, decimal_mark)
+    with rereadable(file) as path:
+        # Whoever names columns says that the file is a table.
+        if not (column or is_table(path)):
+            _import_stars(path, reader, dry_run=dry_run)
+        elif reader is None:
+            _import_table(path, dialect, dry_run=dry_run)
+        else:
+            raise InvalidInputError(
+                "--reader needs an export of starred articles from Feedly, Inoreader, FreshRSS or "
+                "Miniflux, and this file is not one. Nothing was imported."
+            )
+
+
+def _import_table(file: Path, dialect: Dialect, *, dry_run: bool) -> None:
     from newsvane.home import open_home
     from newsvane.importing.articles import read_articles
 
-    dialect = files.dialect_of(column, encoding, date_order, decimal_mark)
     store = None if dry_run else open_home(create=True)[0]
     with read_articles(file, system_clock(), dialect) as articles:
         files.tell_remarks([articles.sheet])
@@ -58,6 +82,37 @@ def import_(
     files.fail_on_bad_rows([articles.sheet])
     if not articles:
         raise InvalidInputError(f"{file} holds no articles.")
+
+
+def _import_stars(file: Path, name: str | None, *, dry_run: bool) -> None:
+    from newsvane.home import open_home
+    from newsvane.importing.rows import MAX_ARRAY_LENGTH, MAX_ROWS
+    from shared.feeds.stars.files import Limits, read_export
+    from shared.services.lists import Lists
+    from shared.services.personal.stars import StarImport
+
+    now = system_clock()
+    if file.stat().st_size > MAX_ARRAY_LENGTH:
+        raise InvalidInputError(f"An export may have {MAX_ARRAY_LENGTH:,} bytes. Split it.")
+    export = read_export(file.read_bytes(), now, Limits(MAX_ARRAY_LENGTH, MAX_ROWS))
+    tell(f"Starred articles: {len(export.stars):,}.")
+    if export.unstarred:
+        tell(f"Left out, as they have no star: {export.unstarred:,}.")
+    if export.unreadable:
+        tell(f"Left out, as they cannot be read: {export.unreadable:,}.")
+    if dry_run:
+        return
+    store, _ = open_home(create=name is None)
+    stars = StarImport(store, Lists(store), export.stars, now)
+    if name is None:
+        imported = stars.for_everyone()
+        outcome = "Every reader sees them after `newsvane run`. --reader NAME makes bookmarks."
+    else:
+        reader = store.readers.named(name)
+        imported = stars.for_reader(reader.id)
+        outcome = f"They are among the bookmarks of {reader.name}, and nobody else sees that."
+    tell(f"Added {imported.added:,}; {imported.already_there:,} were there already.")
+    tell(outcome)
 
 
 @app.command("list")

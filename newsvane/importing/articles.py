@@ -3,12 +3,12 @@
 import tempfile
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from operator import attrgetter
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
@@ -32,13 +32,17 @@ from shared.core.records import (
     stable_id,
 )
 from shared.feeds.content import shortened
+from shared.feeds.conversion import author_name, with_main_file
 from shared.net.links import host_name
+
+T = TypeVar("T")
 
 _COUNTS = ("votes", "initial_votes", "hour_votes")
 _COLUMNS = ("title", "id", "published", "text", "summary", "url", "source", "category", *_COUNTS)
+_MEDIA_COLUMNS = ("author", "image", "enclosures", "comments_url")
 _EXPORT_COLUMNS = ("external_id", "first_seen", "judged")
 # Columns of an export that Newsvane recomputes, so import skips them without a warning.
-_DERIVED_COLUMNS = ("story", "predicted", "also", "breaking", "exploring")
+_DERIVED_COLUMNS = ("story", "predicted", "also", "breaking", "exploring", "feeds")
 
 # The maximum length of a DNS host name.
 _MAX_SOURCE_LENGTH = 253
@@ -83,7 +87,8 @@ class ArticleFile:
     def __iter__(self) -> Iterator[tuple[Article, Body]]:
         for article, text, *_ in self._entries:
             self._spill.seek(text.offset)
-            yield article, Body(self._spill.read(text.size).decode())
+            body = Body(self._spill.read(text.size).decode(), enclosures=article.enclosures)
+            yield with_main_file(article, body)
 
     def row_ids(self) -> dict[str, RowId]:
         """Maps each article's id to its row's id in the file."""
@@ -143,14 +148,20 @@ class ArticleFile:
             summary=words(row, "summary")[:MAX_SUMMARY_LENGTH] or text.summary,
             external_id=own_id or None,
             history=history,
+            author=self._extra(row, "author", lambda name: author_name(cells.one_line(name, "it"))),
+            image=self._extra(row, "image", cells.read_link),
+            enclosures=self._extra(row, "enclosures", cells.read_enclosures) or (),
+            comments_url=self._extra(row, "comments_url", cells.read_link),
         )
 
     def _link(self, row: Row) -> str | None:
+        return (optional if self._needs_links else self._extra)(row, "url", cells.read_link)
+
+    def _extra(self, row: Row, column: str, read: Callable[[object], T]) -> T | None:
+        """A cell that the row can do without, so that a bad one is only noted."""
         try:
-            return optional(row, "url", cells.read_link)
+            return optional(row, column, read)
         except ValueError as error:
-            if self._needs_links:
-                raise
             self.sheet.notes.append(f"{Fault(row.line, str(error))} The row goes without it.")
             return None
 
@@ -170,7 +181,11 @@ def read_articles(
 
     Without needs_links, a row with an unusable link is kept, and only the link is dropped.
     """
-    sheet = Sheet(path, (*_COLUMNS, *_EXPORT_COLUMNS, *_DERIVED_COLUMNS), dialect or Dialect())
+    sheet = Sheet(
+        path,
+        (*_COLUMNS, *_MEDIA_COLUMNS, *_EXPORT_COLUMNS, *_DERIVED_COLUMNS),
+        dialect or Dialect(),
+    )
     with tempfile.TemporaryFile() as spill:
         yield ArticleFile(sheet, now, spill, needs_links=needs_links)
 

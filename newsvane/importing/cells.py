@@ -1,13 +1,17 @@
 """Parses single cells. Each function raises ValueError or AmbiguousError, naming the column."""
 
+import json
 import re
 import unicodedata
 from collections.abc import Callable
 from typing import TypeVar
 
+from msgspec import convert
+
 from newsvane.importing.dialect import AmbiguousError
 from newsvane.importing.rows import Row
-from shared.core.records import MAX_TEXT_LENGTH, MAX_URL_LENGTH
+from shared.core.records import MAX_TEXT_LENGTH, MAX_URL_LENGTH, Enclosure
+from shared.feeds.media import MAX_ATTACHMENTS, whole_number
 from shared.net.links import article_link
 
 T = TypeVar("T")
@@ -21,6 +25,7 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 # Two mistakes in URLs that browsers tolerate: extra slashes, and a missing scheme.
 _EXTRA_SLASHES = re.compile(r"(?:(?<=^http)|(?<=^https)):/{3,}", re.IGNORECASE)
 _BARE_HOST = re.compile(r"(?:[\w-]+\.)+[a-z]{2,}/|www\.", re.IGNORECASE)
+_MAX_TYPE_LENGTH = 100  # of a media type
 _QUOTED_LENGTH = 60  # characters of a bad value that its error shows
 
 
@@ -64,6 +69,25 @@ def read_link(value: object) -> str:
     if link := article_link(written, base=""):
         return link
     raise ValueError(f"is not an http:// or https:// address of up to {MAX_URL_LENGTH} characters.")
+
+
+def read_enclosures(value: object) -> tuple[Enclosure, ...]:
+    """A list of files, as an export has it. In CSV, the cell holds that list as JSON."""
+    try:
+        if isinstance(value, str):
+            value = json.loads(value)
+        files = convert(value, tuple[Enclosure, ...])[:MAX_ATTACHMENTS]
+    except (ValueError, RecursionError):
+        raise ValueError("is not a JSON array of objects that have a url and a type.") from None
+    return tuple(
+        Enclosure(
+            read_link(file.url),
+            one_line(file.type, "type")[:_MAX_TYPE_LENGTH],
+            whole_number(str(file.length)),
+            whole_number(str(file.duration)),
+        )
+        for file in files
+    )
 
 
 def _text(value: object, column: str) -> str:

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 
+from msgspec.structs import asdict
+
 from shared.core.batches import batched
 from shared.core.records import Body, Listing, Tally
 from shared.services.lists import Lists
-from shared.services.schemas import ArticleOut
+from shared.services.schemas import PERSONAL_FIELDS, ArticleOut
 from shared.storage.content.directory import FeedDirectory
 from shared.storage.jobs.pending import Work, distinct_ids
 from shared.storage.store import Store
@@ -38,7 +40,7 @@ def export_articles(store: Store, now: int) -> Iterator[dict[str, object]]:
 
 def public_fields(listing: Listing, feeds: FeedDirectory) -> dict[str, object]:
     """The article as the API gives it, without what is the caller's own."""
-    return ArticleOut.of(listing, feeds).model_dump(exclude={"my_vote", "read", "saved", "seen"})
+    return ArticleOut.of(listing, feeds).model_dump(exclude=PERSONAL_FIELDS)
 
 
 def _rows(
@@ -47,11 +49,13 @@ def _rows(
     bodies = store.articles.bodies(listing.article.id for listing in listings)
     for listing in listings:
         article, history = listing.article, listing.article.history
+        body = bodies.get(article.id, Body())
         # An imported article without votes may never have been shown, so its 0 is no label.
         has_label = bool(article.feed or history or listing.tally != Tally())
         yield public_fields(listing, feeds) | {
             "initial_votes": history.initial_votes if history else None,
             "hour_votes": history.hour_votes if history else None,
+            "enclosures": list(map(asdict, article.enclosures + body.enclosures)),
             "judged": has_label and article.judged_at <= now,
-            "text": bodies.get(article.id, Body()).text,
+            "text": body.text,
         }

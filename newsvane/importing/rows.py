@@ -6,6 +6,7 @@ import io
 import json
 import re
 import zlib
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import chain, dropwhile, islice
 from pathlib import Path
@@ -85,7 +86,7 @@ def read_rows(path: Path, columns: Columns, encoding: str) -> Iterator[Row | Fau
     except UnicodeError as error:
         raise InvalidInputError(
             f"{path} is not {encoding} text. Save it as UTF-8, or name its encoding, "
-            "as in --encoding cp1252 or --encoding utf-16."
+            "as in --encoding cp1252."
         ) from error
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise InvalidInputError(f"{path} is a damaged gzip file: {error}.") from error
@@ -98,6 +99,8 @@ def _decoded(raw: io.BufferedReader, encoding: str) -> TextIO:
     if start.startswith(_WORKBOOK_MAGIC):
         raise InvalidInputError("The file is a workbook or a zip archive. Save the sheet as CSV.")
     unzipped = gzip.GzipFile(fileobj=raw) if start.startswith(_GZIP_MAGIC) else raw
+    if unzipped.peek(2).startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        encoding = "utf-16"  # as Excel's "Unicode text" and PowerShell's ">" write
     try:
         return io.TextIOWrapper(unzipped, encoding=encoding)
     except LookupError:

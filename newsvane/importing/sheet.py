@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -12,6 +13,8 @@ from newsvane.importing.rows import Columns, Fault, Row, read_rows
 from shared.core.errors import InvalidInputError
 
 T = TypeVar("T")
+
+_FIELDS_NAMED = 8
 
 
 class Sheet:
@@ -34,6 +37,12 @@ class Sheet:
         for column, heading in self.dialect.columns.items():
             if not self.has(column):
                 raise InvalidInputError(f"The file has no column named {heading}.")
+        if self._columns.seen and not self.has(required := self._columns.required):
+            fields = ", ".join(map(repr, islice(self._columns.seen, _FIELDS_NAMED)))
+            raise InvalidInputError(
+                f"No row has a field named {required}; the file has {fields[:300]}. "
+                f"Name the field, as in --column {required}=Headline."
+            )
 
     def has(self, column: str) -> bool:
         return column in self._columns.seen.values()

@@ -52,6 +52,8 @@ def repair(run: Run) -> Report:
         mended += queued
         recovered = (recover_marks(store, reader.id) for reader in store.readers.all())
         mended["pages of read marks corrected"] = sum(recovered)
+        owners = (store.copies.recover_owner(reader.id) for reader in store.readers.all())
+        mended["owners of private copies listed again"] = sum(owners)
     return Report(damage, +mended, sorted(census.unreadable))
 
 

@@ -142,6 +142,12 @@ class Coverage(Record, frozen=True):
     feeds: tuple[str, ...] = ()  # likewise, for muted feeds
 
 
+class PrivateCopy(Record, frozen=True):
+    """Marks an article that only one reader has, from the stars that they imported."""
+
+    is_saved: bool
+
+
 class Listing(Record, frozen=True):
     """An article as lists show it."""
 
@@ -154,6 +160,7 @@ class Listing(Record, frozen=True):
     also: tuple[Coverage, ...] = ()
     exploring: bool = False
     number: int = 0  # as in its Arrival
+    copy: PrivateCopy | None = None  # such a listing has no number, and is never stored
 
     @property
     def votes(self) -> int:

@@ -177,15 +177,24 @@ class Lists:
         listings = self._with_votes([mutes.without_muted_coverage(listing) for listing in listings])
         return Page(listings, following and cursors.encode(following), snapshot.board.learned)
 
-    def listings(self, ids: Iterable[str], snapshot: Snapshot | None = None) -> list[Listing]:
-        """Listings with current votes. One that waits to be scored has an empty story."""
-        return self._with_votes(self.uncounted(ids, snapshot))
+    def listings(
+        self, ids: Iterable[str], snapshot: Snapshot | None = None, *, owner: str | None = None
+    ) -> list[Listing]:
+        """Listings with current votes. One that waits to be scored has an empty story.
 
-    def uncounted(self, ids: Iterable[str], snapshot: Snapshot | None = None) -> list[Listing]:
+        With an `owner`, that reader's private copies stand in for articles that the site lacks.
+        """
+        return self._with_votes(self.uncounted(ids, snapshot, owner=owner))
+
+    def uncounted(
+        self, ids: Iterable[str], snapshot: Snapshot | None = None, *, owner: str | None = None
+    ) -> list[Listing]:
         """Like listings(), but saves the read of current votes."""
         ids = list(ids)
         on_board = (snapshot or self.current()).by_id
         archived = self._store.articles.shown([id_ for id_ in ids if id_ not in on_board])
+        if owner and (absent := [i for i in ids if i not in on_board and i not in archived]):
+            archived |= self._store.copies.listings(owner, absent)
         return [listing for id_ in ids if (listing := on_board.get(id_) or archived.get(id_))]
 
     def still_listed(self, listings: Sequence[Listing]) -> list[Listing]:

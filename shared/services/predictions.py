@@ -80,6 +80,10 @@ def draft_of(article: Article, body: Body) -> Draft:
     )
 
 
+def current_context(store: Store) -> "Context":
+    return _load_context(store, store.heads.read(JOB).blobs.get(CONTEXT))
+
+
 def _load_context(store: Store, name: str | None) -> "Context":
     from shared.models.features.context import Context
 

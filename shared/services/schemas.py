@@ -18,6 +18,9 @@ Timestamp = Annotated[
     Field(json_schema_extra={"format": "date-time"}),
 ]
 
+# The fields of an article that depend on who asks.
+PERSONAL_FIELDS = {"my_vote", "read", "saved", "seen", "private"}
+
 
 class FromRecord(BaseModel):
     """Shows the fields of a stored record that the model declares, and no others."""
@@ -72,6 +75,9 @@ class ArticleOut(BaseModel):
     my_vote: int = Field(description="The caller's own vote: 1, -1, or 0 for none.")
     read: bool = Field(description="Whether the caller has read it, or marked it so.")
     saved: bool = Field(description="Whether the caller has bookmarked it.")
+    private: bool = Field(
+        description="Whether only the caller has it, from imported stars. It then takes no votes."
+    )
     seen: bool = Field(description="Whether the caller has lately had it in view in a list.")
 
     @classmethod
@@ -95,6 +101,7 @@ class ArticleOut(BaseModel):
             "my_vote": my_vote,
             "read": view.is_read(listing),
             "saved": view.is_saved(listing),
+            "private": listing.copy is not None,
             "seen": view.is_seen(listing),
         }
         return cls.model_validate(asdict(listing.article) | listed | more)

@@ -26,6 +26,7 @@ from shared.storage.notifications.digests import Digests
 from shared.storage.notifications.outbox import Outbox
 from shared.storage.notifications.rules import Rules
 from shared.storage.readers.accounts import Readers
+from shared.storage.readers.copies import Copies
 from shared.storage.readers.credentials import Credentials
 from shared.storage.readers.event_log import Bookmarks, EventLogs
 from shared.storage.readers.findings import Findings
@@ -70,6 +71,7 @@ class Store:
         self.runs = Runs(table)
         self.restores = Restores(table)
         self.bookmarks = Bookmarks(table)
+        self.copies = Copies(table)
         self.event_logs = EventLogs(table)
         self.choices = Preference(table, "choices", Choices, export_choices)
         self.mutes = Preference(table, "mutes", Mutes, export_mutes)

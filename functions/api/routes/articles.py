@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from functions.api.http import Access, Call, Routes
 from functions.api.models import FilterQuery, ListQuery, ReasonOut
-from shared.core.errors import NotFoundError, NotSignedInError
+from shared.core.errors import InvalidInputError, NotFoundError, NotSignedInError
 from shared.core.records import Body, Listing, Tally, is_stable_id
 from shared.models.lists.filters import Filter
 from shared.services.personal import events
@@ -65,10 +65,14 @@ def list_articles(call: Call, query: ListQuery) -> ArticlePage:
 def get_article(call: Call, id: str) -> ArticleDetail:
     """One article, with its text and the reasons for its prediction."""
     listing = call.view.mutes.without_muted_coverage(find_article(call, id))
-    body = call.site.store.articles.bodies([id]).get(id, Body())
     my_vote = _own_votes(call, [listing]).get(id, 0)
     reader = call.reader.id if call.reader else None
-    reasons = list(map(ReasonOut.of, call.site.predictor.reasons(listing.article, body, reader)))
+    if listing.copy:
+        body, reasons = call.site.store.copies.body(call.signed_in.id, id), []
+    else:
+        body = call.site.store.articles.bodies([id]).get(id, Body())
+        effects = call.site.predictor.reasons(listing.article, body, reader)
+        reasons = list(map(ReasonOut.of, effects))
     files = list(map(EnclosureOut.of, listing.article.enclosures + body.enclosures))
     feeds = call.site.lists.known_feeds()
     return ArticleDetail.of(
@@ -102,7 +106,8 @@ def filter_of(call: Call, query: FilterQuery) -> Filter:
 
 
 def find_article(call: Call, article_id: str) -> Listing:
-    found = call.site.lists.listings([article_id]) if is_stable_id(article_id) else []
+    owner = call.reader.id if call.reader else None
+    found = call.site.lists.listings([article_id], owner=owner) if is_stable_id(article_id) else []
     if not found:
         raise NotFoundError("There is no article with this id.")
     return found[0] if found[0].story else _provisional(call, found[0])
@@ -132,6 +137,8 @@ def _own_votes(call: Call, listings: Sequence[Listing]) -> dict[str, int]:
 
 def _cast(call: Call, article_id: str, value: VoteValue) -> ArticleOut:
     listing, store = find_article(call, article_id), call.site.store
+    if listing.copy:
+        raise InvalidInputError("Only you have this article, so it takes no votes.")
     events.vote(store, call.signed_in.id, listing.article, value, call.now, listing.number)
     tally = store.votes.tallies([article_id]).get(article_id, Tally())
     return ArticleOut.of(

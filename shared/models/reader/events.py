@@ -90,6 +90,7 @@ class Batch(Record, frozen=True):
     reports_seen: bool = False  # False if `seen` was only inferred from the actions
     # For events that only mark: the id, hashed, so that a retry is skipped, and the article.
     markings: Mapping[int, str] = {}
+    is_import: bool = False  # of stars from another feed reader: it teaches only its own reader
 
     @property
     def articles(self) -> set[str]:

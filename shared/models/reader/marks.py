@@ -114,10 +114,10 @@ class ReaderView(NamedTuple):
         if self.reader is None or listing.number in self.marks.unread:
             return False
         is_early = listing.article.arrived_at < self.reader.created - UNREAD_ON_JOINING
-        return is_early or listing.number in self.marks.read
+        return is_early or listing.copy is not None or listing.number in self.marks.read
 
     def is_saved(self, listing: Listing) -> bool:
-        return listing.number in self.marks.saved
+        return listing.copy.is_saved if listing.copy else listing.number in self.marks.saved
 
     def is_seen(self, listing: Listing) -> bool:
         return listing.number in self.visits.seen

@@ -171,12 +171,13 @@ class ReaderState(Struct, omit_defaults=True):
         if subject := action.subject:
             weight = action_weight(action.changes)
             term_profile.update(self.terms, subject.terms, weight)
-            self.categories[subject.category] = self.categories.get(subject.category, 0) + weight
+            if category := subject.category:
+                self.categories[category] = self.categories.get(category, 0) + weight
             if subject.source:
                 self.sources[subject.source] = self.sources.get(subject.source, 0) + weight
 
     def _record_visit(self, batch: Batch) -> None:
-        if batch.actions or batch.seen:
+        if (batch.actions or batch.seen) and not batch.is_import:
             self.seen |= dict.fromkeys(batch.seen, batch.received)
             self.previous_visit = self.previous_visit_end(batch.received)
             self.last_active = batch.received

@@ -61,7 +61,7 @@ class BlendTrainer:
         self.buffer = replace(self.buffer, unlearned=0)
 
     def _add_example(self, reader_profile: ReaderProfile, visit: Sequence[Batch]) -> bool:
-        actions = [action for batch in visit for action in batch.actions]
+        actions = [action for batch in visit if not batch.is_import for action in batch.actions]
         labels: defaultdict[str, float] = defaultdict(float)
         for action in actions:
             labels[action.event.article] += action_weight(action.changes)

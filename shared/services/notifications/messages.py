@@ -8,12 +8,11 @@ from shared.core.times import to_iso
 from shared.models.notifications.chat_text import inert_link, inert_text
 from shared.net.sending import send
 from shared.net.signatures import signed_headers
-from shared.services.schemas import ArticleOut
+from shared.services.schemas import PERSONAL_FIELDS, ArticleOut
 from shared.storage.notifications.outbox import Message
 from shared.storage.notifications.rules import Destination
 
 # These describe the caller, and a webhook has none.
-_PERSONAL_FIELDS = {"my_vote", "read", "saved", "seen"}
 # Characters of a headline. Pushover, the strictest service, takes 250.
 _LONGEST_TITLE = 240
 
@@ -31,7 +30,7 @@ def send_message(
 def _call_webhook(
     destination: Destination, secret: str, message: Message, article: ArticleOut | None, now: int
 ) -> None:
-    data = article.model_dump(mode="json", exclude=_PERSONAL_FIELDS) if article else {}
+    data = article.model_dump(mode="json", exclude=PERSONAL_FIELDS) if article else {}
     event = {"type": message.type, "timestamp": to_iso(message.created), "data": data}
     body = json.dumps(event, separators=(",", ":")).encode()
     headers = signed_headers(secret, message.id, body, now)

@@ -58,10 +58,11 @@ def latest_state(store: Store, stored: StoredState, *, through: int | None = Non
 def record(store: Store, lists: Lists, reader: str, events: Sequence[Event], now: int) -> list[str]:
     """Records the events. Skips those for unknown articles, and returns those articles' ids."""
     ids = dict.fromkeys(event.article for event in events)
-    listings = lists.uncounted(filter(is_stable_id, ids))
+    listings = lists.uncounted(filter(is_stable_id, ids), owner=reader)
     articles = {listing.article.id: listing.article for listing in listings}
-    numbers = {listing.article.id: listing.number for listing in listings}
-    known = [event for event in events if event.article in articles]
+    numbers = {listing.article.id: listing.number for listing in listings if not listing.copy}
+    # A private copy takes no votes, as those are the whole site's.
+    known = [e for e in events if e.article in (numbers if e.kind in _VOTES else articles)]
     _record(store, reader, known, articles, numbers, now)
     return [article for article in ids if article not in articles]
 
@@ -70,7 +71,7 @@ def vote(
     store: Store, reader: str, article: Article, value: VoteValue, now: int, number: int = 0
 ) -> None:
     """Giving the article's arrival `number` saves a read."""
-    numbers = {article.id: number} if number else store.articles.numbers([article.id])
+    numbers = {article.id: number or store.articles.numbers([article.id]).get(article.id, 0)}
     kind = next(kind for kind, cast in _VOTES.items() if cast == value)
     _record(store, reader, [Event(article.id, kind, now)], {article.id: article}, numbers, now)
 
@@ -153,6 +154,7 @@ def _write_votes_and_bookmarks(
         if event.kind in (Kind.BOOKMARK, Kind.UNBOOKMARK)
     }
     if bookmarks:
+        store.copies.follow_bookmarks(reader, bookmarks, now)
         store.bookmarks.change(reader, bookmarks)
 
 

@@ -23,7 +23,7 @@ from shared.models.recommend.ranking import Ranking
 from shared.models.recommend.reasons import Reason, reasons
 from shared.models.recommend.trends import InteractionArrays, Trends
 from shared.services.lists import Lists, Snapshot
-from shared.services.personal.analyses import analyses_of
+from shared.services.personal.analyses import own_analyses_of
 from shared.services.personal.events import latest_state
 from shared.storage.snapshots.interactions import BLEND, COUNTING, LOG, REVIEWING
 from shared.storage.store import Store
@@ -106,7 +106,7 @@ def for_you(
     until = min(position.counted_at, interactions.counted_at)
     trends = _trends(candidates_of(snapshot), interactions, until)
     reader_profile = ReaderProfile(reader, latest.state, choices)
-    model, analyses = _blend(store, blend), analyses_of(store)
+    model, analyses = _blend(store, blend), own_analyses_of(store, account)
     ranking = Ranking(
         trends,
         model,
@@ -132,7 +132,7 @@ def for_you(
     explained = reasons(
         ranking, [listing.article.id for listing in shown], method, glossary.result()
     )
-    explained = _without_hidden(explained, lists, snapshot)
+    explained = _without_hidden(explained, lists, snapshot, reader)
     picks = [
         Pick(listing, votes.get(listing.article.id, 0), why)
         for listing, why in zip(shown, explained, strict=True)
@@ -162,12 +162,12 @@ def _order(
 
 
 def _without_hidden(
-    explained: list[list[Reason]], lists: Lists, snapshot: Snapshot
+    explained: list[list[Reason]], lists: Lists, snapshot: Snapshot, reader: str
 ) -> list[list[Reason]]:
     """A reason must not quote an article that an administrator has since hidden."""
     quoted = {why.article for whys in explained for why in whys if why.article}
     if gone := quoted - snapshot.by_id.keys():
-        gone -= {listing.article.id for listing in lists.uncounted(gone, snapshot)}
+        gone -= {listing.article.id for listing in lists.uncounted(gone, snapshot, owner=reader)}
     return [[_LIKED if why.article in gone else why for why in whys] for whys in explained]
 
 

@@ -24,8 +24,8 @@ def mark(
         return
     logged = {action.event: _change_of(action) for action in actions}
     changes = [(logged.get(event) or CHANGES.get(event.kind), event.article) for event in events]
-    # A link that was just submitted has no number. Score marks it once it has.
-    waiting = {id_ for change, id_ in changes if change is Change.READ and not numbers.get(id_)}
+    # A link that was just submitted has the number 0. Score marks it once it has its own.
+    waiting = {id_ for change, id_ in changes if change is Change.READ and numbers.get(id_) == 0}
     for article in waiting:
         store.table.write(Entry.of(Work.MARK, [reader, article], now).put())
     seen = BitMap(

@@ -54,7 +54,8 @@ def own_page(
     found = list(islice(rest, _FILTERED if wanted else limit))
     following = next(rest, None)
     places = {position.article: position for position in found}
-    listings = [listing for listing in lists.listings(places) if view.matches(listing, wanted)]
+    listed = lists.listings(places, owner=reader)
+    listings = [listing for listing in listed if view.matches(listing, wanted)]
     if len(listings) > limit:
         following = places[listings[limit].article.id]
     shown = map(view.mutes.without_muted_coverage, listings[:limit])

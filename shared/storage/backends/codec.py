@@ -72,7 +72,7 @@ def is_whole(stored: bytes) -> bool:
     return True
 
 
-def data_of(item: Item) -> bytes:
-    stored = item["data"]
+def data_of(item: Item, attribute: str = "data") -> bytes:
+    stored = item[attribute]
     assert isinstance(stored, bytes)
     return stored

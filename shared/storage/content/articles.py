@@ -13,13 +13,13 @@ from shared.core.times import sortable
 from shared.storage.backends.codec import Codec
 from shared.storage.backends.limits import MAX_TRANSACTION_WRITES
 from shared.storage.backends.protocols import Delete, Item, Key, Put, Table, Update, Write
+from shared.storage.content.bodies import BODY, body_item
 from shared.storage.holdings import Backup, Holding, Origin, Repository, partition_kind
 from shared.storage.jobs.pending import ChangeType, Entry, Work, after_change
 
 T = TypeVar("T")
 
 CARD = Codec(Article, version=1)
-_BODY = Codec(Body, version=1)
 _ARRIVAL = Codec(Arrival, version=1)
 
 # The fields of a card that its publisher can change.
@@ -35,8 +35,6 @@ WITHDRAWN = "withdrawn"  # the article is off every list, and may yet come back
 DELETED = "deleted"  # the time of deletion; a deleted card's item holds nothing else
 _ABSENT = {"data": None, DELETED: None}
 _UNSCORED = Arrival(story="", predicted=50, features=b"")
-# DynamoDB's limit of 400 KB an item, less room for the key.
-_MAX_BODY_BYTES = 390 * 1024
 
 
 def article_key(article_id: str, part: str) -> Key:
@@ -74,7 +72,7 @@ class Articles(Repository):
 
     def bodies(self, ids: Iterable[str]) -> dict[str, Body]:
         """Bodies by article id. Title-only articles are left out."""
-        return article_parts(self._table, ids, "body", _BODY)
+        return article_parts(self._table, ids, "body", BODY)
 
     def with_bodies(self, ids: Sequence[str]) -> Iterator[tuple[Article, Body]]:
         """Those that are not hidden or withdrawn, in one round of reads."""
@@ -82,7 +80,7 @@ class Articles(Repository):
         items = self._table.get_many(key for pair in keys for key in pair)
         for card, body in keys:
             if article := _shown_article(items.get(card, {})):
-                yield article, _BODY.from_item(items[body]) if body in items else Body()
+                yield article, BODY.from_item(items[body]) if body in items else Body()
 
     def arrivals(self, ids: Iterable[str]) -> dict[str, Arrival]:
         """Arrival records by article id. Articles not yet scored are left out."""
@@ -315,12 +313,7 @@ def _voted_in_import(articles: Sequence[Article]) -> list[str]:
 
 
 def _body_write(article_id: str, body: Body) -> Put:
-    stored = _BODY.encode(body)
-    while len(stored) > _MAX_BODY_BYTES:
-        text = body.text if body.html else body.text[: len(body.text) // 2]
-        body = replace(body, text=text, html="")
-        stored = _BODY.encode(body)
-    return Put(article_key(article_id, "body"), {"data": stored})
+    return Put(article_key(article_id, "body"), body_item(body))
 
 
 def timeline(category: str | None) -> str:

@@ -121,6 +121,7 @@ class EventLogs(Repository):
             f"{reader}:{number}": (reader, batch)
             for reader in readers
             for number, batch in reversed([*islice(self.log(reader, descending=True), each)])
+            if not batch.is_import
         }
         # Read second, so that it covers any batch that was logged meanwhile.
         waiting = set(distinct_ids([*Pending(self._table).entries(Work.EVENTS)]))
@@ -165,6 +166,9 @@ class Bookmarks(Repository):
         """The reader's bookmarks as (time, article id), latest first."""
         items = reader_items(self._table, reader, "bookmark#")
         return sorted(((int(item["time"]), article) for article, item in items), reverse=True)
+
+    def has(self, reader: str, article: str) -> bool:
+        return self._table.get(reader_key(reader, f"bookmark#{article}")) is not None
 
     def _of_everyone(self) -> set[str]:
         readers = (key.sort for key, _ in self._table.query(ACCOUNTS))

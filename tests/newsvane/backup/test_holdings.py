@@ -22,6 +22,7 @@ from shared.storage.content.icons import Icon
 from shared.storage.content.moves import Move
 from shared.storage.holdings import Backup, Holding, LeftOut, Origin
 from shared.storage.notifications.digests import Subscription
+from shared.storage.readers.copies import Copy
 from shared.storage.readers.keys import reader_key
 from tests.support.feed_server import FeedServer, rss
 from tests.support.http import serving
@@ -60,6 +61,7 @@ def site(run, token):
         run_jobs(run)
     reindex(run)
     reader = store.readers.named("ann").id
+    store.copies.add(reader, [Copy(*about("space", 60, run.clock()))])
     store.choices.change(reader, lambda choices: choices)
     store.marks.save_word_matches(reader, WordMatches())
     store.receipts.claim(b"a form", run.clock())

@@ -177,7 +177,7 @@ def test_faults_give_the_line_in_the_file(read):
         ("headline,votes\nOne,1\n", "--column title="),
         ("title,Votes,votes\nOne,1,2\n", "two columns are named votes"),
         (CLEAN.encode("cp1252"), "--encoding"),
-        (CLEAN.encode("utf-16"), "--encoding"),
+        (CLEAN.encode("utf-16-le") + b"\xe9\0", "--encoding"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "damaged gzip"),
         (b"PK\x03\x04", "Save the sheet as CSV"),
         ('[\n{"title": "One"},\n{"title"', "Line 3"),
@@ -191,7 +191,9 @@ def test_an_unusable_file_names_its_cause(read, content, cause):
 
 def test_encodings_and_headings_can_be_named(read):
     expected = read(CLEAN).articles
-    assert read(CLEAN.encode("utf-16"), encoding="utf-16").articles == expected
+    assert read(CLEAN.encode("utf-16-le"), encoding="utf-16-le").articles == expected
+    for marked in (CLEAN.encode("utf-16"), f"\ufeff{CLEAN}".encode("utf-16-be")):
+        assert read(marked).articles == read(gzip.compress(marked)).articles == expected
     assert read(CLEAN.replace("votes", "Points"), columns={"votes": "points"}).articles == expected
     with pytest.raises(InvalidInputError, match="no column named Points"):
         read(CLEAN, columns={"votes": "Points"})

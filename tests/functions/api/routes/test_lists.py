@@ -56,6 +56,7 @@ def test_an_article_has_the_documented_fields(reader, listed, clock):
         "read": False,
         "saved": False,
         "seen": False,
+        "private": False,
         "predicted": 50.0,
     }
     assert reader.get(f"/articles/{card.id}").items() >= (item | {"text": "At length."}).items()

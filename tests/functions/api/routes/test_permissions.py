@@ -24,6 +24,7 @@ ADMINS    = SIGN_IN,  SIGN_IN,   SIGN_IN,    FORBIDDEN, IN,        FORBIDDEN
 NOBODY    = (NOT_FOUND,) * 6
 # fmt: on
 
+STARS = '[{"title": "Ferry", "alternate": [{"href": "https://example.org/ferry"}]}]'
 OPML = '<opml><outline xmlUrl="https://example.org/listed"/></opml>'
 EVENTS = {"events": [{"id": "1", "article": "<article>", "kind": "open"}]}
 LINK = {"url": "https://example.org/link", "title": "A link"}
@@ -108,6 +109,8 @@ PAGES = {
     "GET /articles/<article>/why": (NEWS,),
     "GET /search?q=comet": (NEWS,),
     "GET /insight": (NEWS,),
+    "GET /saved/import": (READERS,),
+    "POST /saved/import": (READERS, {"stars": STARS}),
     "GET /submit": (READERS,),
     "POST /submit": (READERS, LINK),
     "GET /robots.txt": (ANYONE,),

@@ -1,0 +1,1 @@
+"""Reads the starred articles that other feed readers export."""

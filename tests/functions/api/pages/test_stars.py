@@ -1,0 +1,146 @@
+"""Imported stars are one reader's bookmarks and training, and nobody else's business."""
+
+import json
+
+import pytest
+
+from newsvane.repair.repairing import repair
+from shared.core.times import DAY
+from shared.services.accounts.export_and_erase import erase, export
+from shared.services.personal import stars
+from shared.storage.backends.protocols import Delete, Key
+from shared.storage.content.feeds import Subscription
+from tests.support.feed_server import rss
+from tests.support.samples import about, publish
+from tests.support.stars import MARCH, export_of, star
+
+LINK = "https://example.org/zugzwang"
+SECRET = star("Zugzwang explained", LINK, "<p>A <b>quixotic</b> move.<script>x()</script></p>")
+
+
+def upload(reader, *items):
+    return reader.open("/saved/import").press("Import", stars=("stars.json", export_of(*items)))
+
+
+def get(reader, path):
+    return json.loads(reader.request(f"/api/v1{path}").data)
+
+
+def saved(reader):
+    return get(reader, "/me/bookmarks?limit=100")["items"]
+
+
+def lasting(store):
+    return {
+        k: item for k, item in store.table.scan() if not k.partition.startswith(("rate", "rec"))
+    }
+
+
+def numbered(count):
+    return [star(f"Star {n}", f"{LINK}/{n}", starred=MARCH + n) for n in range(count)]
+
+
+def test_a_star_is_saved_and_readable_and_a_second_import_changes_nothing(reader, store):
+    assert "Saved 1 article." in upload(reader, SECRET).text
+    before = lasting(store)
+    assert "You already had 1 article" in upload(reader, SECRET).text
+    assert lasting(store) == before
+    [article] = saved(reader)
+    assert (article["saved"], article["private"]) == (True, True)
+    shown = reader.open("/saved").follow("Zugzwang explained")
+    assert "<b>quixotic</b>" in shown.html
+    assert "x()" not in shown.html
+
+
+def test_nothing_of_it_is_stored_outside_its_readers_partition(reader, admin, store, news, tick):
+    before = lasting(store)
+    upload(reader, SECRET)
+    [article], ines = saved(reader), store.readers.named("Ines").id
+    changed = {key for key, item in lasting(store).items() if before.get(key) != item}
+    assert {key for key in changed if key.partition != f"reader#{ines}"} == {("copy-owners", ines)}
+
+    path = f"/articles/{article['id']}"
+    reader.open("/saved").press("Save")
+    reader.open(path).press("Save")
+    tick()
+    assert reader.open(path).status == 200
+    assert admin.open(path).status == 404
+    for listed in ("/articles?sort=new", "/search?q=quixotic", "/changes", "/me/for-you"):
+        assert article["id"] not in json.dumps(get(admin, listed)["items"])
+
+
+def test_a_private_copy_takes_no_vote(reader, store):
+    upload(reader, SECRET)
+    [article] = saved(reader)
+    csrf = reader.open("/saved").all("//*[@name='csrf']/@value")[0]
+    reader.open(f"/articles/{article['id']}", "POST", {"csrf": csrf, "kind": "like"})
+    assert not store.votes.tallies([article["id"]])
+
+
+def test_a_feed_makes_it_everyones_in_the_feeds_own_words(reader, admin, store, server, tick):
+    upload(reader, SECRET)
+    feed = rss({"title": "As published", "link": f"{LINK}/?utm_source=rss"})
+    store.feeds.add([Subscription(server.serve("/feed", feed))])
+    tick()
+    [public], [own] = get(admin, "/articles?sort=new")["items"], saved(reader)
+    assert (public["title"], public["saved"]) == ("As published", False)
+    assert (own["id"], own["title"]) == (public["id"], "As published")
+    assert (own["saved"], own["read"], own["private"]) == (True, True, False)
+
+    upload(admin, SECRET)
+    [own] = saved(admin)
+    assert (own["title"], own["saved"]) == ("As published", True)
+    assert "quixotic" not in admin.open(f"/articles/{own['id']}").html
+
+
+@pytest.mark.parametrize("liked", ["space", "baking"])
+def test_stars_are_the_first_training(liked, reader, store, clock, tick):
+    subjects = "space", "baking"
+    publish(store, [about(subject, n, clock()) for n in range(8) for subject in subjects])
+    tick()
+    earlier = [about(liked, n, clock()) for n in range(20, 26)]
+    upload(reader, *(star(a.title, f"{LINK}/{a.id}", body.text) for a, body in earlier))
+    wanted = {about(liked, n, clock())[0].id for n in range(8)}
+    picks = get(reader, "/me/for-you?limit=3")
+    assert picks["personal"]
+    assert {pick["id"] for pick in picks["items"]} <= wanted
+    named = {why["article"] for pick in picks["items"] for why in pick["reasons"]}
+    assert named & {article["id"] for article in saved(reader)}
+
+
+def test_an_unsaved_copy_is_deleted_after_a_week_unless_it_is_saved_again(reader, store, clock):
+    upload(reader, *numbered(2))
+    paths = [f"/articles/{article['id']}" for article in saved(reader)]
+    for path in (*paths, paths[0]):
+        reader.open(path).press("Save")
+    store.table.expire(clock() + 8 * DAY)
+    assert [reader.open(path).status for path in paths] == [200, 404]
+
+
+def test_an_upload_stops_in_time_and_the_next_one_finishes_it(reader, monkeypatch):
+    monkeypatch.setattr(stars, "TRAINED", 2)
+    with monkeypatch.context() as hurry:
+        hurry.setattr(stars, "UPLOAD_SECONDS", -1)
+        assert "with 3 articles to go" in upload(reader, *numbered(5)).text
+    monkeypatch.setattr(stars, "MAX_BOOKMARKS", 4)
+    assert "no room for the oldest 1 article" in upload(reader, *numbered(5)).text
+    assert [article["title"] for article in saved(reader)] == [f"Star {n}" for n in (4, 3, 2, 1)]
+
+
+def test_a_wrong_file_gets_one_message_and_uploads_are_rate_limited(reader):
+    def problem():
+        return reader.open("/saved/import").press("Import", stars=("a.xml", b"<opml/>")).problem
+
+    assert all("not an export" in problem() for _ in range(10))
+    assert "10 files an hour" in problem()
+
+
+def test_export_repair_and_erasure_cover_them(reader, run, store):
+    upload(reader, SECRET)
+    ines, [article] = store.readers.named("Ines"), saved(reader)
+    assert [row["url"] for row in export(store, ines)["imported_articles"]] == [LINK]
+    store.table.write(Delete(Key("copy-owners", ines.id)))
+    repair(run)
+    assert store.copies.owners_of([article["id"]]) == [(ines.id, article["id"])]
+    erase(store, ines, run.clock())
+    assert not [key for key in lasting(store) if ines.id in "".join(key)]

@@ -1,7 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
-PEER := .venv-peer
 COMPOSE := docker compose --file localstack/compose.yaml
 # While this file exists, LocalStack is running, and the emulator tier uses it.
 LOCALSTACK_UP := .venv/.localstack
@@ -25,7 +24,7 @@ test-faults: $(READY)  ## 1,000 seeded schedules of storage faults, and 1,000 wi
 cost: $(READY)  ## A month's AWS bill, from a simulated day. DATA=folder gives texts
 	$(BIN)/python -m benchmarks.cost $(if $(DATA),--data "$(DATA)")
 
-bench: $(PEER)/.ready  ## Speed, beside `reader`. DATA=folder gives texts; OPTIONS=--help shows more
+bench: $(READY)  ## Speed, beside Miniflux; ten minutes. DATA=folder gives texts; OPTIONS=--help shows more
 	$(BIN)/python -m benchmarks $(if $(DATA),--data "$(DATA)") $(OPTIONS)
 
 emulator: $(READY)  ## MiniStack on 127.0.0.1:4566, until stopped
@@ -51,20 +50,14 @@ format: $(READY)
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
 
-pins: $(READY)  ## Rewrite the pinned requirements: development, the Lambda package, MiniStack, reader
+pins: $(READY)  ## Rewrite the pinned requirements: development, the Lambda package, MiniStack
 	$(PIN) pyproject.toml --group dev --output-file requirements/dev.txt
 	$(PIN) pyproject.toml --constraints requirements/dev.txt \
 		--excludes requirements/not-in-lambda.txt --output-file infra/requirements.txt
 	$(PIN) requirements/ministack.in --output-file requirements/ministack.txt
-	$(PIN) requirements/bench.in --output-file requirements/bench.txt
 
 $(READY): pyproject.toml requirements/dev.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet $$(grep '^uv==' requirements/dev.txt)
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --requirement requirements/dev.txt --editable .
-	touch $@
-
-$(PEER)/.ready: requirements/bench.txt $(READY)
-	test -x $(PEER)/bin/python || $(BIN)/uv venv --quiet --python $(BIN)/python $(PEER)
-	$(BIN)/uv pip sync --quiet --python $(PEER)/bin/python requirements/bench.txt
 	touch $@

@@ -1,53 +1,78 @@
-"""`make bench`: Newsvane beside `reader`, then every job, route and command as an archive grows."""
+"""`make bench`: Newsvane beside Miniflux, then every job, route and command as an archive grows."""
 
 import argparse
 import shutil
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.archive import ROUND, grow, time_jobs
+from benchmarks import app_sync, miniflux, side_by_side
+from benchmarks.archive import ROUND, grow, report_growth, time_jobs
 from benchmarks.commands import time_commands
 from benchmarks.routes import load, time_routes
-from benchmarks.side_by_side import compare
 from benchmarks.texts import Text, grown, originals, queries
 
-PARTS = "peer", "jobs", "routes", "load", "commands"
+_BESIDE_MINIFLUX = "intake", "sync"
+_ON_ARCHIVES = "jobs", "routes", "load", "commands"
+PARTS = *_BESIDE_MINIFLUX, *_ON_ARCHIVES
+_SYNCED = 2_000
+
+# A part that runs on an archive may return figures that must not grow with it.
+Figures = Mapping[str, float]
 
 
 def main() -> None:
     given = _options()
-    parts, texts = set(given.parts or PARTS), originals(given.data)
-    if "peer" in parts:
-        compare(texts[: given.entries], given.repeats)
-    for size in given.sizes if parts - {"peer"} else ():
-        _measure_at(size, parts, texts, given)
+    parts = set(given.parts or PARTS)
+    if parts.intersection(_BESIDE_MINIFLUX):
+        miniflux.prepare()
+    texts = originals(given.data)
+    if "intake" in parts:
+        with _timed("intake"):
+            side_by_side.compare(texts[: ROUND + given.entries], given.repeats)
+    if "sync" in parts:
+        with _timed("sync"):
+            app_sync.compare(texts[:_SYNCED], given.repeats, full=True)
+    if parts.intersection(_ON_ARCHIVES):
+        report_growth({size: _measure_at(size, parts, texts, given) for size in given.sizes})
 
 
 def _measure_at(
     size: int, parts: set[str], texts: Sequence[Text], given: argparse.Namespace
-) -> None:
+) -> Figures:
+    """Grows one archive, and gives each part a copy of it."""
     stream, asked = grown(texts), [ours for ours, _ in queries(texts[:size])]
-    measures = {
+    measures: dict[str, Callable[[Path], Figures | None]] = {
         "jobs": lambda folder: time_jobs(folder, size, stream),
         "routes": lambda folder: time_routes(folder, size, asked, given.only),
         "load": lambda folder: load(folder, size, stream),
         "commands": lambda folder: time_commands(folder, size, stream, asked[0]),
     }
+    figures: dict[str, float] = {}
     with TemporaryDirectory() as scratch:
         archive = (given.keep or Path(scratch)) / f"archive-of-{size}"
         if archive.exists():
             stream = islice(stream, size, None)
         else:
             # Grown elsewhere and then renamed, so that an interruption leaves no partial archive.
-            with TemporaryDirectory(dir=archive.parent) as growing:
+            with TemporaryDirectory(dir=archive.parent) as growing, _timed(archive.name):
                 grow(Path(growing, "store"), stream, size)
                 Path(growing, "store").rename(archive)
         for part, measure in measures.items():
             if part in parts:
-                with TemporaryDirectory() as own:
-                    measure(shutil.copytree(archive, Path(own, "store")))
+                with TemporaryDirectory() as own, _timed(part):
+                    figures |= measure(shutil.copytree(archive, Path(own, "store"))) or {}
+    return figures
+
+
+@contextmanager
+def _timed(name: str) -> Iterator[None]:
+    started = time.perf_counter()
+    yield
+    print(f"{name} took {time.perf_counter() - started:.0f} s.\n", flush=True)
 
 
 def _options() -> argparse.Namespace:
@@ -55,8 +80,8 @@ def _options() -> argparse.Namespace:
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}")
     parser.add_argument("--data", type=Path, help="a folder with articles/english.jsonl.gz")
     parser.add_argument("--sizes", type=int, nargs="+", default=[1_000, 10_000, 100_000])
-    parser.add_argument("--entries", type=int, default=10_000, help="taken in beside reader")
-    parser.add_argument("--repeats", type=int, default=3, help="beside reader; the median counts")
+    parser.add_argument("--entries", type=int, default=9_000, help="taken in beside Miniflux")
+    parser.add_argument("--repeats", type=int, default=1, help="beside Miniflux; the median counts")
     parser.add_argument("--only", default="", help="time the routes whose names contain this")
     parser.add_argument("--keep", type=Path, help="a folder that keeps archives for the next run")
     given = parser.parse_args()

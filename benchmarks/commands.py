@@ -13,7 +13,8 @@ from shared.core.times import system_clock
 from shared.storage.store import open_embedded
 from tests.support.feed_server import FeedServer
 
-# These change nothing, so each is run three times and the median counts.
+# Commands that go through the whole archive would take minutes on a larger one.
+_MAX_WALKED = 10_000
 _READ_ONLY = (
     *("--help", "articles list", "articles list --sort new", "feeds list", "feeds export"),
     *("profiles show", "profiles versions", "readers list"),
@@ -35,7 +36,7 @@ def time_commands(folder: Path, size: int, texts: Iterator[Text], query: str) ->
         costs["run, with nothing to do"] = newsvane.cost("run")
         read_only = {line: line.split() for line in _READ_ONLY} | {"search": ["search", query]}
         for name, arguments in read_only.items():
-            costs[name] = sorted(newsvane.cost(*arguments) for _ in range(3))[1]
+            costs[name] = newsvane.cost(*arguments)
         unsubscribe(store)
     costs["status"] = newsvane.cost("status")
     costs["readers add"] = newsvane.cost("readers", "add", "newcomer")
@@ -44,10 +45,11 @@ def time_commands(folder: Path, size: int, texts: Iterator[Text], query: str) ->
         for title, text in islice(texts, ROUND):
             print(json.dumps({"title": title, "text": text}), file=lines)
     costs[f"articles import, {ROUND:,} rows"] = newsvane.cost("articles", "import", history)
-    for whole_archive in ("articles export", "reindex", "run adapt --rebuild"):
-        costs[whole_archive] = newsvane.cost(*whole_archive.split())
-    costs["backup"] = newsvane.cost("backup", backup)
-    costs["restore"] = Newsvane(folder.with_name("restored")).cost("restore", backup)
+    if size <= _MAX_WALKED:
+        for whole_archive in ("articles export", "reindex", "run adapt --rebuild", "repair"):
+            costs[whole_archive] = newsvane.cost(*whole_archive.split())
+        costs["backup"] = newsvane.cost("backup", backup)
+        costs["restore"] = Newsvane(folder.with_name("restored")).cost("restore", backup)
     report(
         f"Commands at {size:,} articles",
         ["newsvane", "Seconds", "Of CPU", "Peak MB"],

@@ -13,7 +13,7 @@ from tests.support.feed_server import FeedServer, rss
 
 ARTICLES_A_DAY = 5_000
 CATEGORIES = "world", "politics", "business", "science", "culture"
-_ENTRIES_IN_A_FEED = 50
+ENTRIES_IN_A_FEED = 50
 
 
 def publish(
@@ -22,7 +22,7 @@ def publish(
     """Numbers the texts from `first`, and dates them at ARTICLES_A_DAY. There are no validators."""
     numbered = list(enumerate(texts, first))
     feeds = []
-    for feed, entries in enumerate(batched(numbered, _ENTRIES_IN_A_FEED)):
+    for feed, entries in enumerate(batched(numbered, ENTRIES_IN_A_FEED)):
         items = [
             _item(f"https://site{feed}.example/news/{number}", *text, full=full)
             | {"pubDate": formatdate(until - (numbered[-1][0] - number) * DAY // ARTICLES_A_DAY)}

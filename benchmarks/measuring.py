@@ -75,6 +75,13 @@ def p50_and_p99(times: Iterable[float]) -> tuple[float, float]:
     return percentiles[49], percentiles[98]
 
 
+def against(figure: float, other: float, target: float | None = None) -> tuple[object, ...]:
+    """A report's cells: both figures, their ratio, and the most that it should be."""
+    ratio = figure / other
+    verdict = f"{target:.2f}, {'met' if ratio <= target else 'MISSED'}" if target else ""
+    return figure, other, ratio, verdict
+
+
 def report(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     print(f"{title} (load {os.getloadavg()[0]:.1f})")
     print_table(columns, ([_three_figures(cell) for cell in row] for row in rows))

@@ -24,8 +24,9 @@ import urllib3
 from shared.feeds.opml import write_opml
 from shared.storage.content.feeds import Subscription
 
-# For its own API and for the Google Reader API alike.
 NAME, PASSWORD = "admin", "only on loopback"
+# For its own API. A password would have it run bcrypt for every request.
+API_KEY = {"X-Auth-Token": "only-on-loopback"}
 
 _UNPACKED = Path(__file__).parents[1] / ".venv-miniflux"
 _PROGRAM = _UNPACKED / "usr/bin/miniflux"
@@ -72,8 +73,7 @@ class Miniflux:
         self._database = database
 
     def api(self, method: str, path: str, body: bytes | None = None) -> urllib3.BaseHTTPResponse:
-        headers = urllib3.make_headers(basic_auth=f"{NAME}:{PASSWORD}")
-        answer = urllib3.request(method, f"{self.origin}/v1{path}", body=body, headers=headers)
+        answer = urllib3.request(method, f"{self.origin}/v1{path}", body=body, headers=API_KEY)
         assert answer.status < 400, answer.data
         return answer
 
@@ -128,6 +128,10 @@ def running() -> Iterator[Miniflux]:
         peer.sql(
             "UPDATE integrations SET googlereader_enabled = true, googlereader_username = username,"
             " googlereader_password = password FROM users WHERE users.id = user_id"
+        )
+        peer.sql(
+            "INSERT INTO api_keys (user_id, token, description)"
+            f" SELECT id, '{API_KEY['X-Auth-Token']}', 'benchmark' FROM users"
         )
         yield peer
 

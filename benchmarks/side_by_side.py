@@ -1,77 +1,113 @@
-"""Newsvane and `reader` on the same feeds: import and index, refresh, and search."""
+"""Newsvane, with trained profiles, and Miniflux, with its database, take in the same feeds."""
 
-import subprocess
-from collections.abc import Iterator, Sequence
+import random
+import shutil
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 from tempfile import TemporaryDirectory
 
-from benchmarks.feeds import publish
-from benchmarks.measuring import Newsvane, cost_of, environment, milliseconds, p50_and_p99, report
-from benchmarks.routes import Connection
-from benchmarks.texts import Text, queries
-from shared.core.times import system_clock
-from shared.runtime.jobs import ARTICLES_INDEXED, FEEDS_POLLED
-from shared.storage.content.feeds import Subscription
+from benchmarks import miniflux
+from benchmarks.archive import ROUND, grow, vote
+from benchmarks.feeds import ENTRIES_IN_A_FEED, publish
+from benchmarks.measuring import Cost, Newsvane, against, cost_of, report
+from benchmarks.texts import Text
+from benchmarks.workers import workers
+from shared.core.times import DAY, MINUTE, system_clock
+from shared.models.kernel import MAX_EXAMPLES
+from shared.runtime.jobs import ARTICLES_ADDED, ARTICLES_INDEXED, FEEDS_POLLED
 from shared.storage.store import open_embedded
 from tests.support.feed_server import FeedServer
 
-# `make bench` sets it up.
-PEER = Path(__file__).parents[1] / ".venv-peer/bin/python", Path(__file__).with_name("peer.py")
-_QUERIES = 200
+# By kind of article: whether feeds have its full text, and the share of Miniflux's CPU to stay in.
+_KINDS = {"teasers": (False, 2 / 3), "full texts": (True, 1 / 2)}
+_TICKS = 20
+_NEW_IN_A_TICK = 3
+# The first ticks load code and models.
+_WARMING_TICKS = 2
+
+Figures = dict[str, tuple[float, float]]  # by name, Newsvane's and Miniflux's
 
 
 def compare(texts: Sequence[Text], repeats: int) -> None:
-    rows = []
-    with FeedServer() as server, TemporaryDirectory() as scratch:
-        feeds = publish(server, texts[:1], first=0, until=system_clock())
-        _take_in(feeds, 1, Path(scratch, "to compile bytecode"))
-        for kind, full in (("teasers", False), ("full texts", True)):
-            feeds = publish(server, texts, first=0, until=system_clock(), full=full)
-            folders = [Path(scratch, f"{kind} {number}") for number in range(repeats)]
-            runs = [_take_in(feeds, len(texts), folder) for folder in folders]
-            for measure in runs[0]:
-                ours, theirs = map(median, zip(*(run[measure] for run in runs), strict=True))
-                rows.append((f"{measure}, {kind}", ours, theirs, ours / theirs))
-        ours, theirs = map(p50_and_p99, zip(*_search(texts, folders[-1]), strict=True))
-        for name, our_ms, their_ms in zip(("p50", "p99"), ours, theirs, strict=True):
-            rows.append((f"Search, ms at {name}", our_ms, their_ms, our_ms / their_ms))
-    report(f"Side by side, on {len(texts):,} articles", ["", "Newsvane", "reader", "Ratio"], rows)
+    """The first texts train the profiles, and the rest are taken in."""
+    rows, new = [], texts[ROUND:]
+    with TemporaryDirectory() as scratch:
+        trained = Path(scratch)
+        _train(trained, texts[:ROUND])
+        for kind, (full, target) in _KINDS.items():
+            runs = [_one_run(trained, new, texts[:ROUND], full) for _ in range(repeats)]
+            for place, name in enumerate(runs[0]):
+                ours, theirs = map(median, zip(*(run[name] for run in runs), strict=True))
+                rows.append((f"{name}, {kind}", *against(ours, theirs, None if place else target)))
+    columns = ["", "Newsvane", "Miniflux", "Ratio", "Target"]
+    report(f"Taking in {len(new):,} articles with trained profiles", columns, rows)
 
 
-def _take_in(
-    feeds: Sequence[Subscription], entries: int, folder: Path
-) -> dict[str, tuple[float, float]]:
+def _train(folder: Path, texts: Sequence[Text]) -> None:
+    """With enough votes to fill the kernel model, so that ranking costs its most."""
+    grow(folder, iter(texts), len(texts), ago=2 * DAY)
+    store = open_embedded(folder)
+    vote(store, system_clock() - 2 * DAY, random.Random(1), MAX_EXAMPLES // 2)
+    Newsvane(folder)("run")  # which also compiles the bytecode
+    assert store.runs.last_successes()["adapt"].counts["articles learned"] == len(texts)
+
+
+def _one_run(trained: Path, texts: Sequence[Text], spare: Sequence[Text], full: bool) -> Figures:
     """Whole commands, by turns. The feed server is in this process, and so is not counted."""
-    store, newsvane, peer = open_embedded(folder), Newsvane(folder), [*PEER, folder / "reader.db"]
-    store.feeds.add(feeds)
-    subprocess.run([*peer, "subscribe", *(feed.url for feed in feeds)], check=True)
+    with FeedServer() as server, TemporaryDirectory() as scratch, miniflux.running() as peer:
+        folder = shutil.copytree(trained, Path(scratch, "store"))
+        store, newsvane = open_embedded(folder), Newsvane(folder)
+        feeds = publish(server, texts, first=ROUND, until=system_clock(), full=full)
+        store.feeds.add(feeds)
+        peer.subscribe(feeds)
 
-    imported = newsvane.cost("run"), cost_of([*peer, "import"], environment())
-    assert store.runs.last_successes()["search"].counts[ARTICLES_INDEXED] == entries
-    assert int(subprocess.check_output([*peer, "count"])) == entries
-    refreshed = (
-        newsvane.cost("run", "aggregate", "--force"),
-        cost_of([*peer, "refresh"], environment()),
-    )
-    assert store.runs.last_successes()["aggregate"].counts == {FEEDS_POLLED: len(feeds)}
+        imported = newsvane.cost("run"), _refresh(peer)
+        assert store.runs.last_successes()["search"].counts[ARTICLES_INDEXED] == len(texts)
+        assert peer.count() == len(texts)
+        refreshed = newsvane.cost("run", "aggregate", "--force"), _refresh(peer)
+        assert store.runs.last_successes()["aggregate"].counts == {FEEDS_POLLED: len(feeds)}
+
+        def add_news(tick: int) -> None:
+            shown = spare[tick * _NEW_IN_A_TICK :][:ENTRIES_IN_A_FEED]
+            first = ROUND + len(texts) + tick * _NEW_IN_A_TICK
+            publish(server, shown, first=first, until=system_clock(), full=full)
+
+        ticks = list(_ticks(folder, peer, feeds[0].url, add_news))[_WARMING_TICKS:]
     return {
-        "Import, ms of CPU an entry": tuple(1000 * run.cpu_seconds / entries for run in imported),
-        "Import, peak MB": tuple(run.megabytes for run in imported),
-        "Refresh, ms of CPU an entry": tuple(1000 * run.cpu_seconds / entries for run in refreshed),
+        "Import, ms of CPU an article": tuple(1000 * c.cpu_seconds / len(texts) for c in imported),
+        "Import, peak MB": tuple(cost.megabytes for cost in imported),
+        "Refresh, ms of CPU an entry": tuple(1000 * c.cpu_seconds / len(texts) for c in refreshed),
+        f"A tick with {_NEW_IN_A_TICK} new articles, ms of CPU": tuple(
+            map(mean, zip(*ticks, strict=True))
+        ),
     }
 
 
-def _search(texts: Sequence[Text], folder: Path) -> Iterator[tuple[float, float]]:
-    """The top 20 with snippets, by turns: Newsvane over HTTP, and `reader` in process.
+def _refresh(peer: miniflux.Miniflux) -> Cost:
+    """PostgreSQL's CPU time is included, but not its memory."""
+    peer.sql("UPDATE feeds SET next_check_at = now() - interval '1 hour'")
+    before = peer.cpu_seconds()
+    cost = cost_of(peer.refresh_command, peer.environment)
+    return cost._replace(cpu_seconds=cost.cpu_seconds + peer.cpu_seconds() - before)
 
-    `reader` matches all of the words, as it does by default. Any of them would take it far longer.
-    """
-    command = [*PEER, folder / "reader.db", "search"]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with Newsvane(folder).serving() as site, subprocess.Popen(command, **pipes) as peer:
-        connection = Connection(site.origin)
-        for query, _ in queries(texts)[:_QUERIES]:
-            print(query, file=peer.stdin, flush=True)
-            peers_time = float(peer.stdout.readline())
-            yield milliseconds(connection.search, query), peers_time
+
+def _ticks(
+    folder: Path, peer: miniflux.Miniflux, url: str, add_news: Callable[[int], None]
+) -> Iterator[tuple[float, float]]:
+    """Warm processes poll the one feed that has news. Gives each side's milliseconds of CPU."""
+    store = open_embedded(folder)
+    for feed in store.feeds.all():
+        if feed.subscription.url != url:
+            store.feeds.remove(feed.id)
+    peers_feed = peer.sql(f"SELECT id FROM feeds WHERE feed_url = '{url}'")
+    with workers(folder) as jobs:
+        for tick in range(_WARMING_TICKS + _TICKS):
+            add_news(tick)
+            now = system_clock() + tick * MINUTE
+            polled = jobs["aggregate"].run(now, force=True)
+            assert not tick or polled.counts[ARTICLES_ADDED] == _NEW_IN_A_TICK, polled.counts
+            runs = [polled, *(jobs[name].run(now) for name in ("score", "search", "notify"))]
+            before = peer.cpu_seconds()
+            peer.api("PUT", f"/feeds/{peers_feed}/refresh")
+            yield sum(run.spent["CPU"] for run in runs), 1000 * (peer.cpu_seconds() - before)

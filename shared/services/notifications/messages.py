@@ -12,7 +12,6 @@ from shared.services.schemas import PERSONAL_FIELDS, ArticleOut
 from shared.storage.notifications.outbox import Message
 from shared.storage.notifications.rules import Destination
 
-# These describe the caller, and a webhook has none.
 # Characters of a headline. Pushover, the strictest service, takes 250.
 _LONGEST_TITLE = 240
 

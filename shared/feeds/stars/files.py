@@ -25,6 +25,8 @@ BOOKMARKS_FILE = re.compile(r"\s*<!DOCTYPE NETSCAPE-Bookmark-file", re.IGNORECAS
 
 # FreshRSS writes a file for each feed.
 _MAX_MEMBERS = 5000
+# Parsed, a tiny JSON value takes 30 times its size, so they are counted first. An item has some 50.
+_MAX_VALUES_PER_ITEM = 200
 _ENCRYPTED = 1  # a bit of a zip member's flags
 _BOOKMARK = re.compile(r"<a\s([^<>]*+)>([^<]*+)", re.IGNORECASE)
 _ATTRIBUTE = re.compile(r"""\b(href|add_date)=(?:"([^"]*+)"|'([^']*+)')""", re.IGNORECASE)
@@ -74,6 +76,8 @@ class _ExportReader:
                 self._count_one()
                 self._add(_bookmark(anchor[1], anchor[2], self._now))
         elif text.lstrip().startswith(("{", "[")):
+            if sum(map(text.count, "{[,")) > _MAX_VALUES_PER_ITEM * self._most:
+                raise self._too_many()
             for value in _json_values(name, text):
                 self._read_list(value if isinstance(value, list) else [value], stream=None)
 
@@ -106,9 +110,12 @@ class _ExportReader:
     def _count_one(self) -> None:
         self._count += 1
         if self._count > self._most:
-            raise InvalidInputError(
-                f"The file has over {self._most:,} articles. Export only the starred ones."
-            )
+            raise self._too_many()
+
+    def _too_many(self) -> InvalidInputError:
+        return InvalidInputError(
+            f"The file holds more than {self._most:,} articles would. Export only the starred ones."
+        )
 
 
 def _texts(content: bytes, room: int) -> Iterator[tuple[str, str]]:

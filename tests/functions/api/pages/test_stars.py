@@ -10,7 +10,10 @@ from shared.services.accounts.export_and_erase import erase, export
 from shared.services.personal import stars
 from shared.storage.backends.protocols import Delete, Key
 from shared.storage.content.feeds import Subscription
+from shared.storage.readers.credentials import Kind
+from tests.support import public_web
 from tests.support.feed_server import rss
+from tests.support.http import Client
 from tests.support.samples import about, publish
 from tests.support.stars import MARCH, export_of, star
 
@@ -69,11 +72,14 @@ def test_nothing_of_it_is_stored_outside_its_readers_partition(reader, admin, st
         assert article["id"] not in json.dumps(get(admin, listed)["items"])
 
 
-def test_a_private_copy_takes_no_vote(reader, store):
+def test_a_private_copy_takes_no_vote(reader, store, clock):
     upload(reader, SECRET)
     [article] = saved(reader)
     csrf = reader.open("/saved").all("//*[@name='csrf']/@value")[0]
     reader.open(f"/articles/{article['id']}", "POST", {"csrf": csrf, "kind": "like"})
+    token = store.credentials.issue(store.readers.named("Ines").id, Kind.API, clock())
+    api = Client(reader.origin).with_token(token)
+    assert api.request("PUT", f"/articles/{article['id']}/vote", json={"value": 1}).status == 400
     assert not store.votes.tallies([article["id"]])
 
 
@@ -91,6 +97,15 @@ def test_a_feed_makes_it_everyones_in_the_feeds_own_words(reader, admin, store, 
     [own] = saved(admin)
     assert (own["title"], own["saved"]) == ("As published", True)
     assert "quixotic" not in admin.open(f"/articles/{own['id']}").html
+
+
+def test_a_submitted_link_makes_it_everyones_too(reader, admin, server, tick):
+    upload(reader, star("My own words", public_web.LINK))
+    with public_web.public_web(server):
+        assert "Submitted" in admin.open("/submit").press("Submit", url=public_web.LINK).text
+    tick()
+    [own] = saved(reader)
+    assert (own["title"], own["saved"], own["private"]) == (public_web.TITLE, True, False)
 
 
 @pytest.mark.parametrize("liked", ["space", "baking"])

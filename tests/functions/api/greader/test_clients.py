@@ -33,20 +33,33 @@ def served(tmp_path_factory):
 
 class Newsboat:
     def __init__(self, folder, config="", urls=""):
-        self._folder = folder
+        self._folder, self._config = folder, config
         (folder / "config").write_text(config)
         (folder / "urls").write_text(urls)
 
     def reload(self):
         """Returns each article that it has, by title."""
-        options = ["-C", "config", "-u", "urls", "-c", "cache.db", "-x", "reload"]
-        variables = {"HOME": str(self._folder), "PATH": os.environ["PATH"], "LANG": "C.UTF-8"}
-        subprocess.run(
-            ["newsboat", *options], cwd=self._folder, env=variables, check=True, timeout=60
-        )
+        self._run("-x", "reload")
         with closing(sqlite3.connect(self._folder / "cache.db")) as cache:
             cache.row_factory = sqlite3.Row
             return {row["title"]: row for row in cache.execute("SELECT * FROM rss_item")}
+
+    def do(self, *operations):
+        """Carries out operations on its screen, as keys would."""
+        script = f"run-on-startup {' ; '.join(operations)} ; hard-quit"
+        (self._folder / "config").write_text(f"{self._config}\n{script}\n")
+        screen, terminal = os.openpty()
+        try:
+            self._run(stdin=terminal, stdout=terminal)
+        finally:
+            os.close(terminal)
+            os.close(screen)
+
+    def _run(self, *options, **streams):
+        command = ["newsboat", "-C", "config", "-u", "urls", "-c", "cache.db", *options]
+        variables = {"HOME": str(self._folder), "PATH": os.environ["PATH"], "TERM": "xterm"}
+        variables["LANG"] = "C.UTF-8"
+        subprocess.run(command, cwd=self._folder, env=variables, check=True, timeout=20, **streams)
 
 
 def test_two_phone_apps_sync(served):
@@ -70,12 +83,16 @@ def test_newsboat_syncs(served, tmp_path):
     assert articles["Post 1"]["author"] == "The desk"
     assert articles["Post 1"]["content"].startswith("<p>From the valley.</p>")
 
-    # Newsboat marks an article by its guid, which only its screen can be made to send.
     phone = CapyReader(over_http(served.origin), "bo", served.tokens["bo"])
     phone.text(phone.post("edit-tag", i=articles["Post 1"]["guid"], a=READ, ac="edit"))
     assert [title for title, row in newsboat.reload().items() if not row["unread"]] == ["Post 1"]
     phone.tag(phone.ids(READ), READ, on=False)
     assert all(row["unread"] for row in newsboat.reload().values())
+
+    newsboat.do("open", "toggle-article-read")
+    assert len(phone.ids(READ)) == 1
+    newsboat.do("mark-feed-read")
+    assert len(phone.ids(READ)) == len(TITLES)
 
 
 @needs_newsboat

@@ -1,6 +1,6 @@
 """A month's AWS bill, from a simulated day. docs/reference/cost.md explains it.
 
-    python -m benchmarks.cost [--data FOLDER] [--hours 4]
+    python -m benchmarks.cost [--data FOLDER] [--hours 4] [--only busy|small|idle]
 
 FOLDER holds articles/english.jsonl.gz, in the import format. Without it, text is generated.
 """
@@ -9,6 +9,7 @@ import argparse
 import sys
 from collections import Counter
 from collections.abc import Mapping
+from math import inf
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest import mock
@@ -16,15 +17,18 @@ from unittest import mock
 from benchmarks.cost import strangers
 from benchmarks.cost.archive import extrapolate, stored_bytes
 from benchmarks.cost.bill import GIGABYTE, Line, monthly
-from benchmarks.cost.day import BusyStack, Stack
+from benchmarks.cost.day import Stack, UsedStack
 from benchmarks.cost.meter import Used, gigabyte_seconds
 from benchmarks.cost.publishers import publishing
 from benchmarks.cost.template import Template, read_template
+from benchmarks.cost.workloads import BUSY, SMALL, Workload
 from benchmarks.texts import originals
 from functions.aggregate import schedule
 from shared.core.times import DAY, HOUR, MINUTE
 
-BUSY_TARGET, IDLE_TARGET, NOTIFY_TARGET = 10, 3, 0.10
+# The most dollars a month: at list prices, and with the free tier.
+TARGETS = {"busy": (12, 7.50), "small": (inf, 1), "idle": (3, 3)}
+NOTIFY_TARGET = 0.10
 # Warm-up before measuring: until every feed has been polled and old blobs are being deleted.
 _LEAD_IN = 80 * MINUTE
 # A feed that is due waits for half a tick on average.
@@ -35,21 +39,34 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--data", type=Path)
     parser.add_argument("--hours", type=int, default=4, choices=range(2, 23), metavar="2..22")
+    parser.add_argument("--only", choices=TARGETS, help="Price this site alone.")
     arguments, template = parser.parse_args(), read_template()
-    with TemporaryDirectory() as folder:
-        idle = _idle(Path(folder, "idle"), template)
-        busy = _busy(Path(folder, "busy"), template, arguments.data, arguments.hours * HOUR)
 
-    print(f"\n{'A month':28}{'Amount':>14}{'Busy':>8}{'Idle':>8}")
-    for line, quiet in zip(busy, idle, strict=True):
-        amount = f"{line.amount:,.{2 if line.amount % 1 > 0 and line.amount < 100 else 0}f}"
-        print(f"{line.name:28}{amount:>14}{line.dollars:8.2f}{quiet.dollars:8.2f}")
-    totals = _total(busy), _total(idle)
-    print(f"{'Dollars':42}{totals[0]:8.2f}{totals[1]:8.2f}")
-    if not strangers.report(template):
-        sys.exit(f"That misses the target of ${strangers.TARGET}.")
-    if totals[0] > BUSY_TARGET or totals[1] > IDLE_TARGET:
-        sys.exit(f"That misses a target: ${BUSY_TARGET} busy, ${IDLE_TARGET} idle.")
+    bills = {}
+    for site in [arguments.only] if arguments.only else TARGETS:
+        print(f"\nThe {site} site", flush=True)
+        with TemporaryDirectory() as folder:
+            bills[site] = _bill(site, Path(folder), template, arguments.data, arguments.hours)
+        _show_bill(bills[site])
+    missed = [
+        f"${target:.2f} for the {site} site {prices}"
+        for site, bill in bills.items()
+        for (prices, total), target in zip(_totals(bill).items(), TARGETS[site], strict=True)
+        if total > target
+    ]
+    if not (arguments.only or strangers.report(template)):
+        missed.append(f"${strangers.TARGET} for strangers")
+    if missed:
+        sys.exit(f"That misses a target: {'; '.join(missed)}.")
+
+
+def _bill(site: str, folder: Path, template: Template, data: Path | None, hours: int) -> list[Line]:
+    if site == "busy":
+        return _used(folder, template, BUSY, data, hours * HOUR)
+    if site == "small":
+        # It takes longer for one reader to make each kind of request.
+        return _used(folder, template, SMALL, data, min(3 * hours, 22) * HOUR)
+    return _idle(folder, template)
 
 
 def _idle(folder: Path, template: Template) -> list[Line]:
@@ -69,10 +86,19 @@ def _total(lines: list[Line]) -> float:
     return sum(line.dollars for line in lines)
 
 
-def _busy(folder: Path, template: Template, data: Path | None, seconds: int) -> list[Line]:
+def _totals(bill: list[Line]) -> dict[str, float]:
+    return {
+        "at list prices": _total(bill),
+        "with the free tier": _total([line.beyond_free_tier for line in bill]),
+    }
+
+
+def _used(
+    folder: Path, template: Template, workload: Workload, data: Path | None, seconds: int
+) -> list[Line]:
     hourly = mock.patch.multiple(schedule, MIN_INTERVAL=_INTERVAL, MAX_INTERVAL=_INTERVAL)
-    with publishing(originals(data)) as publishers, hourly:
-        stack, scale = BusyStack(folder, template, publishers), DAY / seconds
+    with publishing(originals(data), workload.feeds) as publishers, hourly:
+        stack, scale = UsedStack(folder, template, workload, publishers), DAY / seconds
         print("Filling the feeds and the board", file=sys.stderr)
         stack.settle()
         print("Running", file=sys.stderr)
@@ -89,7 +115,7 @@ def _busy(folder: Path, template: Template, data: Path | None, seconds: int) -> 
     searches = stack.by_request["search"]["invocations"] * scale
     views = min(searches, len(stack.batches) * scale)
     terms = _scaled(Counter(stack.audience.sought), scale)
-    archive = extrapolate(stack.store, history, stack.batches, terms, views)
+    archive = extrapolate(stack.store, workload.articles, history, stack.batches, terms, views)
     # A few hours hold too few merges to measure, so all segment writes come from the extrapolation.
     daily["search"]["write units"] -= writes.pop("segment")
     for name, used in (*stack.readings().items(), *archive.daily.items()):
@@ -114,6 +140,15 @@ def _busy(folder: Path, template: Template, data: Path | None, seconds: int) -> 
 
 def _scaled(used: Counter[str], scale: float) -> Used:
     return Used({name: amount * scale for name, amount in used.items()})
+
+
+def _show_bill(bill: list[Line]) -> None:
+    print(f"\n{'A month':28}{'Amount':>14}{'List':>8}{'Free tier':>11}")
+    for line in bill:
+        amount = f"{line.amount:,.{2 if line.amount % 1 > 0 and line.amount < 100 else 0}f}"
+        print(f"{line.name:28}{amount:>14}{line.dollars:8.2f}{line.beyond_free_tier.dollars:11.2f}")
+    listed, with_free_tier = _totals(bill).values()
+    print(f"{'Dollars':42}{listed:8.2f}{with_free_tier:11.2f}", flush=True)
 
 
 def _show(title: str, amounts: Mapping[str, float]) -> None:

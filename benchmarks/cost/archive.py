@@ -7,7 +7,6 @@ from math import ceil, log
 from statistics import median
 from typing import NamedTuple
 
-from benchmarks.cost.day import ARTICLES
 from benchmarks.cost.meter import Used
 from functions.search import digests
 from functions.search.documents import hashed
@@ -55,14 +54,15 @@ def stored_bytes(store: Store) -> Counter[str]:
 
 def extrapolate(
     store: Store,
+    articles_a_day: int,
     history_a_day: float,
     batches: Sequence[int],
     sought: Mapping[str, float],
     views: float,
 ) -> Archive:
-    sizes = stored_bytes(store)
+    sizes, archived = stored_bytes(store), articles_a_day * DAYS
     articles, learned = sizes.pop("articles"), sizes.pop("articles learned")
-    table = {kind: size / articles * ARTICLES * DAYS for kind, size in sizes.items()}
+    table = {kind: size / articles * archived for kind, size in sizes.items()}
     table["article learned"] *= articles / learned
     table |= {"readers' history": history_a_day * DAYS, "the rest": sizes["the rest"]}
 
@@ -70,7 +70,7 @@ def extrapolate(
     blocks = {segment: _block_sizes(index, segment) for segment in index.manifest().segments}
     largest = max(blocks, key=lambda segment: segment.words)
     digest = _digest_sizes(index, largest)
-    digested = sum(digest) / largest.articles * ARTICLES  # bytes a day
+    digested = sum(digest) / largest.articles * articles_a_day  # bytes a day
     table["search digests"] = digested * DAYS
 
     def units(articles: int) -> float:
@@ -79,13 +79,13 @@ def extrapolate(
         written = sum(ceil((size + _KEY_BYTES) / 1024) for size in blocks[like])
         return written * articles / like.articles
 
-    whole = islice(cycle(batches), round(len(batches) * ARTICLES * DAYS / sum(batches)))
+    whole = islice(cycle(batches), round(len(batches) * archived / sum(batches)))
     passing, full = _segments(whole, largest.words // largest.articles)
     # All but the full segments are read by a merge, and then deleted.
     once, twice = (
         sum(n * units(size) for size, n in kind.items()) / DAYS for kind in (full, passing)
     )
-    merged = (sum((passing + full).elements()) / DAYS) - ARTICLES
+    merged = (sum((passing + full).elements()) / DAYS) - articles_a_day
     search = {"write units": once + 2 * twice, "read units": twice / 4, "cpu": merged * _MERGE_CPU}
     # A digest is written once, and at each merge read, deleted and written again.
     digest_units = sum(ceil((size + _KEY_BYTES) / 1024) for size in digest) * digested / sum(digest)
@@ -105,7 +105,7 @@ def extrapolate(
     pages = sum(sought.values()) * MEANING_DEPTH / 2
     api = {
         "read units": a_digest * parts + pages,
-        "cpu": views * ARTICLES * DAYS * _VIEW_CPU + sum(sought.values()) * parts * _BLOCK_CPU,
+        "cpu": views * archived * _VIEW_CPU + sum(sought.values()) * parts * _BLOCK_CPU,
     }
     return Archive(table, segments, {"search": Used(search), "api": Used(api)})
 

@@ -1,4 +1,4 @@
-"""A hundred long-time readers, and the requests that they make."""
+"""Long-time readers, and the requests that they make."""
 
 import base64
 import gzip
@@ -9,6 +9,7 @@ from itertools import count
 from typing import Any
 
 from benchmarks.cost.publishers import CATEGORIES
+from benchmarks.cost.workloads import MIX
 from shared.core.records import Article
 from shared.core.times import DAY
 from shared.models.reader.events import Event, Kind
@@ -19,17 +20,14 @@ from shared.storage.store import Store
 from shared.text.stop_words import STOP_WORDS
 from tests.support.gateway import Gateway
 
-READERS = 100
-# A day's requests.
-MIX = {"list": 3500, "article": 2000, "events": 2000, "vote": 1000, "for you": 1000, "search": 500}
 _SORTS = {"hot": 20, "new": 7, "top": 4, "predicted": 4}
 
 
 class Audience:
-    def __init__(self, store: Store, now: int) -> None:
+    def __init__(self, store: Store, readers: int, now: int) -> None:
         self.sought: list[str] = []
         self._rng, self._event_ids = random.Random(0), count()
-        self._readers = [store.readers.add(f"reader {n}", now) for n in range(READERS)]
+        self._readers = [store.readers.add(f"reader {n}", now) for n in range(readers)]
         self._shown: list[dict[str, Any]] = []
 
     def give_history(self, store: Store, articles: list[Article], now: int) -> None:
@@ -44,7 +42,7 @@ class Audience:
             store.table.write(
                 store.event_logs.state_write(store.event_logs.get(reader.id), state, 0)
             )
-            for article in self._rng.sample(articles, MIX["vote"] // READERS):
+            for article in self._rng.sample(articles, MIX["vote"]):
                 store.votes.cast(reader.id, article, 1, now)
             activity._add(
                 (now, now - self._rng.randrange(DAY), reader.id, item.id, 0, 1)

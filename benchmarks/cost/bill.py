@@ -31,10 +31,23 @@ PRICES = {
     "Metrics in alarms": 0.10,
 }
 
+# What every account gets free each month, for as long as it exists.
+ALWAYS_FREE = {
+    "DynamoDB storage, GB": 25,
+    "Lambda GB-seconds": 400_000,
+    "Lambda invocations": 1_000_000,
+    "SQS requests": 1_000_000,
+    "Data out, GB": 100,
+    "Logs, GB": 5,
+    "Custom metrics": 10,
+    "Metrics in alarms": 10,
+}
+
 # Assumed. Lambda's three lines for an invocation, and ours.
 LOG_BYTES = 700
-# The CPU of a new process's imports, which Lambda bills.
-START_CPU = 1.0
+# The CPU of a new process's imports, which Lambda bills, and of loading numpy and the embedding.
+START_CPU, _MODELS_CPU = 1.0, 0.5
+_WITH_MODELS = ("api", "score", "search")  # on a site that has articles
 # Lambda keeps five long polls of 20 seconds open on the queue.
 _EMPTY_RECEIVES = 5 * DAY / 20
 HEADER_BYTES = 700
@@ -43,7 +56,14 @@ HEADER_BYTES = 700
 class Line(NamedTuple):
     name: str
     amount: float
-    dollars: float
+
+    @property
+    def dollars(self) -> float:
+        return self.amount * PRICES[self.name]
+
+    @property
+    def beyond_free_tier(self) -> "Line":
+        return Line(self.name, max(self.amount - ALWAYS_FREE.get(self.name, 0), 0))
 
 
 def monthly(
@@ -51,12 +71,17 @@ def monthly(
 ) -> list[Line]:
     total = sum(daily.values(), Used())
     requests = daily.get("api", Used())["invocations"]
-    starts = Used(cpu=START_CPU * DAY / PROCESS_LIFE)
+    has_feeds = "poll" in daily
+
+    def starts(function: str) -> Used:
+        each = START_CPU + _MODELS_CPU * (has_feeds and function in _WITH_MODELS)
+        return Used(cpu=each * DAY / PROCESS_LIFE)
+
     a_day = {
         "DynamoDB write units": total["write units"],
         "DynamoDB read units": total["read units"],
         "Lambda GB-seconds": sum(
-            gigabyte_seconds(used + starts, template.functions[name].megabytes)
+            gigabyte_seconds(used + starts(name), template.functions[name].megabytes)
             for name, used in daily.items()
         ),
         "Lambda invocations": total["invocations"],
@@ -72,7 +97,7 @@ def monthly(
         "Point-in-time recovery, GB": table_bytes / GIGABYTE * template.has_recovery,
         "S3 storage, GB": blob_bytes / GIGABYTE,
         # StalledJobs, and ArticlesAdded, which is billed only in hours that have it.
-        "Custom metrics": 1 + ("poll" in daily),
+        "Custom metrics": 1 + has_feeds,
         "Metrics in alarms": template.alarm_metrics,
     }
-    return [Line(name, amounts[name], amounts[name] * price) for name, price in PRICES.items()]
+    return [Line(name, amounts[name]) for name in PRICES]

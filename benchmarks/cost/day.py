@@ -1,19 +1,20 @@
 """Runs the real jobs and API, minute by minute, on the template's schedules."""
 
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from itertools import cycle, islice
 from math import ceil
 from pathlib import Path
 
 from msgspec import structs
 
-from benchmarks.cost.audience import MIX, Audience
+from benchmarks.cost.audience import Audience
 from benchmarks.cost.meter import Meter, Used
-from benchmarks.cost.publishers import FEEDS, Publishers
+from benchmarks.cost.publishers import Publishers
 from benchmarks.cost.template import Template
+from benchmarks.cost.workloads import MIX, Workload
 from functions.adapt import job as adapting
 from functions.aggregate.job import aggregate, dispatch, poll_messages
 from functions.api.http.calls import Site
@@ -28,7 +29,8 @@ from shared.storage.store import open_embedded
 from tests.support.clock import NOON, FakeClock
 from tests.support.gateway import Gateway
 
-ARTICLES = 5000  # a day
+# The articles that a site starts with, at least: as many as the board keeps of the newest.
+_FULL_BOARD = 5000
 # Assumed: the slowest of the feeds that are fetched at once, and then robots.txt and a page.
 FEEDS_WAIT, PAGES_WAIT = 2.0, 2.0
 TLS_CPU = 0.003  # for each fetch, which loopback spares
@@ -45,7 +47,8 @@ class Stack:
         self.busiest: Counter[str] = Counter()  # the most write units of a key in one invocation
         self.batches: list[int] = []  # of articles indexed
         self._template = template
-        self._run = Run(self.meter.new_store(), Settings(data_dir=folder), self.clock)
+        self._settings = Settings(data_dir=folder)
+        self._processes: defaultdict[str, Run] = defaultdict(self._new_process)  # by function
 
     def run_for(self, seconds: int) -> None:
         for _ in range(seconds // MINUTE):
@@ -65,14 +68,19 @@ class Stack:
         self.meter.used.clear()
         return used
 
+    def _new_process(self) -> Run:
+        return Run(self.meter.new_store(), self._settings, self.clock)
+
     def _minute(self) -> None:
+        if self.clock() % PROCESS_LIFE == 0:
+            self._processes.clear()
         # Search goes first, as a tick seldom finds what score commits in the same minute.
         for name in ("search", "notify", "score", "dispatch", "adapt"):
             if self.clock() % (self._template.functions[name].period or 1) == 0:
                 self._tick(name)
 
     def _tick(self, name: str) -> None:
-        run, counts = self._run, Counts()
+        run, counts = self._processes[name], Counts()
         with self._invocation(name):
             if name == "dispatch":
                 counts = perform("aggregate", dispatch, run)
@@ -95,20 +103,27 @@ class Stack:
         self.busiest |= self.meter.units_by_key
 
 
-class BusyStack(Stack):
-    def __init__(self, folder: Path, template: Template, publishers: Publishers) -> None:
+class UsedStack(Stack):
+    """A deployment with feeds and readers."""
+
+    def __init__(
+        self, folder: Path, template: Template, workload: Workload, publishers: Publishers
+    ) -> None:
         super().__init__(folder, template)
+        self._workload = workload
         self._publishers, self._rng = publishers, random.Random(0)
-        self.audience = Audience(self.store, self.clock())
+        self.audience = Audience(self.store, workload.readers, self.clock())
         self.by_request: dict[str, Used] = {kind: Used() for kind in MIX}
         self._gateway = self._new_api()
 
     def settle(self) -> None:
-        """Two days' articles, which fill the board and every feed, and a day of learning."""
-        run = replace(self._run, store=self.store)
-        for sites in (range(FEEDS // 2), range(FEEDS // 2, FEEDS)):
+        """Two or more days' articles, which fill the board and every feed, and learning."""
+        run = Run(self.store, self._settings, self.clock)
+        feeds, daily = self._workload.feeds, self._workload.articles
+        halves = cycle((range(feeds // 2), range(feeds // 2, feeds)))
+        for sites in islice(halves, max(2, ceil(_FULL_BOARD / daily))):
             self.clock.advance(DAY)
-            for age in range(DAY, 0, -DAY * len(sites) // ARTICLES):
+            for age in range(DAY, 0, -DAY * len(sites) // daily):
                 for site in sites:
                     self._publishers.publish(site, self.clock() - age + site, whole=True)
             self.store.feeds.add(map(self._publishers.subscription, sites))
@@ -116,11 +131,11 @@ class BusyStack(Stack):
             aggregate(run)
             score(run)
         index(run)
-        listings = self.store.boards.load(self.store.boards.name()).listings[:ARTICLES]
+        listings = self.store.boards.load(self.store.boards.name()).listings[:_FULL_BOARD]
         articles = [listing.article for listing in listings]
         self.audience.give_history(self.store, articles, self.clock())
         for at, feed in enumerate(self.store.feeds.all()):
-            due = self.clock() + at * HOUR // FEEDS
+            due = self.clock() + at * HOUR // feeds
             self.store.feeds.save_state(feed, structs.replace(feed.state, due=due))
 
     def start_counting(self) -> None:
@@ -131,13 +146,13 @@ class BusyStack(Stack):
 
     def _minute(self) -> None:
         now = self.clock()
-        for _ in range(_share(ARTICLES, now)):
-            self._publishers.publish(self._rng.randrange(FEEDS), now)
+        for _ in range(_share(self._workload.articles, now)):
+            self._publishers.publish(self._rng.randrange(self._workload.feeds), now)
         super()._minute()
         self._poll()
         if now % PROCESS_LIFE == 0:
             self._gateway = self._new_api()
-        for _ in range(_share(sum(MIX.values()), now)):
+        for _ in range(_share(self._workload.requests, now)):
             kind, *request = self.audience.request()
             with self._invocation("api") as used:
                 content = self.audience.send(self._gateway, *request)
@@ -152,7 +167,7 @@ class BusyStack(Stack):
             for message in messages:
                 with self._invocation("poll") as used:
                     served = self._publishers.cpu
-                    counts, _ = poll_messages(self._run, [message.body])
+                    counts, _ = poll_messages(self._processes["poll"], [message.body])
                     feeds, pages = counts[FEEDS_POLLED], counts[PAGES_READ]
                     used["cpu"] += TLS_CPU * (feeds + 2 * pages) - (self._publishers.cpu - served)
                     used["waiting"] += ceil(feeds / MAX_AT_ONCE) * FEEDS_WAIT
@@ -162,7 +177,7 @@ class BusyStack(Stack):
             self.store.queue.delete(messages)
 
     def _new_api(self) -> Gateway:
-        return Gateway(Site(self.meter.new_store(), self._run.settings, self.clock))
+        return Gateway(Site(self.meter.new_store(), self._settings, self.clock))
 
 
 def _share(daily: int, now: int) -> int:

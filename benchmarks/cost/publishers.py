@@ -1,4 +1,4 @@
-"""A thousand sites on one loopback server. Half of the feeds hold teasers, and half have ETags."""
+"""Many sites on one loopback server. Half of the feeds hold teasers, and half have ETags."""
 
 import random
 import time
@@ -17,7 +17,6 @@ from shared.net import fetching
 from shared.storage.content.feeds import Subscription
 from tests.support.feed_server import FeedServer, rss
 
-FEEDS = 1000
 CATEGORIES = ("world", "business", "science", "technology", "culture", "sport", "health", "local")
 _ENTRIES = 10  # in a feed
 _TEASER_LENGTH = 300
@@ -31,10 +30,10 @@ class _Post(NamedTuple):
 
 
 class Publishers:
-    def __init__(self, server: FeedServer, texts: Sequence[Text]) -> None:
+    def __init__(self, server: FeedServer, texts: Sequence[Text], sites: int) -> None:
         self.cpu = 0.0  # the server's own, which is no part of the bill
         self._server, self._texts = server, enumerate(cycle(texts))
-        self._posts = [deque[_Post](maxlen=_ENTRIES) for _ in range(FEEDS)]
+        self._posts = [deque[_Post](maxlen=_ENTRIES) for _ in range(sites)]
         self._pages: dict[str, _Post] = {}
         for path in ("/feed", "/robots.txt"):
             server.route(path, self._respond)
@@ -88,11 +87,11 @@ class Publishers:
 
 
 @contextmanager
-def publishing(texts: Sequence[Text]) -> Iterator[Publishers]:
+def publishing(texts: Sequence[Text], sites: int) -> Iterator[Publishers]:
     """While it lasts, every host name leads to the server."""
     to_loopback = mock.patch.object(fetching, "permitted_addresses", _loopback)
     with FeedServer() as server, to_loopback:
-        yield Publishers(server, texts)
+        yield Publishers(server, texts, sites)
 
 
 def _loopback(host: str, port: int, **options: object) -> list[str]:

@@ -31,8 +31,6 @@ TARGETS = {"busy": (12, 7.50), "small": (inf, 1), "idle": (3, 3)}
 NOTIFY_TARGET = 0.10
 # Warm-up before measuring: until every feed has been polled and old blobs are being deleted.
 _LEAD_IN = 80 * MINUTE
-# A feed that is due waits for half a tick on average.
-_INTERVAL = HOUR - 150
 
 
 def main() -> None:
@@ -96,7 +94,7 @@ def _totals(bill: list[Line]) -> dict[str, float]:
 def _used(
     folder: Path, template: Template, workload: Workload, data: Path | None, seconds: int
 ) -> list[Line]:
-    hourly = mock.patch.multiple(schedule, MIN_INTERVAL=_INTERVAL, MAX_INTERVAL=_INTERVAL)
+    hourly = mock.patch.multiple(schedule, MIN_INTERVAL=HOUR, MAX_INTERVAL=HOUR)
     with publishing(originals(data), workload.feeds) as publishers, hourly:
         stack, scale = UsedStack(folder, template, workload, publishers), DAY / seconds
         print("Filling the feeds and the board", file=sys.stderr)

@@ -10,6 +10,8 @@ MIN_INTERVAL = 15 * MINUTE
 MAX_INTERVAL = 6 * HOUR
 # Multipliers for the interval. They balance when about one poll in four finds news.
 _AFTER_NEWS, _AFTER_NONE = 0.5, 1.25
+# Healthy feeds fall due together, in rounds, as a commit costs much the same for 5 articles or 50.
+_ROUND = MIN_INTERVAL
 # The longest wait after failures, so a feed that recovers is noticed in about half a day.
 MAX_BACKOFF = 12 * HOUR
 # The wait after a rate limit that names no time, and the cap on one that does.
@@ -29,7 +31,7 @@ def succeeded(feed_id: str, state: PollState, now: int, *, had_news: bool) -> Po
         interval = min(max(interval, MIN_INTERVAL), MAX_INTERVAL)
     return replace(
         state,
-        due=_jittered(interval, feed_id, now),
+        due=round(_jittered(interval, feed_id, now) / _ROUND) * _ROUND,
         interval=interval,
         polled_at=now,
         succeeded_at=now,

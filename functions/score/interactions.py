@@ -2,6 +2,7 @@
 
 from functools import cache, partial
 
+from functions.score.pacing import is_due, pacing_note
 from functions.score.rebuild import recounted_events
 from shared.runtime.jobs import Counts, Run
 from shared.storage.jobs.pending import Work
@@ -20,7 +21,7 @@ def _count_batch(run: Run, until: int) -> Counts | None:
     store, now = run.store, run.clock()
     head = store.heads.resume(COUNTING)
     entries = store.pending.batch(Work.EVENTS, until=until, ids=_BATCH)
-    if not (entries or head.damaged):
+    if not (is_due(head, entries, now) or head.damaged):
         return None
 
     recounted = cache(partial(recounted_events, store))
@@ -42,5 +43,6 @@ def _count_batch(run: Run, until: int) -> Counts | None:
     parts = head.damaged_parts | store.interactions.audience_part(audience)
     if log_changed:
         parts |= store.interactions.log_part(log)
-    store.heads.commit(head, now, parts=parts, writes=[entry.delete() for entry in entries])
+    done = [entry.delete() for entry in entries]
+    store.heads.commit(head, now, parts=parts, writes=done, notes=pacing_note(head, entries, now))
     return counts

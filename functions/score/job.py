@@ -11,8 +11,9 @@ from functions.score.earlier_marks import mark_earlier_reading, marks_note
 from functions.score.interactions import count_events
 from functions.score.moves import move_articles
 from functions.score.numbering import number_stored, numbering_note, restore_last_numbers
+from functions.score.pacing import is_due, pacing_note
 from functions.score.rebuild import rebuilt_board
-from functions.score.rescoring import rescore, vote_notes, votes_are_due
+from functions.score.rescoring import rescore
 from functions.score.streams import rebuild_streams, update_streams
 from functions.score.submitted import mark_for_submitters, queue_marks_for_owners, relist_voted
 from shared.core.errors import StorageError
@@ -60,9 +61,7 @@ def _score_batch(run: Run, until: int) -> Counts | None:
     rescore_all = outdated and len(new_ids) < _BATCH
     # A story's breaking mark can expire without any new work.
     expired = 0 < int(head.notes.get("expires", 0)) <= now
-    if not (
-        arrived or changed or rescore_all or expired or head.damaged or votes_are_due(head, now)
-    ):
+    if not (arrived or is_due(head, changed, now) or rescore_all or expired or head.damaged):
         return _catch_up(run, head, until)
 
     if (board := store.boards.intact(store.boards.name(head))) is None:
@@ -78,7 +77,7 @@ def _score_batch(run: Run, until: int) -> Counts | None:
     parts: dict[str, bytes | None] = {**head.damaged_parts}
 
     has_new_votes = _tallies(relisted) != _tallies(previous) or UNLEARNED in head.damaged_parts
-    rescoring = rescore_all or votes_are_due(head, now, has_new_votes=has_new_votes)
+    rescoring = rescore_all or has_new_votes
     unlearned = store.boards.unlearned(head.blobs.get(UNLEARNED)) if new_ids or rescoring else ()
     if rescoring:
         rescored, unlearned = rescore(store, listings, profiles, unlearned, now, rescore_all)
@@ -113,7 +112,7 @@ def _score_batch(run: Run, until: int) -> Counts | None:
     streams = update_streams(store, head, stored, unlisted)
     parts |= streams.parts
     notes |= {**analysis_note(head), **marks_note(head), **streams.notes}
-    notes |= vote_notes(head, now, has_new_votes=has_new_votes, applied=rescoring)
+    notes |= pacing_note(head, changed, now)
     if rescore_all or not outdated:
         notes["profiles"] = profiles.version
     store.heads.commit(

@@ -5,12 +5,10 @@ from heapq import nlargest
 
 from msgspec.structs import replace
 
-from shared.core.records import Listing, Tally
-from shared.core.times import MINUTE
+from shared.core.records import Listing, Tally, category_key
 from shared.models.lists.board import recency
 from shared.models.popularity.interface import Outcome, TrainingExample
 from shared.services.predictions import serving_ranker
-from shared.storage.jobs.heads import Head
 from shared.storage.jobs.pending import Work
 from shared.storage.snapshots.interactions import COUNTING
 from shared.storage.snapshots.profiles import ModelVersion
@@ -21,29 +19,6 @@ _NEWEST = 500
 # Unlearned outcomes applied of each kind, voted and unvoted, and the queued ids read to find them.
 _EXAMPLES_EACH = 300
 _QUEUED = 3000
-# Votes are applied at the next tick, up to _BURST times running, and then once in each _INTERVAL.
-_INTERVAL = 4 * MINUTE
-_BURST = 10
-
-# Keys in the head's notes: whether votes wait, and when the whole burst will be available again.
-_WAITING, _RESTED_AT = "votes wait", "votes rested at"
-
-
-def votes_are_due(head: Head, now: int, *, has_new_votes: bool = False) -> bool:
-    is_waiting = has_new_votes or bool(head.notes.get(_WAITING))
-    return is_waiting and _debt(head, now) <= (_BURST - 1) * _INTERVAL
-
-
-def vote_notes(head: Head, now: int, *, has_new_votes: bool, applied: bool) -> dict[str, int]:
-    if applied:
-        return {_WAITING: 0, _RESTED_AT: now + _debt(head, now) + _INTERVAL}
-    return {_WAITING: 1} if has_new_votes else {}
-
-
-def _debt(head: Head, now: int) -> int:
-    """The seconds until the whole burst is available. A time from a wrong clock is ignored."""
-    debt = int(head.notes.get(_RESTED_AT, 0)) - now
-    return debt if 0 < debt <= _BURST * _INTERVAL else 0
 
 
 def rescore(
@@ -72,8 +47,7 @@ def rescore(
     }
     voted = list(tallies)[:_EXAMPLES_EACH]
     features = {example.article: example.features for example in before}
-    arrivals = store.articles.arrivals({*unvoted, *voted} - features.keys())
-    features |= {article_id: arrival.features for article_id, arrival in arrivals.items()}
+    features |= _features(store, {*unvoted, *voted} - features.keys(), listings, whole_board)
 
     passed_over = [article_id for article_id in ids if article_id in unvoted] if voted else []
     outcomes = _outcomes(store, {id_: tallies[id_] for id_ in voted}, passed_over, listings)
@@ -86,6 +60,23 @@ def rescore(
     scores = serving_ranker(profiles, unlearned).predict([features[id_] for id_ in chosen])
     rescored = zip(chosen, scores, strict=True)
     return [replace(unvoted[id_], predicted=predicted) for id_, predicted in rescored], unlearned
+
+
+def _features(
+    store: Store, ids: Collection[str], listings: Mapping[str, Listing], whole_board: bool
+) -> dict[str, bytes]:
+    """The newest articles are rescored again and again, so their features are cached."""
+    # Imported here: a tick with nothing to do needs no numpy.
+    from shared.services.personal.analyses import analyses_of
+
+    cached = [] if whole_board else [id_ for id_ in ids if id_ in listings]
+    features = {
+        # It may have moved since it was cached.
+        id_: replace(found, category=category_key(listings[id_].article.category)).to_bytes()
+        for id_, found in analyses_of(store)(cached).items()
+    }
+    arrivals = store.articles.arrivals(id_ for id_ in ids if id_ not in features)
+    return features | {id_: arrival.features for id_, arrival in arrivals.items()}
 
 
 def _tallies(

@@ -44,7 +44,7 @@ class Votes(Repository):
             writes = _vote_writes(reader_id, article.id, stored, value, weight, now)
             # On a conflict, the same reader has voted from elsewhere at the same moment.
             with suppress(ConflictError):
-                self._table.transact([*writes, *_follow_ups([article], now)])
+                self._table.transact([*writes, *_follow_ups([article], now, can_wait=True)])
                 return
 
     def take_back(self, reader_id: str, now: int) -> None:
@@ -54,7 +54,7 @@ class Votes(Repository):
             articles = Articles(self._table).get_many(votes).values()
             with suppress(ConflictError):
                 for batch in batched(articles, _VOTES_PER_TRANSACTION):
-                    writes = _follow_ups(batch, now)
+                    writes = _follow_ups(batch, now, can_wait=False)
                     for article in batch:
                         writes += _vote_writes(reader_id, article.id, votes[article.id], 0, 0, now)
                     self._table.transact(writes)
@@ -135,11 +135,11 @@ def _vote_writes(
     ]
 
 
-def _follow_ups(articles: Sequence[Article], now: int) -> list[Write]:
+def _follow_ups(articles: Sequence[Article], now: int, *, can_wait: bool) -> list[Write]:
     """The jobs' work after a change to these articles' votes."""
     by_due_time = grouped((max(now, article.judged_at), article.id) for article in articles)
     return [
-        Entry.of(Work.RELIST, [article.id for article in articles], now).put(),
+        Entry.of(Work.RELIST, [article.id for article in articles], now, can_wait=can_wait).put(),
         *(Entry.of(Work.LEARN, ids, due).put() for due, ids in by_due_time.items()),
     ]
 

@@ -48,12 +48,19 @@ class Entry(Record, frozen=True):
     # Nonces increase with time, so entries with the same due time sort in creation order.
     nonce: str
     change: ChangeType | None = None  # on a RELIST entry: what score puts in the change log
+    can_wait: bool = False  # a vote or an event, which a busy site commits a few minutes later
 
     @classmethod
     def of(
-        cls, work: Work, ids: Sequence[str], due: int, change: ChangeType | None = None
+        cls,
+        work: Work,
+        ids: Sequence[str],
+        due: int,
+        change: ChangeType | None = None,
+        *,
+        can_wait: bool = False,
     ) -> "Entry":
-        return cls(work, due, ids, f"{time.time_ns():x}{secrets.token_hex(4)}", change)
+        return cls(work, due, ids, f"{time.time_ns():x}{secrets.token_hex(4)}", change, can_wait)
 
     def put(self) -> Put:
         return Put(self.key, _ENTRY.to_item(self))

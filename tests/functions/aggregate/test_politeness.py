@@ -31,11 +31,11 @@ def test_the_interval_follows_a_feeds_pace():
     assert polls_in_a_week(365 * DAY) < 36
 
 
-def test_feeds_added_together_spread_out():
+def test_feeds_added_together_spread_over_the_rounds():
     states = (
         schedule.succeeded(stable_id(str(n)), PollState(), 0, had_news=True) for n in range(99)
     )
-    assert len({state.due // (5 * MINUTE) for state in states}) == 6
+    assert {state.due / MINUTE for state in states} == {45, 60, 75}
 
 
 def test_failures_back_off_and_never_give_up():

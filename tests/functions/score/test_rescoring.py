@@ -113,10 +113,38 @@ def test_a_stream_of_votes_is_applied_seldom_but_within_five_minutes(
         counts = vote(run, space[:1], reader=f"reader {minute}") if minute < 39 else score(run)
         rescored.append(counts["articles rescored"])
 
-    assert all(any(rescored[minute : minute + 4]) for minute in range(39))
-    assert sum(map(bool, rescored[20:40])) == 5
+    assert all(any(rescored[minute : minute + 5]) for minute in range(39))
+    assert sum(map(bool, rescored[20:40])) == 4
     assert max(rescored) <= 25
     assert score(run) == {}
+
+
+def test_votes_that_wait_go_with_new_articles_and_never_hold_up_a_hiding(run, space, baking):
+    def board():
+        return Lists(run.store).current().by_id
+
+    for number in range(12):
+        vote(run, space[:1], reader=f"reader {number}")
+    assert board()[space[0].id].tally.up == 10
+
+    arrive(run, "baking", [99])
+    assert board()[space[0].id].tally.up == 12
+
+    run.store.articles.moderate(baking[0].id, run.clock(), hidden=True, breaking=None)
+    score(run)
+    assert baking[0].id not in board()
+
+    run.store.votes.take_back("reader 0", run.clock())
+    score(run)
+    assert board()[space[0].id].tally.up == 11
+
+
+def test_rescoring_reads_the_newest_articles_features_once(run, space, baking):
+    usage = run.store.table.usage
+    vote(run, space[:1])
+    before = usage.read_units
+    assert vote(run, space[1:2])["articles rescored"] == 38
+    assert usage.read_units - before < 38
 
 
 def test_a_reason_names_the_voted_article_until_it_is_hidden(run, clock, space, baking):

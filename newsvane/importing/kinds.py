@@ -16,8 +16,8 @@ from shared.feeds.stars.items import is_item
 
 # Enough for the first row of nearly any table.
 _START_BYTES = 2**21
-_FIRST_OBJECT = re.compile(r"\s*(\[\s*)?(?=\{)")
-_OPENS_A_DOCUMENT = re.compile(r'\s*\{[ \t\r]*\n|.*?[{,]\s*"(?:items|entries)"\s*:\s*\[', re.DOTALL)
+_FIRST_OBJECT = re.compile(r"^[ \t]*+(\[[ \t]*+)?(?=\{)", re.MULTILINE)
+_OPENS_A_DOCUMENT = re.compile(r'\s*\{[ \t]*\n|.*?[{,]\s*"(?:items|entries)"\s*:\s*\[', re.DOTALL)
 _WORKBOOK = re.compile(rb"\[Content_Types\]\.xml|xl/|mimetypeapplication/vnd\.oasis")
 _ROW_FIELDS = frozenset({"text", "url", "votes"})
 
@@ -41,14 +41,21 @@ def is_table(path: Path) -> bool:
     if start.startswith(ZIP_MAGIC):
         return bool(_WORKBOOK.search(start, 0, 4096))
     text = start.decode(json.detect_encoding(start), errors="replace")
-    if not (opening := _FIRST_OBJECT.match(text)):
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if not (opening := _FIRST_OBJECT.search(text)):
         return not BOOKMARKS_FILE.match(text)
+    lead = text[: opening.start()].strip()
+    is_first = lead in ("", "[")
     try:
         first, end = json.JSONDecoder(strict=False).raw_decode(text, opening.end())
     except (ValueError, RecursionError):  # damaged, or longer than what was read
-        return not _OPENS_A_DOCUMENT.match(text)
-    is_laid_out = not opening[1] and "\n" in text[opening.end() : end]
-    return not (is_laid_out or is_item(first) or _wraps_a_list(first))
+        return not (_OPENS_A_DOCUMENT.match(text) if is_first else BOOKMARKS_FILE.match(text))
+    is_export = is_item(first) or _wraps_a_list(first)
+    if is_export and not is_first:
+        line = text.count("\n", 0, opening.end()) + 1
+        raise InvalidInputError(f"The file's JSON begins in line {line}. Delete what is above it.")
+    is_laid_out = not (lead or opening[1]) and "\n" in text[opening.end() : end]
+    return not (is_export or is_laid_out)
 
 
 def _start_of(path: Path) -> bytes:

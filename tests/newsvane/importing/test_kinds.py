@@ -39,6 +39,15 @@ def test_a_file_is_imported_with_no_options(name, stored):
     assert stored() == rows
 
 
+@pytest.mark.parametrize(("indent", "line_end"), [(None, "\n"), (2, "\n"), (2, "\r\n"), (2, "\r")])
+def test_an_array_is_told_by_its_first_object(indent, line_end, stored, tmp_path):
+    file = tmp_path / "array.json"
+    for array in (json.loads(STARS.read_text())["items"], [ROW | {"text": "A row"}]):
+        file.write_text(json.dumps(array, indent=indent), newline=line_end)
+        import_(file)
+    assert [bool(row["text"]) for row in stored().values()] == [True] * 3
+
+
 def test_stars_may_come_through_a_pipe(stored, tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     Thread(target=pipe.write_bytes, args=[STARS.read_bytes()], daemon=True).start()
@@ -68,6 +77,7 @@ def test_with_a_reader_they_are_only_that_readers(stored, store):
         (json.dumps({"title": "A feed", "url": "https://a.example", "items": [ROW]}), "not an ex"),
         (json.dumps({"title": "Starred", "items": []}), "no starred articles"),
         (json.dumps([{"name": "Ferry"}, {"name": "Choir"}]), "No row has a field named title"),
+        (f"HTTP/1.1 200 OK\n\n{json.dumps(json.loads(STARS.read_text()))}", "begins in line 3"),
         (STARS.read_text()[:900], "cut short"),
         (json.dumps(json.loads(STARS.read_text()))[:900], "cut short"),
     ],

@@ -4,6 +4,7 @@ from typing import Annotated, Self
 
 from msgspec.structs import asdict
 from pydantic import BaseModel, BeforeValidator, Field
+from pydantic.json_schema import SkipJsonSchema
 
 from shared.core.records import Listing, Record
 from shared.core.times import to_iso
@@ -79,6 +80,8 @@ class ArticleOut(BaseModel):
         description="Whether only the caller has it, from imported stars. It then takes no votes."
     )
     seen: bool = Field(description="Whether the caller has lately had it in view in a list.")
+    # Its arrival number, for the site's own pages. It is no part of the JSON.
+    number: SkipJsonSchema[int] = Field(0, exclude=True)
 
     @classmethod
     def of(
@@ -91,6 +94,7 @@ class ArticleOut(BaseModel):
     ) -> Self:
         listed = {
             "feeds": list(map(asdict, feeds.carrying(listing.article))),
+            "number": listing.number,
             "story": listing.story,
             "also": list(map(asdict, listing.also)),
             "enclosures": list(map(asdict, listing.article.enclosures)),

@@ -42,6 +42,12 @@ def test_axe_finds_nothing_and_nothing_overflows(
     signed_in = [
         "/?limit=5",
         "/for-you?limit=3",
+        "/?sort=top&period=week&unread=true&limit=3",
+        admin.open("/?sort=new").follow(news[0].title).path,
+        admin.open("/feeds").follow("Untitled feed").path,
+        admin.open("/?sort=new&limit=2").press("This page").path,
+        "/feeds",
+        "/dismissed",
         "/saved",
         "/history",
         "/search?q=comet&limit=3",
@@ -73,6 +79,15 @@ def test_axe_finds_nothing_and_nothing_overflows(
         for path in paths:
             tab.goto(path)
             faults[path] = tab.evaluate(FAULTS)
+    tab = open_tab(admin.origin, admin.cookie, **SCREENS[screen])
+    tab.add_init_script(axe)
+    tab.goto("/?sort=new&limit=5")
+    tab.get_by_role("button", name="Compact").click()
+    tab.wait_for_selector(".compact")
+    tab.locator(".options summary").click()
+    faults["compact"] = tab.evaluate(FAULTS)
+    tab.locator(".opener").dispatch_event("click")
+    faults["drawer"] = tab.evaluate(FAULTS)
     tab.get_by_text("Shortcuts").first.dispatch_event("click")
     faults["shortcuts"] = tab.evaluate(FAULTS)
     assert {path: found for path, found in faults.items() if found} == {}

@@ -23,11 +23,11 @@ def test_the_keys_vote_save_and_explain_without_moving_the_list(tab, reader):
     tab.goto("/?sort=new")
     titles = tab.locator("[data-open]").all_text_contents()
     second = tab.get_by_role("article").nth(1)
-    with tab.expect_response("**/api/v1/events"):
+    with tab.expect_response(lambda reply: "bookmark" in (reply.request.post_data or "")):
         for key in "jjjkduws":
             tab.keyboard.press(key)
     expect(second.locator("[data-votes]")).to_have_text("1")
-    expect(second.get_by_role("button", pressed=True)).to_have_count(2)
+    expect(second.get_by_role("button", pressed=True)).to_have_count(3)  # up, saved and read
     expect(second.get_by_text("Expected to do better than")).to_be_visible()
     assert tab.locator("[data-open]").all_text_contents() == titles
 
@@ -39,7 +39,7 @@ def test_the_keys_vote_save_and_explain_without_moving_the_list(tab, reader):
 
 def test_a_vote_that_fails_is_taken_back_and_says_so(tab):
     tab.goto("/?sort=new")
-    tab.route("**/vote", lambda route: route.abort())
+    tab.route("**/events", lambda route: route.abort())
     first = tab.get_by_role("article").first
     first.get_by_role("button", name="Vote up").click()
     expect(tab.get_by_role("status")).to_contain_text("The site did not answer")

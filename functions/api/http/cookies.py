@@ -10,7 +10,7 @@ from functions.api.http.problems import HttpError
 from shared.core.times import DAY
 from shared.storage.readers.credentials import LIFETIMES, Kind
 
-_PICTURES = "newsvane-pictures"
+_PICTURES, _LAYOUT = "newsvane-pictures", "newsvane-layout"
 _LONGEST_AGE = 400 * DAY  # that browsers allow
 
 
@@ -25,6 +25,14 @@ def pictures_cookie(call: Call, *, shown: bool) -> str:
 
 def shows_pictures(call: Call) -> bool:
     return _sent_cookie(call, _PICTURES) != "off"
+
+
+def compact_cookie(call: Call, *, compact: bool) -> str:
+    return _cookie(call, _LAYOUT, "compact" if compact else "", _LONGEST_AGE if compact else 0)
+
+
+def is_compact(call: Call) -> bool:
+    return _sent_cookie(call, _LAYOUT) == "compact"
 
 
 def renewed_session_cookie(call: Call, secret: str) -> str:

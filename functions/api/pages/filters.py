@@ -4,6 +4,8 @@ from datetime import datetime, timedelta
 from urllib.parse import unquote
 
 from functions.api.pages.article_html import over_https
+from functions.api.pages.numbers import unpacked
+from shared.core.errors import InvalidInputError
 from shared.core.times import DAY, HOUR, MINUTE, to_datetime
 from shared.text.words import words
 
@@ -55,6 +57,13 @@ def file_name(url: str) -> str:
     return unquote(url.partition("?")[0].rstrip("/").rpartition("/")[2])
 
 
+def how_many(packed_numbers: str) -> int:
+    try:
+        return len(unpacked(packed_numbers))
+    except InvalidInputError:
+        return 0
+
+
 def _day(moment: datetime) -> str:
     return f"{moment.day} {moment:%b}"
 
@@ -64,6 +73,7 @@ FILTERS = (
     counted,
     day_ending,
     file_name,
+    how_many,
     over_https,
     playing_minutes,
     reading_minutes,

@@ -1,17 +1,17 @@
-"""The front page, category pages, and a reader's for-you, saved and history pages."""
+"""The front page, a category's and a feed's list, and a reader's own lists."""
 
 import re
 
 from pydantic import BaseModel, Field
 
 from functions.api.http import Access, Call, Response
-from functions.api.models import FilterQuery, ListQuery
+from functions.api.models import FilterQuery, ListQuery, PageQuery
 from functions.api.pages.errors import on_error_show, page_routes
 from functions.api.pages.interests import Ticked
-from functions.api.pages.marks import marks_of
-from functions.api.pages.rendering import redirect, render
-from functions.api.routes.articles import list_articles
-from functions.api.routes.insight import list_categories
+from functions.api.pages.listing import Page, render_list, sized
+from functions.api.pages.rendering import redirect
+from functions.api.pages.sidebar import sidebar
+from functions.api.routes.articles import ArticlePage, list_articles, with_own_votes
 from functions.api.routes.me_interests import MOST_EXAMPLES, ChoicesIO, choose_interests
 from functions.api.routes.me_reading import (
     ForYouQuery,
@@ -20,17 +20,16 @@ from functions.api.routes.me_reading import (
     list_history,
     list_starters,
 )
-from shared.core.errors import InvalidInputError
+from shared.core.errors import InvalidInputError, NotFoundError
 from shared.core.records import category_key
 from shared.models.lists.sorts import Sort
 from shared.models.reader.events import Event, Kind
 from shared.services.personal.events import record
-from shared.services.schemas import ArticleOut
+from shared.services.personal.own_lists import hidden_page
 from shared.text.words import words
 
 routes = page_routes()
 
-_SIDEBAR_ARTICLES = 5
 _SUBJECT_SEPARATOR = re.compile(r"[,;，、；،]")
 
 
@@ -44,8 +43,13 @@ def front_page(call: Call, query: ListQuery) -> Response:
     is_bare = not (call.request.query_params or {}).keys() - {"done"}
     if is_bare and call.is_alone and call.site.lists.current().board.listings:
         return _for_you(call)
-    page = list_articles(call, query)
-    return _ranked_list(call, "front.html", query, page=page, sidebar=_sidebar(call, query))
+    feed = call.site.lists.known_feeds().get(query.feed)
+    if query.feed and not feed:
+        raise NotFoundError("This site does not follow that feed any more.")
+    if feed and "sort" not in query.model_fields_set:
+        query.sort = Sort.NEW  # the one order that reaches all of a feed's articles
+    page, muted = list_articles(call, sized(call, query)), query.feed in call.view.mutes.feeds
+    return _ranked_list(call, "front.html", query, page, feed=feed, is_muted=muted)
 
 
 @routes.add("GET", "/for-you", Access.READER)
@@ -55,11 +59,11 @@ def for_you(call: Call, query: ForYouQuery) -> Response:
 
 def _for_you(call: Call, query: ForYouQuery | None = None, **context: object) -> Response:
     query = query or ForYouQuery.model_validate({})
-    page = list_for_you(call, query)
+    page = list_for_you(call, sized(call, query))
     is_start = not (page.personal or query.cursor or query.category)
     starters = list_starters(call).items if is_start else []
-    context |= {"page": page, "starters": starters, "path": "/for-you"}
-    return _ranked_list(call, "for_you.html", query, **context)
+    context |= {"starters": starters, "path": "/for-you"}
+    return _ranked_list(call, "for_you.html", query, page, **context)
 
 
 @routes.add("POST", "/for-you", Access.READER)
@@ -83,39 +87,35 @@ def start(call: Call, form: StartForm) -> Response:
 
 @routes.add("GET", "/saved", Access.READER)
 def saved(call: Call, query: FilterQuery) -> Response:
-    return _own_list(call, "saved.html", list_bookmarks(call, query))
+    return render_list(call, "saved.html", list_bookmarks(call, sized(call, query)), query=query)
 
 
 @routes.add("GET", "/history", Access.READER)
 def history(call: Call, query: FilterQuery) -> Response:
-    return _own_list(call, "history.html", list_history(call, query))
+    return render_list(call, "history.html", list_history(call, sized(call, query)), query=query)
+
+
+@routes.add("GET", "/dismissed", Access.READER)
+def dismissed(call: Call, query: PageQuery) -> Response:
+    lists = call.site.lists
+    listings, cursor = hidden_page(lists, call.view, sized(call, query).limit, query.cursor)
+    items, learned = with_own_votes(call, listings), lists.current().board.learned
+    page = ArticlePage(items=items, next_cursor=cursor, learned=learned)
+    return render_list(call, "dismissed.html", page)
 
 
 def sections(call: Call, category: str) -> dict[str, object]:
     """Template context: all category names, and the selected category in its stored spelling."""
-    names = list_categories(call).items
-    chosen = (name for name in names if category_key(name) == category_key(category))
-    return {"categories": names, "category": next(chosen, category)}
-
-
-def _sidebar(call: Call, query: ListQuery) -> tuple[Sort, list[ArticleOut]]:
-    """A few articles in another order: the most voted if any have votes, or else the newest."""
-
-    def first_few(sort: Sort) -> list[ArticleOut]:
-        wanted = ListQuery(category=query.category, sort=sort, limit=_SIDEBAR_ARTICLES, cursor=None)
-        return [] if sort is query.sort else list_articles(call, wanted).items
-
-    voted = [article for article in first_few(Sort.TOP) if article.votes > 0]
-    return (Sort.TOP, voted) if voted else (Sort.NEW, first_few(Sort.NEW))
+    names = call.site.lists.current().categories
+    return {
+        "categories": [*names.values()],
+        "category": names.get(category_key(category), category),
+    }
 
 
 def _ranked_list(
-    call: Call, template: str, query: ListQuery | ForYouQuery, **context: object
+    call: Call, template: str, query: FilterQuery, page: Page, **context: object
 ) -> Response:
     context |= sections(call, query.category)
-    return render(call, template, query=query, marks=marks_of(call), **context)
-
-
-def _own_list(call: Call, template: str, page: object) -> Response:
-    # Read titles are not dimmed here, since nearly every saved or history article has been read.
-    return render(call, template, page=page, marks=marks_of(call)._replace(read=()))
+    beside = sidebar(call, query.category, query.feed)
+    return render_list(call, template, page, query=query, sidebar=beside, **context)

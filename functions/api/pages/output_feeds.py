@@ -10,7 +10,7 @@ from functions.api.pages.errors import page_routes
 from functions.api.pages.rendering import render
 from functions.api.routes.accounts import TokenIn, create_token
 from shared.core.records import MAX_NAME_LENGTH
-from shared.models.lists.sorts import Sort
+from shared.models.lists.sorts import Period, Sort
 
 routes = page_routes()
 
@@ -20,7 +20,9 @@ _NAMES = {"articles": "Front page", "search": "Search", "for-you": "For you", "b
 class FeedChoice(BaseModel):
     list: Literal["articles", "search", "for-you", "bookmarks"] = "articles"
     category: str = ""
+    feed: str = ""
     sort: Sort | None = None
+    period: Period | None = None
     q: str = ""
 
     @property

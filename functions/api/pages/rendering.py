@@ -7,10 +7,10 @@ from functools import cache, partial
 from http import HTTPStatus
 from pathlib import Path
 from typing import TYPE_CHECKING
-from urllib.parse import quote, urlencode
+from urllib.parse import parse_qsl, quote, urlencode
 
 from functions.api.http import Call, Response
-from functions.api.http.cookies import csrf_token, shows_pictures
+from functions.api.http.cookies import csrf_token, is_compact, shows_pictures
 from functions.api.http.forms import form_fields
 from functions.api.pages.assets import asset_path
 from functions.api.pages.filters import FILTERS
@@ -48,6 +48,7 @@ def render(call: Call, template: str, **context: object) -> Response:
         "learned": lambda: call.site.lists.current().board.learned,
         "alone": lambda: call.is_alone,
         "shows_pictures": shows_pictures(call),
+        "compact": is_compact(call),
         "done": parameter(call, "done"),
         "typed": {},
         "problem": None,
@@ -63,8 +64,17 @@ def render(call: Call, template: str, **context: object) -> Response:
 
 def link(call: Call, path: str, /, **query: object) -> str:
     """A link to a path on this site. Empty query parameters are left out."""
-    given = {name: value for name, value in query.items() if value}
-    return call.site.root + path + (f"?{urlencode(given)}" if given else "")
+    return call.site.root + with_query(path, **query)
+
+
+def with_query(address: str, /, **changes: object) -> str:
+    """The address with these parameters set or, if they are empty, removed."""
+    if not changes:
+        return address
+    address, mark, fragment = address.partition("#")
+    path, _, query = address.partition("?")
+    given = {name: value for name, value in (dict(parse_qsl(query)) | changes).items() if value}
+    return path + (f"?{urlencode(given)}" if given else "") + mark + fragment
 
 
 def redirect(call: Call, path: str, /, *, cookie: str | None = None, **query: object) -> Response:
@@ -110,6 +120,8 @@ def _environment() -> "Environment":
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(passwords=passwords, name_length=MAX_NAME_LENGTH)
+    environment.globals.update(
+        passwords=passwords, name_length=MAX_NAME_LENGTH, with_query=with_query
+    )
     environment.filters.update({function.__name__: function for function in FILTERS})
     return environment

@@ -5,7 +5,7 @@ from pydantic import BaseModel
 from functions.api.http import Access, Call, Response
 from functions.api.models import PageQuery
 from functions.api.pages.errors import on_error_show, page_routes
-from functions.api.pages.marks import marks_of
+from functions.api.pages.listing import render_list, sized
 from functions.api.pages.rendering import redirect, render
 from functions.api.routes import me_searches
 from functions.api.routes.search import SearchQuery, search_articles
@@ -15,6 +15,10 @@ routes = page_routes()
 
 class OptionalSearch(SearchQuery):
     q: str = ""
+
+
+class CollectedQuery(PageQuery):
+    unread: bool | None = None
 
 
 class FollowForm(BaseModel):
@@ -30,8 +34,8 @@ def _blank_search(call: Call, **context: object) -> Response:
 def search(call: Call, query: OptionalSearch) -> Response:
     if not query.q.strip():
         return _blank_search(call)
-    page = search_articles(call, query)
-    return render(call, "search.html", typed=dict(query), page=page, marks=marks_of(call))
+    page = search_articles(call, sized(call, query))
+    return render_list(call, "search.html", page, typed=dict(query), query=query)
 
 
 @routes.add("GET", "/searches", Access.READER)
@@ -47,10 +51,10 @@ def follow(call: Call, form: FollowForm) -> Response:
 
 
 @routes.add("GET", "/searches/{id}", Access.READER)
-def collected(call: Call, id: str, query: PageQuery) -> Response:
-    page = me_searches.get_query_results(call, id, query)
+def collected(call: Call, id: str, query: CollectedQuery) -> Response:
+    page = me_searches.get_query_results(call, id, sized(call, query))
     saved = next(saved for saved in me_searches.list_queries(call).items if saved.id == id)
-    return render(call, "collected.html", search=saved, page=page, marks=marks_of(call))
+    return render_list(call, "collected.html", page, search=saved, query=query)
 
 
 @routes.add("POST", "/searches/{id}", Access.READER)

@@ -1,4 +1,4 @@
-"""Pages of a reader's bookmarks and of their history."""
+"""Pages of a reader's bookmarks, their history, and what they hid."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -36,6 +36,10 @@ class _Position(NamedTuple):
     time: _Number
 
 
+class _Start(NamedTuple):
+    position: str
+
+
 def own_page(
     store: Store,
     lists: Lists,
@@ -61,6 +65,19 @@ def own_page(
     shown = map(view.mutes.without_muted_coverage, listings[:limit])
     entries = [(places[listing.article.id].time, listing) for listing in shown]
     return OwnPage(entries, following and cursors.encode(following))
+
+
+def hidden_page(
+    lists: Lists, view: ReaderView, limit: int, cursor: str | None
+) -> tuple[list[Listing], str | None]:
+    """A page of what the reader said is not for them, the newest first, and the next cursor."""
+    cursors = Cursors(_Start, "hidden")
+    start = cursors.decode(cursor)
+    streams = lists.selection(view).streams
+    entries = streams.ordered(view.marks.hidden, start=start.position if start else None)
+    listings = lists.listings(entry.id for entry in islice(entries, limit))
+    following = next((cursors.encode(_Start(entry.position)) for entry in entries), None)
+    return list(map(view.mutes.without_muted_coverage, listings)), following
 
 
 def _bookmarks(store: Store, reader: str) -> Iterator[_Position]:

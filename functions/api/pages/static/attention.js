@@ -1,5 +1,7 @@
 // Reports what the reader saw and opened, and for how long they read.
 import { newEvent, send } from "./api.js";
+import { recall, remember } from "./memory.js";
+import { assume, react } from "./reactions.js";
 
 // Half an article in view for a second is the advertising industry's measure of "seen".
 const SEEN_SHARE = 0.5;
@@ -35,35 +37,41 @@ function report() {
   if (events.length) send("POST", "/events", { events }).catch(() => waiting.unshift(...events));
 }
 
+/** An entry is seen if it stays in view, if it is scrolled past, or if the keys move to it. */
 function noteSeen() {
+  const entries = new Set(document.querySelectorAll(".entry"));
   const timers = new Map();
   const observer = new IntersectionObserver(
     (changes) => {
-      for (const { target, intersectionRatio } of changes) {
+      for (const { target, intersectionRatio, boundingClientRect } of changes) {
         clearTimeout(timers.get(target));
         if (intersectionRatio >= SEEN_SHARE) timers.set(target, setTimeout(seen, SEEN_AFTER_MS, target));
+        else if (timers.has(target) && boundingClientRect.top < 0) seen(target);
       }
     },
     { threshold: SEEN_SHARE },
   );
+  // A reload is answered before the page that it replaces has sent its last report.
+  let lately = recall("seen") ?? [];
   function seen(entry) {
+    if (!entries.delete(entry)) return;
     observer.unobserve(entry);
     note(entry, "seen");
+    remember("seen", (lately = [...lately, entry.id].slice(-MOST_EVENTS)));
   }
-  document.querySelectorAll(".entry").forEach((entry) => observer.observe(entry));
+  for (const entry of entries) {
+    if (lately.includes(entry.id)) entry.classList.add("seen");
+    observer.observe(entry);
+    entry.addEventListener("focusin", () => seen(entry));
+  }
 }
 
 function noteOpens() {
   function opened(event) {
     const link = event.target.closest(".entry :is([data-open], [data-original])");
     if (!link || event.button > 1) return;
-    const entry = link.closest(".entry");
-    entry.classList.add("read");
     // An article's own page reports for itself.
-    if (link.origin !== location.origin) {
-      note(entry, "open");
-      report();
-    }
+    (link.origin === location.origin ? assume : react)(link.closest(".entry"), "open");
   }
   document.addEventListener("click", opened);
   document.addEventListener("auxclick", opened);
@@ -77,6 +85,5 @@ function timeReading() {
   setInterval(() => {
     if (!document.hidden && Date.now() - lastActive < IDLE_AFTER_MS) secondsRead += 1;
   }, 1000);
-  note(piece, "open");
-  report();
+  react(piece, "open");
 }

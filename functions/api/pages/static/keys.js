@@ -1,4 +1,6 @@
 // Keyboard shortcuts. They can be turned off, as single keys get in the way of speech input.
+import { focusOn } from "./place.js";
+
 const OFF = "newsvane-shortcuts-off";
 
 const sheet = document.querySelector(".shortcuts");
@@ -12,8 +14,15 @@ const ACTIONS = {
   u: () => use("[data-kind=like]"),
   d: () => use("[data-kind=dislike]"),
   s: () => use("[data-kind=bookmark]"),
+  m: () => use("[data-kind=mark_read]"),
+  x: () => use("[data-kind=hide]"),
   w: () => use("[data-why]"),
-  n: () => document.querySelector("a[rel=next]")?.click(),
+  n: () => click("a[rel=next]"),
+  b: () => click("[data-back]"),
+  a: () => click("[data-unread-only]"),
+  c: () => click("[data-compact]"),
+  A: () => click("[data-mark-page]"),
+  z: () => click("[data-undo]"),
   "/": search,
   "?": () => sheet.showModal(),
 };
@@ -48,13 +57,17 @@ function use(control) {
   current()?.querySelector(control)?.click();
 }
 
-/** Moves the browser's real focus, so that screen readers and the Enter key follow it. */
+function click(control) {
+  document.querySelector(control)?.click();
+}
+
 function move(step) {
+  if (!entries.length) return click(`.pager [rel=${step > 0 ? "next" : "prev"}]`);
   const at = entries.indexOf(current());
   const firstInView = () => entries.find((entry) => entry.getBoundingClientRect().top >= 0);
   const next = at < 0 ? firstInView() : entries[at + step];
-  next?.querySelector("[data-open]").focus({ preventScroll: true });
   next?.scrollIntoView({ block: "nearest" });
+  if (next) focusOn(next);
 }
 
 function search() {

@@ -1,10 +1,28 @@
-// Votes, saves and hides in place. The page changes at once, and changes back if that fails.
+// Votes, saves, hides and marks in place. An article shows what the site has confirmed, with the
+// changes that are still on their way laid over it, so a change that fails simply drops out.
 import { newEvent, send } from "./api.js";
+import { recall, remember } from "./memory.js";
 import { say } from "./toast.js";
 
-const UNDOING = { like: "unvote", dislike: "unvote", bookmark: "unbookmark", hide: "unhide" };
-const VOTES = { like: 1, dislike: -1 };
+const UNDOING = { like: "unvote", dislike: "unvote", bookmark: "unbookmark", hide: "unhide", mark_read: "mark_unread" };
+// Which buttons each kind of event leaves pressed, and which not.
+const EFFECTS = {
+  like: { like: true, dislike: false, mark_read: true },
+  dislike: { like: false, dislike: true, mark_read: true },
+  unvote: { like: false, dislike: false },
+  bookmark: { bookmark: true },
+  unbookmark: { bookmark: false },
+  hide: { hide: true },
+  unhide: { hide: false },
+  open: { mark_read: true },
+  mark_read: { mark_read: true },
+  mark_unread: { mark_read: false },
+};
+// Sent later than this, a change could undo one that was made since in another tab.
+const RESENT_WITHIN_MS = 30_000;
 
+const confirmed = new Map();
+const unconfirmed = new Set();
 // One request at a time, so that the last click is the one that stands.
 let queue = Promise.resolve();
 
@@ -13,57 +31,71 @@ export function reactInPlace() {
     event.preventDefault();
     const article = event.submitter.closest("[data-article]");
     const { kind } = event.submitter.dataset;
-    if (kind in VOTES) vote(article, isPressed(article, kind) ? 0 : VOTES[kind]);
-    else toggle(article, kind);
+    react(article, pressed(article)[kind] ? UNDOING[kind] : kind);
   });
-}
-
-function vote(article, value) {
-  const before = ownVote(article);
-  const path = `/articles/${article.dataset.article}/vote`;
-  showVote(article, value);
-  attempt(
-    () => (value ? send("PUT", path, { value }) : send("DELETE", path)),
-    () => showVote(article, before),
-  );
-}
-
-function toggle(article, kind) {
-  const before = isPressed(article, kind);
-  const events = [newEvent(article.dataset.article, before ? UNDOING[kind] : kind)];
-  press(article, kind, !before);
-  attempt(
-    () => send("POST", "/events", { events }),
-    () => press(article, kind, before),
-  );
-}
-
-function attempt(request, undo) {
-  queue = queue.then(request).catch((error) => {
-    undo();
-    say(error.message);
+  // The second half of a double click would undo the first.
+  document.addEventListener("click", (event) => {
+    if (event.detail > 1 && event.target.closest("[data-kind]")) event.preventDefault();
   });
+  // A quick Back loads the next page before a change is saved. Events are safe to send twice.
+  const { events = [], left = 0 } = recall("unconfirmed") ?? {};
+  if (Date.now() - left < RESENT_WITHIN_MS) events.forEach(submit);
+  addEventListener("pagehide", () => remember("unconfirmed", { events: [...unconfirmed], left: Date.now() }));
 }
 
-function showVote(article, value) {
-  const change = value - ownVote(article);
-  for (const count of article.querySelectorAll("[data-votes]")) {
-    count.textContent = Number(count.textContent) + change;
+export function react(article, kind) {
+  submit(newEvent(article.dataset.article, kind));
+}
+
+/** Shows an event that another page reports. */
+export function assume(article, kind) {
+  const id = article.dataset.article;
+  confirmed.set(id, { ...(confirmed.get(id) ?? pressed(article)), ...EFFECTS[kind] });
+  show(id);
+}
+
+function submit(event) {
+  const id = event.article;
+  const article = document.getElementById(`a-${id}`);
+  if (!confirmed.has(id)) confirmed.set(id, article ? pressed(article) : {});
+  unconfirmed.add(event);
+  show(id);
+  queue = queue
+    .then(() => send("POST", "/events", { events: [event] }))
+    .then(
+      () => Object.assign(confirmed.get(id), EFFECTS[event.kind]),
+      (error) => say(error.message),
+    )
+    .finally(() => {
+      unconfirmed.delete(event);
+      show(id);
+    });
+}
+
+function show(id) {
+  const article = document.getElementById(`a-${id}`);
+  if (!article) return;
+  const changes = [...unconfirmed].filter((event) => event.article === id).map(({ kind }) => EFFECTS[kind]);
+  const [before, after] = [pressed(article), Object.assign({}, confirmed.get(id), ...changes)];
+  const vote = ({ like = false, dislike = false }) => like - dislike;
+  const unread = ({ mark_read, hide }) => Number(!mark_read && !hide);
+
+  for (const button of article.querySelectorAll("[data-kind]")) {
+    button.setAttribute("aria-pressed", after[button.dataset.kind]);
   }
-  press(article, "like", value > 0);
-  press(article, "dislike", value < 0);
-}
-
-function ownVote(article) {
-  return isPressed(article, "like") - isPressed(article, "dislike");
-}
-
-function isPressed(article, kind) {
-  return article.querySelector(`[data-kind=${kind}]`).getAttribute("aria-pressed") === "true";
-}
-
-function press(article, kind, pressed) {
-  for (const button of article.querySelectorAll(`[data-kind=${kind}]`)) {
-    button.setAttribute("aria-pressed", pressed);
+  article.classList.toggle("read", Boolean(after.mark_read));
+  for (const votes of article.querySelectorAll("[data-votes]")) add(votes, vote(after) - vote(before));
+  const keys = article.dataset.countedIn?.split(" ") ?? [];
+  for (const count of document.querySelectorAll("[data-count]")) {
+    if (keys.includes(count.dataset.count)) count.hidden = add(count.firstChild, unread(after) - unread(before)) <= 0;
   }
+}
+
+function pressed(article) {
+  const buttons = [...article.querySelectorAll("[data-kind]")];
+  return Object.fromEntries(buttons.map((button) => [button.dataset.kind, button.getAttribute("aria-pressed") === "true"]));
+}
+
+function add(element, change) {
+  return (element.textContent = Number(element.textContent) + change);
 }

@@ -2,6 +2,7 @@
 import { signedIn } from "./api.js";
 import { reportAttention } from "./attention.js";
 import { listenForKeys } from "./keys.js";
+import { keepPlace } from "./place.js";
 import { reactInPlace } from "./reactions.js";
 import { say } from "./toast.js";
 
@@ -11,11 +12,12 @@ if (signedIn) {
 }
 unfoldReasons();
 offerCopying();
-closeMenu();
+closeMenus();
 dropBrokenImages();
 revealSection();
 chooseOwnTimeZone();
 listenForKeys();
+keepPlace();
 
 function unfoldReasons() {
   for (const link of document.querySelectorAll(".scored [data-why]")) {
@@ -50,11 +52,11 @@ function offerCopying() {
   }
 }
 
-function closeMenu() {
-  const menu = document.querySelector(".menu");
-  if (!menu) return;
-  document.addEventListener("click", (event) => (menu.open &&= menu.contains(event.target)));
-  document.addEventListener("keydown", (event) => (menu.open &&= event.key !== "Escape"));
+function closeMenus() {
+  for (const menu of document.querySelectorAll(".menu")) {
+    document.addEventListener("click", (event) => (menu.open &&= menu.contains(event.target)));
+    document.addEventListener("keydown", (event) => (menu.open &&= event.key !== "Escape"));
+  }
 }
 
 function dropBrokenImages() {

@@ -87,11 +87,14 @@ def test_deleting_an_account_needs_its_name(reader):
 
 
 def test_every_page_keeps_out_whom_it_should(reader, stranger, admin):
-    open_to_all = ("/sign-", "/register", "/reset", "/static", "/{rest}")
+    open_to_all = ("/sign-", "/register", "/reset", "/static", "/manifest", "/robots")
+    open_to_all += ("/layout", "/pictures", "/digest/confirm", "/digest/unsubscribe", "/{rest}")
     token = reader.open("/").all("//body/@data-csrf")[0]
     for route in routes_in("functions.api.pages"):
         path = re.sub(r"{\w+}", "x", route.path)
-        if not route.path.startswith(open_to_all):
+        if path.startswith("/icons"):
+            assert stranger.request(path).status == 401
+        elif not route.path.startswith(open_to_all):
             assert stranger.open(path, route.method).path.startswith("/sign-in"), path
         if path.startswith("/admin"):
             page = reader.open(path, route.method, {"csrf": token})

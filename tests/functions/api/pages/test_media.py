@@ -30,7 +30,7 @@ def feed_id(server, store, tick):
 def test_thumbnails_send_no_referrer_and_can_be_turned_off(stranger, join, is_signed_in):
     visitor = join("Ines") if is_signed_in else stranger
     session, page = visitor.cookie, visitor.open("/?sort=new")
-    (thumbnail,) = page.all("//img")
+    (thumbnail,) = page.all("//img[@class!='feed-icon']")
     assert thumbnail.get("src") == "https://example.org/12.jpg"
     assert thumbnail.get("referrerpolicy") == "no-referrer"
     assert "Audio, 31 min" in page.text
@@ -39,7 +39,7 @@ def test_thumbnails_send_no_referrer_and_can_be_turned_off(stranger, join, is_si
         page.press(button)
         visitor.cookie = f"{session}; {visitor.cookie if count == 0 else ''}"
         page = visitor.open("/?sort=new")
-        assert len(page.all("//img")) == count
+        assert len(page.all("//img[@class!='feed-icon']")) == count
 
 
 @pytest.mark.usefixtures("feed_id")

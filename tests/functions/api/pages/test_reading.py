@@ -44,7 +44,7 @@ def test_paging_keeps_the_category_and_the_order(reader, news):
     first = reader.open("/?sort=hot").follow("New")
     second = first.follow("Next page")
     assert len(set(first.titles + second.titles)) == 38
-    baking = first.follow("Baking")
+    baking = reader.open(first.all("//nav//a[.='Baking']/@href")[0])
     assert baking.path == "/?category=baking&sort=new"
     assert baking.titles[0] == news[1].title
     assert len(baking.titles) == 19

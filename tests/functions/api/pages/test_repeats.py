@@ -115,4 +115,6 @@ def test_every_form_comes_from_the_macro_that_gives_it_an_id():
     templates = Path(pages.__file__).with_name("templates").rglob("*.html")
     tags = (re.findall(r'<form [^>]*method="post"[^>]*>', path.read_text()) for path in templates)
     by_hand = [tag for found in tags for tag in found if "xmlattr" not in tag]
-    assert [tag for tag in by_hand if not re.search('/(sign-out|pictures)"|id="react"', tag)] == []
+    assert [
+        tag for tag in by_hand if not re.search('/(sign-out|pictures|layout)"|id="react"', tag)
+    ] == []

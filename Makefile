@@ -12,8 +12,8 @@ PIN := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-head
 demo: $(READY)  ## The whole loop on sample feeds, offline; serves until stopped
 	$(BIN)/newsvane demo
 
-test: $(READY)  ## Every test, the emulator tier included
-	$(BIN)/pytest -n 2 --dist loadgroup
+test: $(READY)  ## Every test. One of the three workers mostly waits for the emulator
+	$(BIN)/pytest -n 3 --dist loadgroup
 
 test-aws: $(READY)  ## The emulator tier alone: on LocalStack after `make localstack`, or else on MiniStack
 	$(if $(wildcard $(LOCALSTACK_UP)),$(ON_LOCALSTACK)) $(BIN)/pytest -m aws

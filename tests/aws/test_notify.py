@@ -2,6 +2,7 @@
 
 import time
 
+import pytest
 from standardwebhooks import Webhook
 
 from tests.support.feed_server import posts, rss
@@ -11,6 +12,8 @@ PROMISED_SECONDS = 180
 
 
 def test_a_new_article_reaches_a_webhook_and_a_phone_by_the_schedules_alone(stack, server):
+    if stack.on_localstack:
+        pytest.skip("Its functions run in containers, which cannot reach a receiver on loopback")
     stack.deploy()
     newsvane = stack.command()
     newsvane("feeds", "add", server.serve("/feed", rss(*posts([1]))))
@@ -24,7 +27,6 @@ def test_a_new_article_reaches_a_webhook_and_a_phone_by_the_schedules_alone(stac
         while len(receiver.requests) < 2:
             assert time.monotonic() - stored < PROMISED_SECONDS, stack.logs()
             time.sleep(0.5)
-        print(f"Delivered after {time.monotonic() - stored:.0f} seconds.")
         assert "errorMessage" not in stack.invoke("NotifyFunction")
 
     push, call = sorted(receiver.requests, key=lambda request: request.path)

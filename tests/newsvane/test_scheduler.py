@@ -51,9 +51,8 @@ def test_an_imported_history_is_learned_without_waiting_for_midnight(run, clock)
     assert has_learned(run)
 
 
-def test_a_failing_job_stops_no_other(run, clock, voted_day, caplog):
-    later_format = b"\x63\x00"
-    run.store.heads.commit(run.store.heads.read("score"), clock(), parts={"board": later_format})
+def test_a_failing_job_stops_no_other(run, clock, voted_day, caplog, monkeypatch):
+    monkeypatch.setattr("functions.score.job.count_events", lambda run: 1 / 0)
     clock.advance(2 * DAY)
 
     tick(run)

@@ -136,7 +136,7 @@ def test_a_page_of_views_costs_a_few_write_units_and_nothing_the_second_time(run
     page = publish(run.store, (about("baking", n, run.clock()) for n in range(21)))
     score(run)
     report(run, ids[0], Kind.SEEN, page.pop())
-    for units in (4, 0):
+    for units in (5, 0):  # one of them for the reader's marks
         before = run.store.table.usage.write_units
         report(run, ids[0], Kind.SEEN, *page)
         assert run.store.table.usage.write_units - before == units

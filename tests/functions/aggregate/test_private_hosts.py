@@ -46,7 +46,7 @@ def test_a_typed_name_that_is_private_works(url, store, poll):
 
 
 def test_a_typed_name_may_not_turn_private(url, store, poll, server, answers, monkeypatch):
-    monkeypatch.setattr("shared.services.subscriptions._probe", lambda url: (None, None))
+    monkeypatch.setattr("shared.services.subscriptions._probe", lambda *_: (None, None))
     answers.append(PUBLIC)
     subscribe_by_hand(store.feeds, url)
     poll()

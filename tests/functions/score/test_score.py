@@ -72,11 +72,15 @@ def test_the_board_is_bounded_but_keeps_the_best_and_the_quiet_categories(clock)
     notable = [
         listing("Promising", 13 * DAY, predicted=99.0),
         listing("Loved", 13 * DAY, votes=5),
+        listing("Loved this month", 29 * DAY, votes=5),
         listing("Rare", 900 * DAY, category="quiet"),
     ]
-    closed = listing("Loved long ago", 15 * DAY, predicted=99.0, votes=50)
+    closed = [
+        listing("Promising long ago", 15 * DAY, predicted=99.0),
+        listing("Loved long ago", 32 * DAY, predicted=99.0, votes=50),
+    ]
 
-    kept = worth_keeping([*flood, *notable, closed], clock())
+    kept = worth_keeping([*flood, *notable, *closed], clock())
 
     assert set(kept) == {*flood[:5000], *notable}
 

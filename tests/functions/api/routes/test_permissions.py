@@ -253,6 +253,8 @@ def test_a_route_admits_whom_it_should_and_shows_nobody_what_is_anothers(site, s
         if outcomes is NEWS and not line.split()[1].startswith("/api/"):
             expected["feed token"] = IN  # as any stranger: a page ignores an unknown cookie
     del expected["public stranger"]
+    if outcomes is ANYONE and line.split()[1].startswith("/api/"):
+        expected["feed token"] = 400  # ?token= is an unknown parameter there
     owned = scene.owned()
 
     # Apps' routes ignore a session. ClientLogin has its credentials in the form.

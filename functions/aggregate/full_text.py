@@ -13,6 +13,7 @@ from itertools import chain
 
 from msgspec.structs import replace
 
+from functions.aggregate.new_articles import NewArticles
 from shared.core.errors import FeedError
 from shared.core.records import MAX_SUMMARY_LENGTH, Article, Body
 from shared.feeds.content import shortened
@@ -24,16 +25,17 @@ from shared.feeds.media import lead_image, pictures_in
 from shared.feeds.page_proof import agrees, is_boilerplate, sample_of
 from shared.net.fetching import Download
 from shared.net.sites import RequestPool, domain_of
-from shared.runtime.jobs import ARTICLES_ADDED, PAGES_READ, Counts, Run
+from shared.runtime.jobs import PAGES_READ, Counts, Run
 from shared.storage.content.feeds import Feed
 
 logger = logging.getLogger(__name__)
 
 
 class FullText:
-    def __init__(self, run: Run, requests: RequestPool, counts: Counts) -> None:
+    def __init__(self, run: Run, requests: RequestPool, new: NewArticles, counts: Counts) -> None:
         self._run = run
         self._requests = requests
+        self._new = new
         self._counts = counts
         self._pages = PageFetcher()
 
@@ -45,7 +47,7 @@ class FullText:
     ) -> None:
         """Queues a fetch of each teaser's page.
 
-        Once all the articles are stored, `then` is given a sample of a page, for the next poll.
+        Once all are handed on, `then` is given a sample of a page, for the next poll.
         """
         waiting, given = len(teasers), feed.subscription.url if feed.state.is_private else ""
         # The titles for which each sampled paragraph was given. The last poll's are not known.
@@ -66,7 +68,7 @@ class FullText:
                 return  # it waits for a second page to be compared with
             elsewhere = {paragraph for paragraph, given_for in titles.items() if len(given_for) > 1}
             while held:
-                self._store(*held.pop(0), elsewhere)
+                self._hand_on(*held.pop(0), elsewhere)
             if not waiting:
                 then(sample)
 
@@ -78,7 +80,7 @@ class FullText:
         if not teasers:
             then(sample)
 
-    def _store(self, article: Article, teaser: Body, page: Page, elsewhere: set[int]) -> None:
+    def _hand_on(self, article: Article, teaser: Body, page: Page, elsewhere: set[int]) -> None:
         is_article = (
             len(page.body.text) > len(teaser.text)
             and agrees(page, article.title, teaser.text)
@@ -94,9 +96,8 @@ class FullText:
                 author=article.author or author_name(page.author),
                 image=article.image or lead_image(chain(offered, pictures_in(page.body))),
             )
-        added = self._run.store.articles.add([(article, body)])
-        self._counts[ARTICLES_ADDED] += added
-        self._counts[PAGES_READ if is_article else "teasers kept"] += added
+        self._new.add([(article, body)])
+        self._counts[PAGES_READ if is_article else "teasers kept"] += 1
 
 
 def _read(article: Article, fetched: Future[Download]) -> Page:

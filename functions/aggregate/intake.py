@@ -7,6 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from functions.aggregate.conversion import EntryConverter
+from functions.aggregate.new_articles import BATCH
 from shared.core.batches import batched
 from shared.core.records import Article, Body
 from shared.feeds.entries import Document
@@ -19,8 +20,6 @@ from shared.storage.content.feeds import Feed
 
 # A poll fetches pages for at most this many entries, the newest. The rest keep their teasers.
 MAX_PAGES = 100
-# Articles per transaction. It also limits how many bodies are in memory at once.
-_BATCH = 99
 
 
 class Intake(NamedTuple):
@@ -28,6 +27,7 @@ class Intake(NamedTuple):
     revision: int  # of the feed's seen entries; saving it in the poll state confirms the poll
     had_news: bool
     is_whole: bool  # False if time ran out
+    complete: list[tuple[Article, Body]]  # to be stored together with other feeds' articles
     teasers: list[tuple[Article, Body]]  # to be stored once their pages have been fetched
     popularity: dict[str, float]  # to be stored after the articles
 
@@ -62,9 +62,13 @@ def take_in(run: Run, feed: Feed, document: Document, claim: Callable[[Feed], Fe
         newest = {item.id for item in new[:MAX_PAGES]}
         has_page = _with_own_page(identified, document.home) & newest
     counts, is_whole = Counts(), True
+    complete: list[tuple[Article, Body]] = []
     teasers: list[tuple[Article, Body]] = []
     # Feeds put the newest first, and score takes articles in the order given.
-    for batch in batched(reversed(new), _BATCH):
+    for batch in batched(reversed(new), BATCH):
+        # A long feed's batches are stored as they are made. Only its last one waits.
+        counts[ARTICLES_ADDED] += run.store.articles.add(complete)
+        complete = []
         if counts[ARTICLES_ADDED] and run.out_of_time:
             is_whole = False
             break
@@ -73,19 +77,17 @@ def take_in(run: Run, feed: Feed, document: Document, claim: Callable[[Feed], Fe
             for known in stored.values():
                 run.store.articles.add_feed(known, feed.id, run.clock())
             batch = [item for item in batch if item.id not in stored]
-        whole: list[tuple[Article, Body]] = []
         for article, body in map(converter.article, batch):
             needs_page = article.id in has_page and is_teaser(body.text)
-            (teasers if needs_page else whole).append((article, body))
-        counts[ARTICLES_ADDED] += run.store.articles.add(whole)
+            (teasers if needs_page else complete).append((article, body))
 
     edited = (e for e in identified if e.is_edited or (is_reread and not e.is_new))
     revisions = map(converter.article, edited)
     counts["articles edited"] = _revise(run, feed, revisions) if is_whole else 0
     # Entries past MAX_FINGERPRINTS are not remembered, so they always look new.
-    had_news = counts[ARTICLES_ADDED] > 0 or any(item.is_new for item in remembered)
+    had_news = bool(counts[ARTICLES_ADDED] or complete) or any(e.is_new for e in remembered)
     popularity = {article_id: rating.percentile for article_id, rating in ratings.items()}
-    return Intake(counts, revision, had_news, is_whole, teasers, popularity)
+    return Intake(counts, revision, had_news, is_whole, complete, teasers, popularity)
 
 
 def _takes_pages(run: Run, feed: Feed) -> bool:
@@ -106,7 +108,7 @@ def _page(link: str | None) -> str:
 def _revise(run: Run, feed: Feed, revisions: Iterable[tuple[Article, Body]]) -> int:
     """Saves edits. Only the latest poll of the feed that added an article may edit it."""
     articles, edits = run.store.articles, 0
-    for batch in batched(revisions, _BATCH):
+    for batch in batched(revisions, BATCH):
         ids = [article.id for article, _ in batch]
         stored_articles, bodies = articles.get_many(ids), articles.bodies(ids)
         for article, body in batch:

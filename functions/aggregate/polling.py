@@ -19,6 +19,7 @@ from functions.aggregate import schedule
 from functions.aggregate.full_text import FullText
 from functions.aggregate.icons import IconFetcher
 from functions.aggregate.intake import Intake, take_in
+from functions.aggregate.new_articles import NewArticles
 from shared.core.errors import ConflictError, FeedError, StatusError, StorageError
 from shared.core.records import MAX_NAME_LENGTH
 from shared.feeds.content import shortened
@@ -58,7 +59,8 @@ class Polling:
         self._marked: set[str] = set()
         self._requests = RequestPool()
         self._icons = IconFetcher(run, self._requests)
-        self._full_text = FullText(run, self._requests, self.counts)
+        self._new = NewArticles(run.store.articles, self.counts)
+        self._full_text = FullText(run, self._requests, self._new, self.counts)
 
     def poll_all(self) -> None:
         feeds = sorted(self._feeds.values(), key=lambda feed: feed.state.failures)
@@ -79,7 +81,10 @@ class Polling:
             self._requests.add(
                 domain_of(feed.address), partial(self._fetch, feed), partial(self._receive, feed.id)
             )
-        self._requests.run(stop=lambda: self._run.out_of_time)
+        run_requests = partial(self._requests.run, stop=lambda: self._run.out_of_time)
+        run_requests(meanwhile=self._new.store_if_due)
+        self._new.store()
+        run_requests()  # for the icons of the feeds that were confirmed last
 
     def _fetch(self, feed: Feed) -> Response | None:
         state, given, now = feed.state, feed.subscription.url, self._run.clock()
@@ -132,6 +137,7 @@ class Polling:
             return
         intake = take_in(self._run, feed, document, self._claim)
         self.counts.update(intake.counts)
+        self._new.add(intake.complete)
         if intake.is_whole:
             state = replace(
                 state,
@@ -186,9 +192,16 @@ class Polling:
     def _confirm(
         self, feed: Feed, state: PollState, intake: Intake, sample: tuple[int, ...]
     ) -> None:
-        """Records the poll as a success. Called once all of its articles are stored."""
-        self._run.store.outside.save(intake.popularity, self._run.clock())
-        self._succeed(feed, replace(state, page_sample=sample), had_news=intake.had_news)
+        """Records the poll as a success, once all of its articles are stored."""
+
+        def confirm() -> None:
+            self._run.store.outside.save(intake.popularity, self._run.clock())
+            self._succeed(feed, replace(state, page_sample=sample), had_news=intake.had_news)
+
+        if intake.complete or intake.teasers:
+            self._new.when_stored(confirm)
+        else:
+            confirm()
 
     def _succeed(self, feed: Feed, state: PollState, *, had_news: bool) -> None:
         state = schedule.succeeded(feed.id, state, self._run.clock(), had_news=had_news)

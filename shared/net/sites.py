@@ -4,7 +4,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from shared.net.links import host_name, site_of
@@ -69,10 +69,13 @@ class RequestPool:
             self._slots[site] -= 1
             self._ready.remove(site)
 
-    def run(self, *, stop: Callable[[], bool]) -> None:
+    def run(
+        self, *, stop: Callable[[], bool], meanwhile: Callable[[], None] = lambda: None
+    ) -> None:
         """Runs every request or, once `stop()` is true, only finishes those that have started.
 
         A request keeps its slot until its callback has run, so responses cannot pile up in memory.
+        `meanwhile` is called between callbacks, and each second while none is due.
         """
         ended: SimpleQueue[Future[Any]] = SimpleQueue()
         running: dict[Future[Any], tuple[str, _Task]] = {}
@@ -88,7 +91,11 @@ class RequestPool:
                     future.add_done_callback(ended.put)
                 if not running:
                     return
-                site, task = running.pop(future := ended.get())
+                meanwhile()
+                try:
+                    site, task = running.pop(future := ended.get(timeout=1))
+                except Empty:
+                    continue
                 # Finish this site before starting another, so that a stop leaves little half done.
                 self._ready.appendleft(site)
                 task.then(future)

@@ -136,9 +136,11 @@ class Articles(Repository):
                         continue  # another feed brought one of them meanwhile
                 break
             added += len(new)
+            stored = {id_: CARD.from_item(card) for id_, card in known.items() if "data" in card}
+            stored |= {article.id: article for article, _ in new}
             for article, _ in batch:
-                if article.feed and "data" in (card := known.get(article.id, {})):
-                    self.add_feed(CARD.from_item(card), article.feed, article.first_seen)
+                if article.feed and article.id in stored:
+                    self.add_feed(stored[article.id], article.feed, article.first_seen)
         return added
 
     def add_feed(self, article: Article, feed: str, now: int) -> None:

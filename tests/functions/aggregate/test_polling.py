@@ -1,4 +1,5 @@
 import logging
+import threading
 from dataclasses import replace
 from itertools import count
 from types import SimpleNamespace
@@ -11,6 +12,7 @@ from shared.core.errors import StorageError
 from shared.core.records import stable_id
 from shared.core.times import HOUR
 from shared.runtime import lambdas
+from shared.storage.jobs.pending import Work
 from tests.support.feed_server import rss
 
 OWLS = {"title": "Owls", "link": "https://www.example.org/owls", "description": "They hoot."}
@@ -30,6 +32,32 @@ def test_an_entry_becomes_an_article(server, subscribe, poll, stored, store, clo
     assert (owls.category, owls.source, owls.summary) == ("Nature", "example.org", "They hoot.")
     assert (owls.feed, owls.first_seen) == (feed, clock())
     assert store.articles.bodies([owls.id])[owls.id].text == "They hoot."
+
+
+def test_feeds_that_are_polled_together_share_a_transaction(server, subscribe, poll, stored, store):
+    first = subscribe(server.serve("/first", rss(OWLS)))
+    second = subscribe(server.serve("/second", rss(OWLS, BATS)))
+    assert poll()["articles added"] == 2
+    assert len([*store.pending.entries(Work.SCORE)]) == 1
+    carriers = {article.title: set(article.feeds) for article in stored()}
+    assert carriers == {"Owls": {first, second}, "Bats": {second}}
+
+
+def test_a_slow_server_does_not_hold_back_other_feeds_articles(
+    server, subscribe, poll, store, monkeypatch
+):
+    monkeypatch.setattr("functions.aggregate.new_articles._LONGEST_WAIT", 0.1)
+    is_stored, in_time = threading.Event(), []
+    monkeypatch.setattr(store.table, "transact", lambda writes: is_stored.set())
+
+    def slowly(request):
+        in_time.append(is_stored.wait(10))
+        request.send_error(500)
+
+    subscribe(server.serve("/feed", rss(BATS)))
+    subscribe(server.route("/slow", slowly))
+    poll()
+    assert in_time == [True]
 
 
 def test_an_entry_with_only_text(server, subscribe, poll, stored):

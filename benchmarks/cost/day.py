@@ -25,6 +25,7 @@ from shared.core.settings import Settings
 from shared.core.times import DAY, HOUR, MINUTE, last_midnight
 from shared.net.sites import MAX_AT_ONCE
 from shared.runtime.jobs import ARTICLES_INDEXED, FEEDS_POLLED, PAGES_READ, Counts, Run, perform
+from shared.runtime.lambdas import HEARTBEAT
 from shared.storage.store import open_embedded
 from tests.support.clock import NOON, FakeClock
 from tests.support.gateway import Gateway
@@ -69,7 +70,7 @@ class Stack:
         return used
 
     def _new_process(self) -> Run:
-        return Run(self.meter.new_store(), self._settings, self.clock)
+        return Run(self.meter.new_store(), self._settings, self.clock, heartbeat=HEARTBEAT)
 
     def _minute(self) -> None:
         if self.clock() % PROCESS_LIFE == 0:

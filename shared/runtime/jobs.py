@@ -29,6 +29,8 @@ class Run:
     force: bool = False
     # A time.monotonic() value. After it, a job starts no new batch and resumes on its next run.
     deadline: float = math.inf
+    # A run that did nothing is not recorded within this many seconds of the last record.
+    heartbeat: int = 0
     # Called with the amount of work just done, and the amount known to be left, if any is known.
     progress: Callable[[int, int | None], None] = field(default=lambda done, left: None)
 
@@ -61,5 +63,11 @@ def perform(name: str, job: Job, run: Run) -> Counts:
         return Counts()
     started_at = run.clock()
     counts = +job(run)
-    run.store.runs.save_success(name, LastRun(started_at, dict(counts)))
+    if counts or not _is_recorded(name, run, started_at):
+        run.store.runs.save_success(name, LastRun(started_at, dict(counts)))
     return counts
+
+
+def _is_recorded(name: str, run: Run, now: int) -> bool:
+    last = run.store.runs.last_successes().get(name) if run.heartbeat else None
+    return last is not None and 0 <= now - last.started_at < run.heartbeat

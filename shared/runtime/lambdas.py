@@ -9,6 +9,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from shared.core.settings import Settings, load_settings
+from shared.core.times import MINUTE
 from shared.runtime.jobs import ARTICLES_ADDED, Counts, Job, Run, perform
 from shared.storage.store import Store, open_store
 
@@ -19,6 +20,8 @@ LambdaContext = Any  # Chalice wrongly annotates the context as a dict
 
 # A job may start batches for this fraction of its time limit; the rest lets the last batch finish.
 _WORKING_SHARE = 0.5
+# A record of every idle tick would be most of what a quiet site writes.
+HEARTBEAT = 10 * MINUTE
 
 _OWN_PACKAGES = {"functions", "shared"}
 
@@ -36,7 +39,8 @@ def environment() -> tuple[Store, Settings]:
 
 def run_within(context: LambdaContext) -> Run:
     seconds = context.get_remaining_time_in_millis() / 1000
-    run = Run(*environment(), deadline=time.monotonic() + seconds * _WORKING_SHARE)
+    deadline = time.monotonic() + seconds * _WORKING_SHARE
+    run = Run(*environment(), deadline=deadline, heartbeat=HEARTBEAT)
     _logger().append_keys(request_id=context.aws_request_id)
     return run
 

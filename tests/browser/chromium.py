@@ -37,3 +37,7 @@ def new_page(browser, origin, **options):
     own = urlsplit(origin).hostname
     context.route(lambda url: urlsplit(url).hostname != own, lambda route: route.abort())
     return context.new_page()
+
+
+def is_upvote(response):
+    return '"kind":"like"' in (response.request.post_data or "")

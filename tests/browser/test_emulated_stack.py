@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from infra import changes
 from infra.stack import Stack
 from localstack import sample_site
+from tests.browser.chromium import is_upvote
 from tests.support.deployed import Deployed
 
 PASSWORD = "correct horse"
@@ -43,7 +44,7 @@ def test_a_reader_signs_in_reads_and_votes(emulator, open_tab, tmp_path, request
     title = headline.inner_text()
     headline.click()
     expect(tab.get_by_role("heading", level=1)).to_have_text(title)
-    with tab.expect_response("**/vote"):
+    with tab.expect_response(is_upvote):
         tab.get_by_role("button", name="Vote up").first.click()
 
     founder.goto(f"{address}/?sort=new")

@@ -6,6 +6,7 @@ import subprocess
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.chromium import is_upvote
 from tests.support.command import EXECUTABLE, Command
 from tests.support.feed_server import FeedServer, rss
 from tests.support.samples import about
@@ -77,7 +78,7 @@ def test_from_the_first_run_to_for_you(newsvane, founding_link, open_tab):
     with guest.expect_response("**/api/v1/events"):
         guest.get_by_role("link", name=card.title).click()
     expect(guest.get_by_text(body.text)).to_be_visible()
-    with guest.expect_response("**/vote"):
+    with guest.expect_response(is_upvote):
         guest.get_by_role("button", name="Vote up").click()
 
     founder.goto("/?sort=new")

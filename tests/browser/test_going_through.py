@@ -74,6 +74,10 @@ def test_the_keys_go_through_an_unread_list_and_back_finds_what_is_next(tab, rea
     eventually(lambda: len(reader.open(UNREAD).titles) == 17)
     tab.evaluate("history.go(-4)")
     expect(focused(tab).locator("h2")).to_have_text(titles[5])
+    press(tab, "o")
+    tab.wait_for_url(re.compile(r"/articles/\w+$"))
+    press(tab, "b")
+    expect(focused(tab).locator("h2")).to_have_text(titles[6])
 
 
 def test_marking_moves_the_counts_once_for_a_double_click(tab, reader):

@@ -58,4 +58,7 @@ def pager_of(call: Call, article_id: str, origin: Origin) -> Pager | None:
     following = steps.get(after[0]) if after else None
     if origin.more and not following:
         following = Step(with_query(back, cursor=origin.more, open="first"))
-    return Pager(f"{back}#a-{article_id}", steps.get(before[0]) if before else None, following)
+    # A list of unread articles will have lost this one, so the reader's place is at the next.
+    is_of_unread = back.startswith("/for-you") or "unread=true" in back
+    place = after[0] if after and is_of_unread else article_id
+    return Pager(f"{back}#a-{place}", steps.get(before[0]) if before else None, following)

@@ -27,6 +27,7 @@ class Folder(NamedTuple):
     category: str | None  # None holds the feeds whose articles are sorted into categories by topic
     unread: int
     feeds: Sequence[PublicFeed]
+    left_out: int = 0  # of its feeds, for want of room
 
 
 class Sidebar(NamedTuple):
@@ -48,11 +49,16 @@ def sidebar(call: Call, category: str = "", feed: str = "") -> Sidebar:
         return category_key(folder.category or AUTO_CATEGORY) == current
 
     def shortened(folder: Folder) -> Folder:
-        shown = [each for each in folder.feeds if each.id == feed or each.id not in mutes.feeds]
         if len(feeds) > MOST_SHOWN and not is_current(folder):
-            shown = []
-        counts = whole.counts.feeds
-        return folder._replace(feeds=_best(shown, lambda f: (f.id == feed, counts.get(f.id, 0))))
+            return folder._replace(feeds=[])
+        unread = whole.counts.feeds
+        shown = own = [
+            each for each in folder.feeds if each.id == feed or each.id not in mutes.feeds
+        ]
+        if len(own) > MOST_SHOWN and call.reader:
+            shown = [each for each in own if each.id == feed or each.id in unread]
+        shown = _best(shown, lambda each: (each.id == feed, unread.get(each.id, 0)))
+        return folder._replace(feeds=shown, left_out=len(own) - len(shown))
 
     wanted = [
         folder
@@ -68,6 +74,8 @@ def all_feeds(call: Call, query: FeedSearch) -> Response:
     whole, name = _everything(call), query.name.strip().casefold()
 
     def matching(folder: Folder) -> Folder:
+        if folder.category and name == folder.category.casefold():
+            return folder
         found = [f for f in folder.feeds if name in f"{f.title} {f.site or ''}".casefold()]
         return folder._replace(feeds=found)
 

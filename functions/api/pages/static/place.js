@@ -1,12 +1,21 @@
 // Brings the reader back to their place in a list. Back loads a signed-in page anew, and by then
 // the list may have lost the article that they read.
+
+// Safari allows a page only so many changes to its history.
+const SETTLED_AFTER_MS = 150;
+
 const entries = [...document.querySelectorAll(".entry")];
 
 export function keepPlace() {
   if (entries.length) {
     returnToPlace();
-    addEventListener("scrollend", notePlace);
-    document.addEventListener("focusin", notePlace);
+    let timer;
+    for (const move of ["scroll", "focusin"]) {
+      addEventListener(move, (event) => {
+        clearTimeout(timer);
+        timer = setTimeout(notePlace, SETTLED_AFTER_MS, event);
+      });
+    }
     document.addEventListener("click", notePlace);
   }
   hideOrigin();

@@ -61,7 +61,7 @@ function submit(event) {
   unconfirmed.add(event);
   show(id);
   queue = queue
-    .then(() => send("POST", "/events", { events: [event] }))
+    .then(() => save(event))
     .then(
       () => Object.assign(confirmed.get(id), EFFECTS[event.kind]),
       (error) => say(error.message),
@@ -70,6 +70,12 @@ function submit(event) {
       unconfirmed.delete(event);
       show(id);
     });
+}
+
+async function save(event) {
+  const response = await send("POST", "/events", { events: [event] });
+  const { accepted } = await response.json();
+  if (!accepted) throw new Error("That article is no longer on the site.");
 }
 
 function show(id) {

@@ -15,6 +15,7 @@ offerCopying();
 closeMenus();
 dropBrokenImages();
 revealSection();
+revealStream();
 chooseOwnTimeZone();
 listenForKeys();
 keepPlace();
@@ -77,4 +78,17 @@ function chooseOwnTimeZone() {
 function revealSection() {
   const current = document.querySelector(".sections [aria-current]");
   current?.parentElement.scrollTo(current.offsetLeft - innerWidth / 3, 0);
+}
+
+/** A long sidebar scrolls by itself, and the current feed may be out of sight. */
+function revealStream() {
+  const sidebar = document.querySelector(".streams");
+  const current = sidebar?.querySelector(".stream:has([aria-current])");
+  if (!current) return;
+  function reveal() {
+    const { bottom } = current.getBoundingClientRect();
+    if (bottom > innerHeight) sidebar.scrollBy(0, bottom - innerHeight / 2);
+  }
+  reveal();
+  sidebar.addEventListener("toggle", reveal);
 }

@@ -107,8 +107,9 @@ def test_the_sidebar_counts_what_is_unread(reader, cards):
 def test_a_large_site_shows_part_of_its_feeds_and_leads_to_all(reader, cards, subscribe):
     feeds = subscribe({f"A{n:03d}": "space" if n < 60 else f"c{n % 40}" for n in range(120)})
     assert len(counts(reader.open("/?sort=new"))) == 1 + MOST_SHOWN
-    space = counts(reader.open("/?category=space"))
-    assert (len(space), space["Orbit"]) == (1 + 2 * MOST_SHOWN, 3)
+    space = reader.open("/?category=space")
+    assert (len(counts(space)), counts(space)["Orbit"]) == (2 + MOST_SHOWN, 3)
+    assert len(counts(space.follow("60 more feeds"))) == 1 + 61
     assert "A059" in counts(reader.open(f"/?feed={feeds['A059']}"))
     assert counts(reader.open("/?sort=new").follow("All 122 feeds")).keys() >= feeds.keys()
     assert counts(reader.open("/feeds?name=+ORB")) == {"Space": 3, "Orbit": 3}

@@ -96,4 +96,4 @@ def test_an_invitation_is_withdrawn(admin, stranger):
 def test_the_jobs_last_runs_are_listed(admin, tick):
     assert admin.open("/admin/jobs").text.count("Has not run yet") == 5
     tick()
-    assert admin.open("/admin/jobs").text.count("Last succeeded just now") == 4
+    assert admin.open("/admin/jobs").text.count("Last succeeded just now") == 5

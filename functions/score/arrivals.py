@@ -1,7 +1,7 @@
 """What an article is given when it arrives: its category, features, story and predicted score."""
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -10,7 +10,9 @@ from msgspec.structs import replace
 from functions.score.categories import sort_into_categories
 from functions.score.numbering import number_arrivals
 from functions.score.rebuild import recent_listings
+from shared.core.batches import batched
 from shared.core.records import Arrival, Article, Body, Listing
+from shared.models.features.analysis import opening
 from shared.models.features.context import Context
 from shared.models.features.features import read_features
 from shared.models.popularity.interface import Draft
@@ -26,6 +28,7 @@ from shared.storage.store import Store
 logger = logging.getLogger(__name__)
 
 _STORIES = "stories"
+_BODIES_AT_ONCE = 200
 
 
 class Received(NamedTuple):
@@ -37,7 +40,7 @@ class Received(NamedTuple):
 
 def receive(store: Store, head: Head, ids: Sequence[str], ranker: ServingRanker) -> Received:
     articles = sorted(store.articles.get_many(ids).values(), key=lambda item: item.arrival_order)
-    bodies = store.articles.bodies(ids)
+    bodies = _openings(store, ids)
 
     chosen, parts = sort_into_categories(store, head, articles, bodies)
     articles = [replace(item, category=chosen.get(item.id, item.category)) for item in articles]
@@ -71,11 +74,20 @@ def receive(store: Store, head: Head, ids: Sequence[str], ranker: ServingRanker)
     return Received(listings, parts, writes, numbering.pages)
 
 
+def _openings(store: Store, ids: Iterable[str]) -> dict[str, Body]:
+    """The articles' bodies, cut to what is analysed, so that a batch takes little memory."""
+    return {
+        article_id: Body(opening(body.text))
+        for batch in batched(ids, _BODIES_AT_ONCE)
+        for article_id, body in store.articles.bodies(batch).items()
+    }
+
+
 def _replay(store: Store) -> tuple[bytes, Stories]:
     """The context, encoded, and the stories, as they are after the recent articles alone."""
     listings = recent_listings(store)
     articles = [listing.article for listing in listings]
-    bodies = store.articles.bodies(article.id for article in articles)
+    bodies = _openings(store, (article.id for article in articles))
     context, features = _observe(Context, articles, bodies)
     stories, story_ids = Stories(), [listing.story for listing in listings]
     stories.remember(articles, [read_features(encoded) for encoded in features], story_ids)

@@ -53,13 +53,13 @@ def backfill(run: Run, head: Head) -> Counts | None:
 
 def _updated(stored: bytes, article: Article, body: Body) -> bytes:
     # Imported here: a site that is up to date needs no numpy.
-    from shared.models.features.analysis import analyse
+    from shared.models.features.analysis import Analysis
     from shared.models.features.features import read_features
 
     try:
         if (features := read_features(stored)).schema >= SCHEMA:
             return stored
-        embedding = analyse(article.title, body.text).embedding
+        [embedding] = Analysis([(article.title, body.text)]).embeddings()
     except Exception:
         # One bad article must not stop the rest.
         logger.exception("Article %s could not be analysed again.", article.id)

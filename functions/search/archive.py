@@ -10,8 +10,9 @@ from functions.search import digests, pages
 from functions.search.catalogue import Catalogue
 from functions.search.documents import Document
 from functions.search.manifest import CATALOGUE, Archive, Built, Digest, IndexStore, Manifest
-from functions.search.postings import Integers, block_of, bounds_of
+from functions.search.postings import block_of
 from functions.search.segments import catalogue_of, postings_of
+from shared.core.ragged import Integers, bounds_of
 
 # The archive as it is to be, and the parts that it needs written.
 Change = tuple[Archive, list[Built]]

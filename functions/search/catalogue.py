@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from functions.search.documents import Document
-from functions.search.postings import Integers, Mask
+from shared.core.ragged import Integers, Mask
 from shared.storage.backends.codec import Codec
 
 # Little-endian, in the order of Catalogue's fields. S12 fits every language's name.

@@ -4,16 +4,23 @@ Every tag has a colon and no word does, so the two cannot collide.
 """
 
 import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache, partial
 from hashlib import blake2b
 from typing import NamedTuple
 from urllib.parse import unquote
 
+import numpy as np
+
+from shared.core.batches import batched
+from shared.core.errors import StorageError
 from shared.core.records import Article, category_key
-from shared.models.features.analysis import language_of, opening
-from shared.models.features.embedding import packed_embedding
+from shared.models.features.analysis import Analysis, checksum
+from shared.models.features.features import read_features
 from shared.net.links import in_unicode
 from shared.text.affixes import bare_forms, takes_particles
+from shared.text.corpus import Corpus
 from shared.text.languages import DEFAULT_LANGUAGE, LANGUAGES
 from shared.text.memo import Memo
 from shared.text.terms import stem
@@ -23,6 +30,7 @@ from shared.text.words import chunks, unspaced_characters, words_of_chunk
 HASH_BYTES = 5
 # Hashes are padded to numpy's 64 bits.
 TERM_BYTES = 8
+_TERM = np.dtype("<u8")
 # Positions have 16 bits. A stored text has 30,000 words at most, unless it is Chinese or Japanese.
 MAX_TEXT_WORDS = 56_000
 _MAX_TERMS = 65_535
@@ -44,11 +52,42 @@ class Document(NamedTuple):
     embedding: bytes = b""
 
 
-def document(article: Article, text: str) -> Document:
-    language = language_of(article.title, text)
-    hashes = _known_hashes[language].__getitem__
-    title = b"".join(map(hashes, chunks(article.title)))
-    body = b"".join(map(hashes, chunks(text)))[: MAX_TEXT_WORDS * TERM_BYTES]
+class Source(NamedTuple):
+    article: Article
+    text: str
+    features: bytes  # as score stored them
+
+
+def documents(sources: Sequence[Source]) -> Iterator[Document]:
+    meanings = _languages_and_embeddings(sources)
+    parts = [part for source in sources for part in (source.article.title, source.text)]
+    corpus = Corpus(parts, [language for language, _ in meanings for _ in range(2)])
+    hashes = batched((row.tobytes() for row in corpus.map(_known_hashes, _TERM).rows()), 2)
+    for source, (title, body), meaning in zip(sources, hashes, meanings, strict=True):
+        yield _document(source, title, body[: MAX_TEXT_WORDS * TERM_BYTES], *meaning)
+
+
+def _languages_and_embeddings(sources: Sequence[Source]) -> list[tuple[str, bytes]]:
+    """Those that score found, for each article that has not been edited since."""
+    stored = list(map(_still_valid, sources))
+    edited = [source for source, found in zip(sources, stored, strict=True) if not found]
+    analysis = Analysis([(source.article.title, source.text) for source in edited])
+    fresh = zip(analysis.languages, analysis.embeddings(), strict=True)
+    return [found or next(fresh) for found in stored]
+
+
+def _still_valid(source: Source) -> tuple[str, bytes] | None:
+    with suppress(StorageError):  # search can do without damaged features
+        features = read_features(source.features)
+        if features.checksum == checksum(source.article.title, source.text):
+            return features.language, features.embedding
+    return None
+
+
+def _document(
+    source: Source, title: bytes, body: bytes, language: str, embedding: bytes
+) -> Document:
+    article, text, _ = source
     words = (len(title) + len(body)) // TERM_BYTES
     title += _bare_hashes(article.title, language)
     host, address = host_and_address(article.url or "")
@@ -67,8 +106,7 @@ def document(article: Article, text: str) -> Document:
         words,
         article.listed_at,
         language,
-        # Not the embedding stored on arrival, which an edit leaves out of date.
-        packed_embedding(article.title, opening(text), language),
+        embedding,
     )
 
 

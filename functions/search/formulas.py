@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from functions.search.postings import Integers
+from shared.core.ragged import Integers
 
 Scores = NDArray[np.float64]
 

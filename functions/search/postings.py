@@ -3,17 +3,14 @@
 import struct
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from functions.search.documents import HASH_BYTES, TERM_BYTES, Document
 from shared.core.errors import DamagedError
+from shared.core.ragged import Integers, Mask, bounds_of, changes, ranges
 from shared.storage.backends.codec import zstd
-
-Integers = NDArray[np.integer[Any]]
-Mask = NDArray[np.bool_]
 
 HASH_BITS = 8 * HASH_BYTES
 # A 64-bit key holds a word's hash, then its index in the batch, so sorting groups words by term.
@@ -60,8 +57,8 @@ def invert(documents: Sequence[Document]) -> Postings:
     positions = indexes.astype(np.uint16) - bounds_of(lengths).astype(np.uint16).take(rows)
     keys >>= _INDEX_BITS
 
-    new_term = _changes(keys)
-    starts = np.flatnonzero(new_term | _changes(rows))
+    new_term = changes(keys)
+    starts = np.flatnonzero(new_term | changes(rows))
     gaps = _deltas(positions)
     gaps[starts] = positions[starts]
     title_words = np.array([document.title_words for document in documents], np.uint16)
@@ -99,7 +96,7 @@ def merged(parts: Sequence[Postings]) -> Postings:
     terms = whole.terms[order]
     sizes, gap_sizes = np.diff(whole.bounds)[order], np.diff(whole.gap_bounds)[order]
     taken = ranges(whole.bounds[order], sizes)
-    firsts = np.flatnonzero(np.append(_changes(terms), True))
+    firsts = np.flatnonzero(np.append(changes(terms), True))
     return Postings(
         terms[firsts[:-1]],
         bounds_of(sizes)[firsts],
@@ -192,29 +189,8 @@ def unpack(packed: bytes) -> Postings:
     )
 
 
-def bounds_of(sizes: Integers | Mask | Sequence[int]) -> Integers:
-    """The start of each run, given the runs' sizes, followed by the end of the last."""
-    bounds = np.zeros(len(sizes) + 1, np.int64)
-    bounds[1:] = sizes
-    return np.add.accumulate(bounds, out=bounds)
-
-
-def ranges(starts: Integers, sizes: Integers) -> Integers:
-    """Concatenates arange(start, start + size) for each start and size."""
-    bounds = bounds_of(sizes)
-    indexes: Integers = (starts - bounds[:-1]).repeat(sizes)
-    indexes += np.arange(len(indexes))
-    return indexes
-
-
 def _joined_bounds(parts: Sequence[Integers]) -> Integers:
     return bounds_of(np.concatenate([bounds[1:] - bounds[:-1] for bounds in parts]))
-
-
-def _changes(values: Integers) -> Mask:
-    changes = np.ones(len(values), bool)
-    np.not_equal(values[1:], values[:-1], out=changes[1:])
-    return changes
 
 
 def _deltas(values: Integers) -> Integers:

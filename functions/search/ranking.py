@@ -9,9 +9,9 @@ import numpy as np
 
 from functions.search.digests import counts_of
 from functions.search.formulas import BM25, TF_IDF, TITLE_WEIGHT, Formula, Scores, weighted_counts
-from functions.search.postings import Integers, Mask
 from functions.search.syntax import Option, Phrase, Query, Role
 from functions.search.view import POSITION_BITS, Found, Occurrences
+from shared.core.ragged import Integers, Mask
 
 # Metzler and Croft's sequential dependence model: each pair of consecutive query words also scores
 # as a term, once where they are adjacent and once where they are within a window of words.

@@ -14,9 +14,10 @@ from functions.search.digests import Impacts, term_in
 from functions.search.documents import hashed
 from functions.search.manifest import CATALOGUE, Address, Archive, IndexStore, Manifest, Segment
 from functions.search.pages import Row
-from functions.search.postings import Integers, Postings, block_of, bounds_of
+from functions.search.postings import Postings, block_of
 from functions.search.view import EMPTY, Digested, Found, Occurrences, View
 from shared.core.batches import grouped
+from shared.core.ragged import Integers, bounds_of
 from shared.text.terms import stem
 
 # A tenth of the API function's memory.

@@ -5,11 +5,12 @@ from itertools import chain, compress, pairwise
 
 from functions.search import pages, postings
 from functions.search.catalogue import Catalogue
-from functions.search.documents import TERM_BYTES, Document, document
+from functions.search.documents import TERM_BYTES, Document, Source, documents
 from functions.search.manifest import CATALOGUE, Built, IndexStore, Segment, page_block
 from functions.search.pages import Row
-from functions.search.postings import Postings, bounds_of
-from shared.core.batches import batched
+from functions.search.postings import Postings
+from shared.core.batches import batched, batched_by_size
+from shared.core.ragged import bounds_of
 from shared.core.records import Body
 from shared.storage.content.articles import Articles
 
@@ -21,24 +22,19 @@ _MIN_BLOCKS = 3
 _MAX_NEW_WORDS = 2_500_000
 # Blocks merged at a time: few enough to fit in the processor's cache.
 _BLOCKS_AT_ONCE = 128
-_BODIES_AT_ONCE = 200
+_BODIES_AT_ONCE = 400
+# Splitting takes about 20 bytes of memory a character.
+_CHARACTERS_AT_ONCE = 2_000_000
 
 
 def build(articles: Articles, ids: Sequence[str], generation: int) -> Iterator[Built]:
     """Segments of the articles as they are now, with tombstones for hidden or deleted ones."""
-    documents: list[Document] = []
-    words = 0
-    for doc in _documents(articles, ids):
-        documents.append(doc)
-        words += len(doc.terms) // TERM_BYTES
-        if words >= _MAX_NEW_WORDS or doc.id == ids[-1]:
-            count = _block_count(words)
-            blocks = postings.split(postings.invert(documents), count, range(count + 1))
-            built = _built(Catalogue.of(documents, generation), map(_row, documents), words, blocks)
-            yield built._replace(
-                languages=frozenset(doc.language for doc in documents if doc.terms)
-            )
-            documents, words = [], 0
+    for docs in batched_by_size(_documents(articles, ids), _MAX_NEW_WORDS, _term_count):
+        words = sum(map(_term_count, docs))
+        count = _block_count(words)
+        blocks = postings.split(postings.invert(docs), count, range(count + 1))
+        built = _built(Catalogue.of(docs, generation), map(_row, docs), words, blocks)
+        yield built._replace(languages=frozenset(doc.language for doc in docs if doc.terms))
 
 
 def merge(index: IndexStore, segments: Sequence[Segment], *, oldest: bool) -> Built:
@@ -72,20 +68,25 @@ def _rows(index: IndexStore, segment: Segment) -> Iterator[Row]:
     return chain.from_iterable(map(pages.unpack, stored))
 
 
+def _term_count(doc: Document) -> int:
+    return len(doc.terms) // TERM_BYTES
+
+
 def _row(doc: Document) -> Row:
     return Row(bytes.fromhex(doc.id), doc.language, doc.embedding)
 
 
 def _documents(articles: Articles, ids: Sequence[str]) -> Iterator[Document]:
     for batch in batched(ids, _BODIES_AT_ONCE):
-        listings = articles.listings(batch)
-        bodies = articles.bodies(listings)
-        for id_ in batch:
-            if listing := listings.get(id_):
-                article = listing.article
-                yield document(article, bodies.get(id_, Body()).text or article.summary)
-            else:
-                yield Document(id_)
+        scored = articles.with_features(batch)
+        bodies = articles.bodies(scored)
+        sources = [
+            Source(article, bodies.get(id_, Body()).text or article.summary, features)
+            for id_, (article, features) in scored.items()
+        ]
+        parts = batched_by_size(sources, _CHARACTERS_AT_ONCE, lambda source: len(source.text))
+        made = {doc.id: doc for part in parts for doc in documents(part)}
+        yield from (made.get(id_) or Document(id_) for id_ in batch)
 
 
 def _block_count(words: int) -> int:

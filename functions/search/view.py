@@ -8,7 +8,7 @@ import numpy as np
 from functions.search.catalogue import Catalogue
 from functions.search.formulas import Scores
 from functions.search.manifest import Archive, Manifest
-from functions.search.postings import Integers, Mask, bounds_of, ranges
+from shared.core.ragged import Integers, Mask, bounds_of, ranges
 
 # Bits for the position in a location: twice the 16 needed, so no match spans two articles.
 POSITION_BITS = 32

@@ -1,7 +1,7 @@
 """Splits values into batches (as itertools.batched does from Python 3.12) or into groups."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import TypeVar
 
@@ -12,6 +12,18 @@ T = TypeVar("T")
 def batched(values: Iterable[T], size: int) -> Iterator[list[T]]:
     remaining = iter(values)
     while batch := list(islice(remaining, size)):
+        yield batch
+
+
+def batched_by_size(values: Iterable[T], limit: int, size: Callable[[T], int]) -> Iterator[list[T]]:
+    """Each batch ends with the value that brings it to the limit."""
+    batch, total = [], 0
+    for value in values:
+        batch.append(value)
+        if (total := total + size(value)) >= limit:
+            yield batch
+            batch, total = [], 0
+    if batch:
         yield batch
 
 

@@ -32,7 +32,7 @@ def terms(text: str, language: str) -> list[str]:
 
 def content_terms(text: str, language: str) -> list[str]:
     """The terms in order, without the stop words."""
-    return list(chain.from_iterable(map(_known_content[language].__getitem__, chunks(text))))
+    return list(chain.from_iterable(map(CONTENT_TERMS[language].__getitem__, chunks(text))))
 
 
 def terms_of_chunks(language: str) -> Callable[[bytes], tuple[str, ...]]:
@@ -74,4 +74,4 @@ def _content_of_chunk(language: str, chunk: bytes) -> tuple[str, ...]:
 
 
 _known_terms = {language: Memo(partial(_terms_of_chunk, language)) for language in LANGUAGES}
-_known_content = {language: Memo(partial(_content_of_chunk, language)) for language in LANGUAGES}
+CONTENT_TERMS = {language: Memo(partial(_content_of_chunk, language)) for language in LANGUAGES}

@@ -104,10 +104,13 @@ def fold(word: str) -> str:
 
 def chunks(text: str) -> list[bytes]:
     """Splits text at C speed into pieces that no word crosses, and that repeat enough to cache."""
+    return spaced(text).replace(b", ", b"  ").replace(b". ", b"  ").split()
+
+
+def spaced(text: str) -> bytes:
     # Strip curly quotes and dashes: attached to a word, they cause cache misses and a slow parse.
     text = text.replace("“", " ").replace("”", " ").replace("—", " ")
-    spaced = blanked(text.encode(errors="replace"))
-    return spaced.replace(b", ", b"  ").replace(b". ", b"  ").split()
+    return blanked(text.encode(errors="replace"))
 
 
 def blanked(encoded: bytes) -> bytes:

@@ -9,7 +9,8 @@ from shared.core.records import DEFAULT_CATEGORY
 from shared.models.categories.classifier import Classifier, TermCounts
 from shared.models.categories.naive_bayes import NaiveBayes
 from shared.models.categories.svm import LinearSvm
-from shared.models.features.analysis import analyse
+from shared.models.features.analysis import language_of, opening
+from shared.text.terms import content_terms
 
 DEFAULT_MODEL = "margins"
 MODELS: dict[str, type[Classifier]] = {DEFAULT_MODEL: LinearSvm, "naive-bayes": NaiveBayes}
@@ -21,12 +22,12 @@ _DIGIT = re.compile(r"\d")
 
 
 def count_terms(title: str, text: str) -> TermCounts:
-    analysis = analyse(title, text)
-    heading, opening = analysis.title, analysis.text
-    counts = Counter(heading * _TITLE_WEIGHT + opening)
+    language = language_of(title, text)
+    heading, lead = content_terms(title, language), content_terms(opening(text), language)
+    counts = Counter(heading * _TITLE_WEIGHT + lead)
     # Chinese and Japanese terms are character pairs. Single characters have meaning, so add them.
     if any(map(is_character_pair, heading)):
-        counts.update("".join(filter(is_character_pair, opening)))
+        counts.update("".join(filter(is_character_pair, lead)))
         counts |= Counter(dict.fromkeys(_characters_and_pairs(title), _TITLE_WEIGHT))
     return counts
 

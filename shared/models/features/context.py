@@ -1,23 +1,25 @@
 """Statistics of the articles so far, from which each new article gets its features."""
 
-import math
 import re
-import struct
-import zlib
-from collections import Counter
 from collections.abc import Sequence
+from itertools import chain, pairwise, starmap
 from typing import Self
+from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 
+from shared.core.batches import batched
+from shared.core.ragged import Ragged, bounds_of
 from shared.core.records import MAX_NAME_LENGTH, MAX_TITLE_LENGTH, category_key
 from shared.models.archive import pack, unpack
-from shared.models.features.analysis import analyse
-from shared.models.features.features import BYTE_MAX, MAX_TERMS, Features, find_nearby
-from shared.models.features.recency import RecencyFeatures, RecencyTracker
+from shared.models.features.analysis import Analysis, checksum
+from shared.models.features.bags import Bags
+from shared.models.features.features import BYTE_MAX, MAX_TERMS, Features
+from shared.models.features.recency import RecencyTracker
 from shared.models.features.schema import SCHEMA
 from shared.models.popularity.interface import Draft
+from shared.models.sparse import Floats
 
 VERSION = 1
 
@@ -25,16 +27,15 @@ VERSION = 1
 BUCKETS = 2**17
 # After this many articles all counts are halved, so old news fades and a count fits in 16 bits.
 MAX_ARTICLES = 50_000
-# A title says what the article is about, so its terms count several times.
-TITLE_WEIGHT = 3
 # How many of an article's top terms are used to find similar articles, and to measure bursts.
 LEADING_TERMS = 14
 _BURST_TERMS = 8
 # Characters kept of an article's URL: enough to tell URLs apart, and to include the path's words.
 _ADDRESS_LENGTH = 160
+# Articles described at once: enough to share their words, and few enough for the processor's cache.
+_BATCH = 500
 
 _BEFORE_HOST = re.compile(r"^\w+://(?:www\.)?")
-_RECENCY = struct.Struct(f"<{len(RecencyFeatures._fields)}e")
 
 
 class Context:
@@ -60,81 +61,97 @@ class Context:
 
     def observe(self, drafts: Sequence[Draft]) -> list[bytes]:
         """Adds the articles in order. Returns their features, each based on earlier articles."""
-        return [self._describe(draft, remember=True) for draft in drafts]
+        batches = (self._describe(batch, remember=True) for batch in batched(drafts, _BATCH))
+        return list(chain.from_iterable(batches))
 
     def peek(self, draft: Draft, language: str | None = None) -> bytes:
         """The features that the draft would get if it arrived now, read in any language given."""
-        return self._describe(draft, language, remember=False)
+        return self._describe([draft], language, remember=False)[0]
 
-    def _describe(self, draft: Draft, language: str | None = None, *, remember: bool) -> bytes:
-        analysis = analyse(draft.title, draft.text, language)
-        title, running_text = analysis.title, analysis.title + analysis.text
-        counted = Counter(title * (TITLE_WEIGHT - 1) + running_text)
+    def _describe(
+        self, drafts: Sequence[Draft], language: str | None = None, *, remember: bool
+    ) -> list[bytes]:
+        analysis = Analysis([(draft.title, draft.text) for draft in drafts], language)
+        terms = analysis.terms()
+        names, bags = np.array(terms.names, object), Bags(terms)
+        hashes = np.fromiter(map(crc32, map(str.encode, terms.names)), np.intp)[bags.terms.values]
+        frequencies, totals = self._look_up(Ragged(hashes % BUCKETS, bags.terms.bounds), remember)
+        idfs = _idf(frequencies, totals)
+        ranked, ranks = bags.by_importance(idfs)
 
-        terms, title_terms = list(counted), len(set(title))
-        hashes = np.fromiter(map(zlib.crc32, map(str.encode, terms)), np.intp, len(terms))
-        counts = np.minimum(np.fromiter(counted.values(), np.float64, len(terms)), BYTE_MAX)
-        buckets = hashes % BUCKETS
-        frequencies = np.add(self._frequencies.take(buckets), 1, dtype=np.float64)
-        idfs = self._idf(frequencies)
-        order = _by_importance(counts * idfs, title_terms)
-        leading, watched = order[:LEADING_TERMS], order[:_BURST_TERMS]
-
-        address = _storable(_BEFORE_HOST.sub("", (draft.url or "").lower()), _ADDRESS_LENGTH)
-        source = _storable(draft.source or address.partition("/")[0], MAX_NAME_LENGTH).casefold()
-        recency = self._recency.measure(
-            draft.time,
-            (" ".join(title), address, source),
-            hashes[watched].tolist(),
-            (frequencies[watched] / (self._articles + 2)).tolist(),
+        places = [_address_and_source(draft) for draft in drafts]
+        titles = (
+            " ".join(names[row[:size]].tolist())
+            for row, size in zip(terms.running.rows(), terms.title_sizes.tolist(), strict=True)
+        )
+        watched = ranked.where(ranks < _BURST_TERMS)
+        moments = self._recency.measure(
+            [draft.time for draft in drafts],
+            [(title, *place) for title, place in zip(titles, places, strict=True)],
+            watched._replace(values=hashes[watched.values]),
+            (frequencies / totals)[watched.values],
             remember=remember,
         )
-        if remember:
-            self._count(buckets)
 
-        if len(terms) > MAX_TERMS:
-            best = np.sort(order[:MAX_TERMS])
-            terms = [terms[index] for index in best.tolist()]
-            counts, idfs = counts[best], idfs[best]
-            leading, title_terms = best.searchsorted(leading), int(best.searchsorted(title_terms))
+        is_chosen = np.zeros(len(ranks), np.bool_)
+        is_chosen[ranked.values] = ranks < MAX_TERMS
+        chosen = bags.terms.where(is_chosen)
+        indexes = bounds_of(is_chosen)[:-1] - chosen.bounds[:-1].repeat(bags.terms.sizes())
+        nearby = bags.nearby(is_chosen, indexes, chosen.sizes().tolist())
+        leading = Ragged(indexes[ranked.values].astype(np.uint8), ranked.bounds)
+        leaders = [row.tobytes() for row in leading.where(ranks < LEADING_TERMS).rows()]
+        title_terms = bags.terms.where(is_chosen & bags.in_title).sizes().tolist()
+        chosen_names, lengths = names[chosen.values].tolist(), terms.running.sizes().tolist()
+        counts, rarities = bags.counts[is_chosen].tobytes(), idfs[is_chosen].tobytes()
+        embeddings, spans = analysis.embeddings(), starmap(slice, pairwise(chosen.bounds.tolist()))
+        return [
+            Features(
+                category=category_key(draft.category),
+                time=draft.time,
+                length=lengths[row],
+                terms=chosen_names[span],
+                counts=counts[span],
+                rarities=rarities[span],
+                nearby=nearby[row],
+                title=_storable(draft.title, MAX_TITLE_LENGTH),
+                language=analysis.languages[row],
+                title_terms=title_terms[row],
+                leading=leaders[row],
+                source=places[row][1],
+                address=places[row][0],
+                moment=moments[row].tobytes(),
+                embedding=embeddings[row],
+                schema=SCHEMA,
+                checksum=checksum(draft.title, draft.text),
+            ).to_bytes()
+            for row, (draft, span) in enumerate(zip(drafts, spans, strict=True))
+        ]
 
-        return Features(
-            category=category_key(draft.category),
-            time=draft.time,
-            length=len(running_text),
-            terms=terms,
-            counts=counts.astype(np.uint8).tobytes(),
-            rarities=idfs.tobytes(),
-            nearby=find_nearby(terms, running_text),
-            title=_storable(draft.title, MAX_TITLE_LENGTH),
-            language=analysis.language,
-            title_terms=title_terms,
-            leading=leading.astype(np.uint8).tobytes(),
-            source=source,
-            address=address,
-            moment=_RECENCY.pack(*recency),
-            embedding=analysis.embedding,
-            schema=SCHEMA,
-        ).to_bytes()
-
-    def _idf(self, frequencies: NDArray[np.float64]) -> NDArray[np.uint8]:
-        """Smoothed idf, scaled to 0..BYTE_MAX so that its range does not grow with the corpus."""
-        highest = math.log(self._articles + 2)
-        scaled: NDArray[np.float64] = (highest - np.log(frequencies)) * (BYTE_MAX / highest)
-        return np.rint(scaled).astype(np.uint8)
-
-    def _count(self, buckets: NDArray[np.intp]) -> None:
-        self._frequencies[buckets] += 1
-        self._articles += 1
-        if self._articles >= MAX_ARTICLES:
-            self._frequencies //= 2
-            self._articles //= 2
+    def _look_up(self, buckets: Ragged, remember: bool) -> tuple[Floats, Floats]:
+        """For each term, the smoothed counts of earlier articles: those that had it, and all."""
+        frequencies, totals = [], []
+        for row in buckets.rows():
+            frequencies.append(found := self._frequencies.take(row))
+            totals.append(self._articles)
+            if remember:
+                self._frequencies[row] = found + 1
+                self._articles += 1
+                if self._articles >= MAX_ARTICLES:
+                    self._frequencies //= 2
+                    self._articles //= 2
+        return np.concatenate(frequencies) + 1.0, np.repeat(totals, buckets.sizes()) + 2.0
 
 
-def _by_importance(tf_idf: NDArray[np.float64], title_terms: int) -> NDArray[np.intp]:
-    """Term indexes by descending tf-idf, with all title terms ahead of the rest."""
-    tf_idf[:title_terms] += BYTE_MAX**2
-    return (-tf_idf).argsort(kind="stable")
+def _idf(frequencies: Floats, totals: Floats) -> NDArray[np.uint8]:
+    """Scaled to 0..BYTE_MAX, so that its range does not grow with the corpus."""
+    highest = np.log(totals)
+    scaled: Floats = (highest - np.log(frequencies)) * (BYTE_MAX / highest)
+    return np.rint(scaled).astype(np.uint8)
+
+
+def _address_and_source(draft: Draft) -> tuple[str, str]:
+    address = _storable(_BEFORE_HOST.sub("", (draft.url or "").lower()), _ADDRESS_LENGTH)
+    return address, _storable(draft.source or address.partition("/")[0], MAX_NAME_LENGTH).casefold()
 
 
 def _storable(text: str, length: int) -> str:

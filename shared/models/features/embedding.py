@@ -4,6 +4,7 @@ The vectors are WordLlama's `l2_supercat` (Lee Miller, MIT licence), read from t
 wheel. The library itself is never imported, as it can download models and reconfigures logging.
 """
 
+from array import array
 from collections.abc import Sequence
 from functools import cache
 from importlib.util import find_spec
@@ -13,10 +14,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from shared.text.languages import DEFAULT_LANGUAGE, detect_language
+from shared.core.batches import batched
+from shared.text.corpus import Corpus
+from shared.text.languages import DEFAULT_LANGUAGE, LANGUAGES, detect_language
 from shared.text.memo import Memo
 from shared.text.stop_words import STOP_WORDS
-from shared.text.words import chunks, words_of_chunk
+from shared.text.words import words_of_chunk
 
 if TYPE_CHECKING:
     from tokenizers import CompiledTokenizer
@@ -33,20 +36,26 @@ _MAX_BYTES_PER_CHARACTER = 1.4
 _LEVELS = 16
 _STEP = 0.335 / DIMENSIONS**0.5
 _BLANK = bytes(DIMENSIONS // 2)
+_TOKEN = np.dtype(np.uint16)
+_WORD_START = "▁"  # as SentencePiece marks it
 
 
 def embed(text: str) -> Embeddings:
     """A query's or an interest's vector: of unit length, or all zeros if it is not English."""
-    return _embed(text, "", detect_language(text))
+    parts = text, ""
+    vector: Embeddings = _embed(parts, Corpus(parts, [detect_language(text)] * 2))[0]
+    return vector
 
 
-def packed_embedding(title: str, text: str, language: str) -> bytes:
-    """An article's vector as it is stored. Empty if the article has no English words."""
-    vector = _embed(title, text, language)
-    if not vector.any():
-        return b""
-    levels = (vector / _STEP + _LEVELS / 2).clip(0, _LEVELS - 1).astype(np.uint8)
-    return bytes(levels[::2] * _LEVELS + levels[1::2])
+def packed_embeddings(parts: Sequence[str], corpus: Corpus) -> list[bytes]:
+    """Articles' vectors as they are stored, each empty if its article has no English words.
+
+    `parts` has each article's title and then its text, and the corpus is made of them.
+    """
+    vectors = _embed(parts, corpus)
+    levels = (vectors / _STEP + _LEVELS / 2).clip(0, _LEVELS - 1).astype(np.uint8)
+    packed = zip(levels[:, ::2] * _LEVELS + levels[:, 1::2], vectors.any(axis=1), strict=True)
+    return [row.tobytes() if has_words else b"" for row, has_words in packed]
 
 
 def unpack_embeddings(packed: Sequence[bytes]) -> Embeddings:
@@ -65,32 +74,42 @@ def unit_rows(vectors: Embeddings) -> Embeddings:
     return scaled
 
 
-def _embed(title: str, text: str, language: str) -> Embeddings:
-    encoded = len(title.encode(errors="replace")) + len(text.encode(errors="replace"))
-    is_latin = encoded <= _MAX_BYTES_PER_CHARACTER * (len(title) + len(text))
-    if language != DEFAULT_LANGUAGE or not is_latin:
-        return np.zeros(DIMENSIONS, np.float32)
-    return unit_rows(_TITLE_WEIGHT * _direction(title) + _direction(text))
+def _embed(parts: Sequence[str], corpus: Corpus) -> Embeddings:
+    sums = np.zeros((len(parts), DIMENSIONS), np.float32)
+    for total, tokens in zip(sums, corpus.map(_known_tokens, _TOKEN).rows(), strict=True):
+        if len(tokens):
+            np.add.reduce(_token_vectors().take(tokens, axis=0), out=total)
+    directions = unit_rows(sums)
+    vectors = unit_rows(_TITLE_WEIGHT * directions[::2] + directions[1::2])
+    vectors[[not _is_latin(title + text) for title, text in batched(parts, 2)]] = 0
+    return vectors
 
 
-def _direction(text: str) -> Embeddings:
-    tokens = np.frombuffer(b"".join(map(_known_tokens.__getitem__, chunks(text))), np.uint16)
-    return unit_rows(_token_vectors().take(tokens, axis=0).sum(axis=0))
+def _is_latin(text: str) -> bool:
+    return len(text.encode(errors="replace")) <= _MAX_BYTES_PER_CHARACTER * len(text)
 
 
 def _tokens_of_chunk(chunk: bytes) -> bytes:
-    stop_words = STOP_WORDS[DEFAULT_LANGUAGE]
-    found = [word for word in words_of_chunk(chunk) if word.isascii() and word not in stop_words]
-    return np.array([token for word in found for token in _tokens(word)], np.uint16).tobytes()
+    tokens = array(_TOKEN.char)
+    for word in words_of_chunk(chunk):
+        if word.isascii() and word not in STOP_WORDS[DEFAULT_LANGUAGE]:
+            tokens.extend(_tokens(word))
+    return tokens.tobytes()
 
 
 def _tokens(word: str) -> list[int]:
     """The word in the case that the model knows best, so that "nato" is embedded as "NATO"."""
-    encode = _tokenizer().encode
-    if len(plain := encode(word, add_special_tokens=False).ids) == 1:
-        return plain
-    cased = (encode(form, add_special_tokens=False).ids for form in (word.title(), word.upper()))
-    return min(plain, *cased, key=len)
+    tokenizer, forms = _tokenizer(), (word, word.title(), word.upper())
+    for form in forms:
+        if (whole := tokenizer.token_to_id(_WORD_START + form)) is not None:
+            return [whole]
+    fewest: list[int] = []
+    for form in forms:
+        tokens = tokenizer.encode(form, add_special_tokens=False).ids
+        fewest = min(fewest or tokens, tokens, key=len)
+        if len(fewest) <= 2:  # no form is a single token
+            break
+    return fewest
 
 
 @cache
@@ -118,4 +137,5 @@ def _model_file(name: str) -> Path:
     return Path(package.origin).parent / name
 
 
-_known_tokens = Memo(_tokens_of_chunk)
+_known_tokens = dict.fromkeys(LANGUAGES, Memo(lambda _: b""))
+_known_tokens[DEFAULT_LANGUAGE] = Memo(_tokens_of_chunk)

@@ -1,8 +1,6 @@
 """An article's features: computed once on arrival, stored, and read by every model."""
 
-from collections.abc import Sequence
 from functools import cache
-from itertools import repeat
 
 import numpy as np
 from msgspec import DecodeError, Struct, msgpack
@@ -21,10 +19,6 @@ MAX_TERMS = 50
 WINDOW = 20
 # A term's count and its idf are stored in one byte each.
 BYTE_MAX = 255
-
-_STEPS = np.arange(1, WINDOW)
-_OTHER = MAX_TERMS  # the index of every term that was not chosen
-_SIDE = MAX_TERMS + 1
 
 
 class Features(Struct, frozen=True, array_like=True, gc=False):
@@ -46,6 +40,7 @@ class Features(Struct, frozen=True, array_like=True, gc=False):
     moment: bytes = b""  # the RecencyFeatures, as half-precision floats
     embedding: bytes = b""  # for `unpack_embeddings`; empty unless the article is in English
     schema: int = 1  # the SCHEMA that it was computed under
+    checksum: int | None = None  # of the words, as analysis.checksum gives it
 
     def tf_idf(self) -> NDArray[np.float64]:
         idfs = np.frombuffer(self.rarities, np.uint8) / BYTE_MAX
@@ -80,25 +75,3 @@ def pairs(count: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """Every pair of indexes below the count, the lower first."""
     lower, higher = np.triu_indices(count, 1)
     return lower, higher
-
-
-def find_nearby(chosen: Sequence[str], running_text: Sequence[str]) -> bytes:
-    """One bit for each pair of the chosen terms: whether they share a window in the text."""
-    if len(running_text) <= WINDOW:
-        return b"\xff" * -(-len(pairs(len(chosen))[0]) // 8)
-    index_of = dict(zip(chosen, range(MAX_TERMS), strict=False))
-    found = bytes(map(index_of.get, running_text, repeat(_OTHER))) + bytes([_OTHER]) * WINDOW
-    indexes = np.frombuffer(found, np.uint8).astype(np.intp)
-    positions = (indexes != _OTHER).nonzero()[0][:, None]
-    # A term-by-term matrix, kept flat because numpy indexes that three times as fast.
-    follows = np.zeros(_SIDE**2, np.bool_)
-    follows[indexes.take(positions) * _SIDE + indexes.take(positions + _STEPS)] = True
-    forwards, backwards = follows.take(_cells(len(chosen)))
-    return np.packbits(forwards | backwards).tobytes()
-
-
-@cache
-def _cells(count: int) -> NDArray[np.intp]:
-    """Each pair's two cells in the flat matrix: (lower, higher) and (higher, lower)."""
-    lower, higher = pairs(count)
-    return np.array([lower * _SIDE + higher, higher * _SIDE + lower])

@@ -97,18 +97,15 @@ class Articles(Repository):
 
     def shown(self, ids: Sequence[str]) -> dict[str, Listing]:
         """Like listings(), but with those that wait to be scored, which have an empty story."""
-        items = self._table.get_many(
-            article_key(article_id, part) for article_id in ids for part in ("card", "arrival")
-        )
-        listings = {}
-        for article_id in ids:
-            card, scored = (
-                items.get(article_key(article_id, part), {}) for part in ("card", "arrival")
-            )
-            if article := _shown_article(card):
-                arrival = arrival_from_item(scored) if "data" in scored else _UNSCORED
-                listings[article_id] = first_listing(article, arrival)
-        return listings
+        return {card.id: first_listing(card, arrival) for card, arrival in self._shown(ids)}
+
+    def with_features(self, ids: Sequence[str]) -> dict[str, tuple[Article, bytes]]:
+        """The articles that listings() gives, each with its stored features."""
+        return {
+            card.id: (as_listed(card, arrival), arrival.features)
+            for card, arrival in self._shown(ids)
+            if arrival.story
+        }
 
     def first_kept(self, ids: Sequence[str]) -> tuple[str | None, Article | None]:
         """The first id that is unused or has an article, skipping those that retention took."""
@@ -220,6 +217,14 @@ class Articles(Repository):
             Put(article_key(article.id, "arrival"), item),
             *(Put(key, {}) for key in timeline_keys(as_listed(article, arrival))),
         ]
+
+    def _shown(self, ids: Sequence[str]) -> Iterator[tuple[Article, Arrival]]:
+        keys = [(article_key(id_, "card"), article_key(id_, "arrival")) for id_ in ids]
+        items = self._table.get_many(key for pair in keys for key in pair)
+        for card, arrival in keys:
+            if article := _shown_article(items.get(card, {})):
+                scored = items.get(arrival, {})
+                yield article, arrival_from_item(scored) if "data" in scored else _UNSCORED
 
     def _arrival_items(self, ids: Iterable[str]) -> Iterator[tuple[str, Item]]:
         keys = {article_key(article_id, "arrival"): article_id for article_id in ids}

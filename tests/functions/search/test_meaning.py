@@ -5,15 +5,19 @@ import shutil
 import numpy as np
 from msgspec.structs import replace
 
+from functions.search.documents import Source, documents
 from functions.search.job import index
 from functions.search.manifest import SCHEMA, IndexStore
 from functions.search.meaning import gains
 from functions.search.query import Ranking, search
 from functions.search.ranking import VERBOSE_WORDS
 from shared.core.records import Body
-from shared.models.features.analysis import analyse
+from shared.models.features.analysis import Analysis
+from shared.models.features.context import Context
+from shared.models.features.features import read_features
 from shared.runtime.jobs import Run
 from shared.services.lists import Lists
+from shared.services.predictions import draft_of
 from shared.storage.store import open_embedded
 from tests.released.sample import FOLDER
 from tests.support.clock import NOON
@@ -21,7 +25,7 @@ from tests.support.samples import article
 
 
 def embeddings(*titles):
-    return [analyse(title, "").embedding for title in titles]
+    return Analysis([(title, "") for title in titles]).embeddings()
 
 
 def test_meaning_decides_between_equal_matches_of_words(indexed, titles):
@@ -54,6 +58,17 @@ def test_an_edit_changes_what_an_article_means(store, indexed, titles):
     indexed()
     assert titles("jaguar wildlife") == [cat, car]
     assert titles("jaguar automobile") == [car, cat]
+
+
+def test_an_unedited_article_is_not_embedded_again():
+    card, _ = article("Comet nears the Sun", NOON)
+    stored = read_features(Context().peek(draft_of(card, Body("Its tail is bright."))))
+    marked = replace(stored, embedding=b"as score stored it").to_bytes()
+    same, edited = documents(
+        [Source(card, "Its tail is bright.", marked), Source(card, "Bread rises.", marked)]
+    )
+    assert same.embedding == b"as score stored it"
+    assert [edited.embedding] == Analysis([(card.title, "Bread rises.")]).embeddings()
 
 
 def test_a_match_is_drawn_to_a_better_one_like_it_but_stays_below():

@@ -6,12 +6,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from shared.models.features.analysis import analyse
+from shared.models.features.analysis import Analysis
 from shared.models.features.embedding import DIMENSIONS, embed, unpack_embeddings
 
 
+def packed(title, text=""):
+    return Analysis([(title, text)]).embeddings()[0]
+
+
 def stored(title, text=""):
-    return unpack_embeddings([analyse(title, text).embedding])[0]
+    return unpack_embeddings([packed(title, text)])[0]
 
 
 def test_a_subject_is_recognised_without_a_word_in_common():
@@ -27,7 +31,7 @@ def test_case_and_punctuation_do_not_matter():
 
 def test_a_stored_vector_is_small_and_close_to_the_exact_one():
     title = "Central bank raises interest rates"
-    assert len(analyse(title, "").embedding) == DIMENSIONS // 2
+    assert len(packed(title)) == DIMENSIONS // 2
     assert stored(title) @ embed(title) > 0.98
 
 
@@ -42,7 +46,7 @@ def test_a_stored_vector_is_small_and_close_to_the_exact_one():
     ],
 )
 def test_text_without_english_words_has_no_vector(title):
-    assert analyse(title, "").embedding == b""
+    assert packed(title) == b""
     assert not embed(title).any()
     assert not stored(title).any()
 

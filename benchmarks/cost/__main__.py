@@ -17,7 +17,7 @@ from unittest import mock
 from benchmarks.cost import strangers
 from benchmarks.cost.archive import extrapolate, stored_bytes
 from benchmarks.cost.bill import GIGABYTE, Line, monthly
-from benchmarks.cost.day import Stack, UsedStack
+from benchmarks.cost.day import Stack, UsedStack, separate_caches
 from benchmarks.cost.meter import Used, gigabyte_seconds
 from benchmarks.cost.publishers import publishing
 from benchmarks.cost.template import Template, read_template
@@ -95,7 +95,7 @@ def _used(
     folder: Path, template: Template, workload: Workload, data: Path | None, seconds: int
 ) -> list[Line]:
     hourly = mock.patch.multiple(schedule, MIN_INTERVAL=HOUR, MAX_INTERVAL=HOUR)
-    with publishing(originals(data), workload.feeds) as publishers, hourly:
+    with publishing(originals(data), workload.feeds) as publishers, hourly, separate_caches():
         stack, scale = UsedStack(folder, template, workload, publishers), DAY / seconds
         print("Filling the feeds and the board", file=sys.stderr)
         stack.settle()

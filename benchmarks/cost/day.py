@@ -4,9 +4,11 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from itertools import cycle, islice
 from math import ceil
 from pathlib import Path
+from unittest import mock
 
 from msgspec import structs
 
@@ -26,6 +28,8 @@ from shared.core.times import DAY, HOUR, MINUTE, last_midnight
 from shared.net.sites import MAX_AT_ONCE
 from shared.runtime.jobs import ARTICLES_INDEXED, FEEDS_POLLED, PAGES_READ, Counts, Run, perform
 from shared.runtime.lambdas import HEARTBEAT
+from shared.services import predictions
+from shared.services.personal import analyses
 from shared.storage.store import open_embedded
 from tests.support.clock import NOON, FakeClock
 from tests.support.gateway import Gateway
@@ -179,6 +183,17 @@ class UsedStack(Stack):
 
     def _new_api(self) -> Gateway:
         return Gateway(Site(self.meter.new_store(), self._settings, self.clock))
+
+
+@contextmanager
+def separate_caches() -> Iterator[None]:
+    """On Lambda, the API and score neither share the entries of their caches nor evict them."""
+    with (
+        mock.patch.object(analyses, "analyses_of", lru_cache(2)(analyses.StoredAnalyses)),
+        # Score has imported the original.
+        mock.patch.object(predictions, "serving_ranker", lru_cache(1)(predictions.ServingRanker)),
+    ):
+        yield
 
 
 def _share(daily: int, now: int) -> int:

@@ -5,6 +5,7 @@ from itertools import count
 from types import SimpleNamespace
 
 import pytest
+from msgspec import structs
 
 from functions.aggregate import handler
 from functions.aggregate.job import aggregate, dispatch, drain
@@ -89,11 +90,11 @@ def test_only_the_first_feed_may_edit_an_article(server, subscribe, poll, stored
     poll()
     (before,) = stored()
     clock.advance(HOUR)
-    subscribe(server.serve("/other", rss({**OWLS, "title": "Birds"})))
+    other = subscribe(server.serve("/other", rss({**OWLS, "title": "Birds"})))
     poll()
     server.serve("/other", rss({**OWLS, "title": "Big birds"}))
     poll()
-    assert stored() == [before]
+    assert stored() == [structs.replace(before, later_feeds=(other,))]
     server.serve("/first", rss({**OWLS, "title": "Barn owls"}))
     assert poll()["articles edited"] == 1
     assert [(a.id, a.title, a.first_seen) for a in stored()] == [

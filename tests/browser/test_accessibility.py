@@ -43,7 +43,7 @@ def test_axe_finds_nothing_and_nothing_overflows(
         "/?limit=5",
         "/for-you?limit=3",
         "/?sort=top&period=week&unread=true&limit=3",
-        admin.open("/?sort=new").follow(news[0].title).path,
+        admin.open("/?sort=new").follow(card.title).path,
         admin.open("/feeds").follow("Untitled feed").path,
         admin.open("/?sort=new&limit=2").press("This page").path,
         "/feeds",

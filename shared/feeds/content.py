@@ -138,7 +138,9 @@ def markup_of(body: Body) -> str:
 
 def shortened(text: str, length: int) -> str:
     """The text on one line of at most `length` characters, cut between words if possible."""
-    line = " ".join(text.split(maxsplit=length)[:length])
+    line = text.strip()
+    if not _is_tidy(line):
+        line = " ".join(line.split(maxsplit=length)[:length])
     if len(line) <= length:
         return line
     whole_words = line[:length].rpartition(" ")[0]
@@ -157,7 +159,8 @@ def _sanitised(markup: str, base: str) -> str:
         markup = _within_limits(markup)
     markup = mark_embeds(markup)
     # Few articles link within themselves, and the rest are spared the search for ids.
-    has_footnotes = any(f"{start}#" in markup for start in ('href="', "href='", base))
+    starts = ('href="', "href='", base) if "#" in markup else ()
+    has_footnotes = any(f"{start}#" in markup for start in starts)
     _base.set(base)
     for opening, pattern in _RENAMINGS.items():
         markup = pattern.sub(opening + _RENAMED, markup)
@@ -203,8 +206,13 @@ def _joined(paragraphs: list[str]) -> str:
     return "\n\n".join(filter(None, lines))[:MAX_TEXT_LENGTH]
 
 
+def _is_tidy(text: str) -> bool:
+    """The common case. Checking for it is ten times faster than splitting."""
+    return text.isprintable() and "  " not in text
+
+
 def _on_one_line(text: str) -> str:
-    if text.isprintable() and "  " not in text:
-        return text  # the common case; this check is ten times faster than splitting
+    if _is_tidy(text):
+        return text
     line = " ".join(text.split())
     return line if line.isprintable() else _CONTROLS.sub("", line)

@@ -16,10 +16,11 @@ _PEERS = 60
 _YOUNGEST, _SETTLED = 10 * MINUTE, 2 * DAY
 
 # Points that hnrss, Lemmy and Discourse write into the text: a cheap substring test, and a pattern.
+# The test is fastest if it ends in a rare character.
 _POINTS_IN_TEXT = (
-    ("Points: ", re.compile(r"(?:^|<p>|\n)Points: (\d{1,9})\s*(?:</p>|$|(?=\n|<br|# Comments))")),
-    (" points | ", re.compile(r"(?<=>)(-?\d{1,9}) points \| <a [^<>]*>\d+ comments</a>")),
-    (" participant", re.compile(r"<p><small>(\d{1,9}) posts? - \d+ participants?</small></p>")),
+    ("Points:", re.compile(r"(?:^|<p>|\n)Points: (\d{1,9})\s*(?:</p>|$|(?=\n|<br|# Comments))")),
+    ("points |", re.compile(r"(?<=>)(-?\d{1,9}) points \| <a [^<>]*>\d+ comments</a>")),
+    ("<small>", re.compile(r"<p><small>(\d{1,9}) posts? - \d+ participants?</small></p>")),
 )
 _HNRSS_DETAILS = re.compile(
     r"<p>(?:Article|Comments) URL: <a [^<>]*>[^<>]*</a></p>|# Comments: \d+"

@@ -16,6 +16,7 @@ _SPACE, _COMMA, _FULL_STOP = b" ,."
 # A chunk is compared as two 64-bit numbers, with its language in the last byte.
 _MAX_COMPARED_BYTES = 15
 _FIRST_BYTES = np.array([2 ** (8 * count) - 1 for count in range(9)], np.uint64)
+_NO_TAIL = 2**64 - 1  # no language has this number
 # Odd multipliers that spread a number over the high bits: 2**64 over the golden ratio, and √2.
 _SPREADERS = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xB504F333F9DE6485)
 
@@ -69,17 +70,19 @@ def _number(
     eights: Integers = np.ndarray(len(joined) - 7, "<u8", joined, strides=(1,))
     heads = eights[starts] & _FIRST_BYTES.take(sizes, mode="clip")
     tails = eights[8:][starts] & _FIRST_BYTES[:8].take(sizes - 8, mode="clip") | languages << 56
-    bits = max(len(starts).bit_length(), 1)
-    slots = (heads * _SPREADERS[0] + tails * _SPREADERS[1] >> 64 - bits).view(np.int64)
+    own = np.arange(len(starts), dtype=np.int32)
+    long = np.flatnonzero(sizes > _MAX_COMPARED_BYTES)
+    heads[long], tails[long] = long, _NO_TAIL
 
-    own = np.arange(len(starts))
-    compared = np.flatnonzero(sizes <= _MAX_COMPARED_BYTES)
-    table = np.empty(2**bits, np.intp)
-    table[slots[compared]] = compared
-    equals = np.where(sizes <= _MAX_COMPARED_BYTES, table.take(slots), own)
-    equals = np.where((heads.take(equals) == heads) & (tails.take(equals) == tails), equals, own)
+    bits = max(len(starts).bit_length(), 1)
+    slots = ((heads + tails * _SPREADERS[0]) * _SPREADERS[1] >> 64 - bits).view(np.int64)
+    table = np.empty(2**bits, np.int32)
+    table[slots] = own
+    equals = table.take(slots).astype(np.intp)
+    differing = np.flatnonzero((heads.take(equals) != heads) | (tails.take(equals) != tails))
+    equals[differing] = differing
 
     distinct = np.flatnonzero(equals == own)
-    numbers = np.empty_like(own)
-    numbers[distinct] = np.arange(len(distinct))
+    numbers = np.empty_like(equals)
+    numbers[distinct] = own[: len(distinct)]
     return distinct, numbers.take(equals)

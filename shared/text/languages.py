@@ -84,5 +84,7 @@ def _is_plainly_english(opening: str) -> bool:
 
 def language_of_word(word: str, language: str) -> str:
     """The text's language, unless the word is in another script: "servers" in a Greek article."""
+    if language == DEFAULT_LANGUAGE and word.isascii():
+        return language
     script = _script(word)
     return language if script == _SCRIPT_OF[language] else _MAIN_LANGUAGE_OF.get(script, language)

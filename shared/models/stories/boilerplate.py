@@ -45,7 +45,7 @@ def title_suffix(title: str) -> str:
 
 def phrase_hash(phrase: str, owner: str) -> int:
     """Hashes a phrase and who used it. Dates are left out, so a daily column hashes alike."""
-    undated = filterfalse(_DATE_WORDS.__contains__, words(phrase))
+    undated = filterfalse(_DATE_WORDS.__contains__, words(phrase) if phrase else ())
     return crc32(" ".join([owner, *undated]).encode(errors="replace"))
 
 

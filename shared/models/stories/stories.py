@@ -5,18 +5,20 @@ is single-pass clustering with average linkage: one similar member cannot pull a
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import filterfalse, islice
 from typing import Any, NamedTuple, Self
 from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 
+from shared.core.batches import grouped
+from shared.core.ragged import Ragged, bounds_of
 from shared.core.records import Article, stable_id
 from shared.core.times import DAY, HOUR
 from shared.models.archive import pack, unpack
 from shared.models.categories.models import is_character_pair
 from shared.models.features.features import Features
-from shared.models.sparse import Floats
 from shared.models.stories.boilerplate import phrase_hash, stock_terms, title_prefix
 from shared.models.stories.overlaps import Overlap, overlaps
 from shared.models.stories.sketches import (
@@ -115,9 +117,9 @@ class Stories:
             first, is_young = len(self._memory.times), self._arrived < YOUNG_UNTIL
             self._add(articles[part], features[part], [article.id for article in articles[part]])
             memory = self._memory
-            found = zip(overlaps(memory.sketches, first), features[part], strict=True)
-            for row, (overlap, described) in enumerate(found, start=first):
-                if (member := self._find_member(row, overlap, described, is_young)) is not None:
+            for row, similar, overlap in self._with_similar(first):
+                needed = _min_shared_terms(features[part.start + row - first]) + is_young
+                if (member := self._find_member(row, similar, overlap, needed)) is not None:
                     memory.stories[row] = memory.stories[member]
                     memory.story_ids[row] = memory.story_ids[member]
             story_ids += [story.decode() for story in memory.story_ids[first:].tolist()]
@@ -168,35 +170,48 @@ class Stories:
             len(same) > 0 and np.abs(memory.times[same] - memory.times[row]).max() >= RECURS_AFTER
         )
 
+    def _with_similar(self, first: int) -> Iterator[tuple[int, dict[int, float], Overlap]]:
+        """The rows from `first` on that may join a story, each with the earlier rows like it.
+
+        Those come with their similarities, the highest first.
+        """
+        found, near, products = list(overlaps(self._memory.sketches, first)), [], []
+        for overlap in found:
+            totals = np.bincount(overlap.rows, overlap.products)
+            near.append((totals >= MIN_SIMILARITY / 2 * UNIT**2).nonzero()[0])
+            products.append(totals[near[-1]])
+        earlier = Ragged(np.concatenate(near), bounds_of(list(map(len, near))))
+        rows, times = earlier.row_numbers(), self._memory.times
+        gaps = np.abs(times[earlier.values] - times[first + rows])
+        similarities = (
+            np.concatenate(products) / UNIT**2 * (1 - DECAY_PER_DAY * gaps / DAY) * (gaps <= WINDOW)
+        )
+        for at in np.flatnonzero(np.bincount(rows[similarities >= MIN_SIMILARITY])).tolist():
+            own = similarities[earlier.bounds[at] : earlier.bounds[at + 1]]
+            order = (-own).argsort(kind="stable")[: np.count_nonzero(own)]
+            similar = zip(near[at][order].tolist(), own[order].tolist(), strict=True)
+            yield first + at, dict(similar), found[at]
+
     def _find_member(
-        self, row: int, overlap: Overlap, features: Features, is_young: bool
+        self, row: int, similar: dict[int, float], overlap: Overlap, shared_terms: int
     ) -> int | None:
         """The row of an article in the story that `row` joins, if it joins any."""
         memory = self._memory
-        products = np.bincount(overlap.rows, overlap.products)
-        near = (products >= MIN_SIMILARITY / 2 * UNIT**2).nonzero()[0]
-        gaps = np.abs(memory.times[near] - memory.times[row])
-        similarities = (
-            products[near] / UNIT**2 * (1 - DECAY_PER_DAY * gaps / DAY) * (gaps <= WINDOW)
-        )
-        if not (similarities >= MIN_SIMILARITY).any():
-            return None
-
-        order = np.argsort(-similarities, kind="stable")
-        near, similarities = near[order], similarities[order]
-        stories = memory.stories[near]
-        needed = _min_shared_terms(features) + is_young
+        stories = grouped(zip(memory.stories[list(similar)].tolist(), similar, strict=True))
         best, best_margin = None, 0.0
-        candidates = dict.fromkeys(stories[similarities >= MIN_SIMILARITY].tolist())
-        for story in list(candidates)[:_MAX_CANDIDATES]:
-            sources = memory.sources[:row][memory.stories[:row] == story]
-            if memory.sources[row] in sources:
+        for story, inside in islice(stories.items(), _MAX_CANDIDATES):
+            total, nearest = sum(map(similar.__getitem__, inside)), inside[0]
+            if similar[nearest] < MIN_SIMILARITY:
+                break
+            rivals = filterfalse(set(inside).__contains__, similar)
+            threshold = _threshold(map(similar.__getitem__, rivals))
+            if total / len(inside) - threshold <= best_margin:
+                continue  # counting its other members could only lower the mean
+            sources = memory.sources[:row][memory.stories[:row] == story].tolist()
+            margin = total / len(sources) - threshold
+            if margin <= best_margin or int(memory.sources[row]) in sources:
                 continue
-            inside = stories == story
-            margin = similarities[inside].sum() / len(sources) - _threshold(similarities[~inside])
-            nearest = int(near[inside.argmax()])
-            shared = np.count_nonzero(overlap.products[overlap.rows == nearest])
-            if margin > best_margin and shared >= needed:
+            if np.count_nonzero(overlap.products[overlap.rows == nearest]) >= shared_terms:
                 best, best_margin = nearest, margin
         return best
 
@@ -209,12 +224,14 @@ class Stories:
         self._memory = _Memory._make(column[kept] for column in self._memory)
 
 
-def _threshold(rivals: Floats) -> float:
+def _threshold(rivals: Iterable[float]) -> float:
     """The mean similarity needed, given those of the articles outside the story, highest first."""
-    crowded = np.minimum(rivals[:_RIVALS] / MIN_SIMILARITY, 1).sum() / _RIVALS
-    return float(MIN_SIMILARITY + CROWDING * crowded)
+    crowded = sum(min(rival / MIN_SIMILARITY, 1) for rival in islice(rivals, _RIVALS)) / _RIVALS
+    return MIN_SIMILARITY + CROWDING * crowded
 
 
 def _min_shared_terms(features: Features) -> int:
+    if "".join(features.terms).isascii():
+        return MIN_SHARED_TERMS
     unspaced = 2 * sum(map(is_character_pair, features.terms)) > len(features.terms)
     return MIN_SHARED_PAIRS if unspaced else MIN_SHARED_TERMS

@@ -91,10 +91,12 @@ def extrapolate(
     digest_units = sum(ceil((size + _KEY_BYTES) / 1024) for size in digest) * digested / sum(digest)
     search["write units"] += digest_units * (1 + 2 * DIGEST_MERGES)
     search["read units"] += (once + digest_units * DIGEST_MERGES) / 8
-    segments = full.total()
+    segments, median_block = full.total(), ceil(median(digest))
     # The largest digests, and on average half of a merge's worth of each smaller size.
     in_largest = DIGEST_FAN_IN**DIGEST_MERGES
     parts = segments / in_largest + DIGEST_MERGES * (DIGEST_FAN_IN - 1) / 2
+    # Each article that is indexed is sought in every digest, in case it has been edited.
+    search["read units"] += articles_a_day * parts * read_units([median_block], consistent=False)
     growth = segments * FULL_WORDS / largest.words / parts  # of a word's postings in a mean digest
     # Each word that was sought takes its block from every digest. None counts as cached.
     a_digest = sum(

@@ -26,8 +26,8 @@ class StoredAnalyses:
         """The analyses by id, in the order given. Those not cached are read in one round."""
         cached, ids = self._cached, list(ids)
         if missing := [id_ for id_ in ids if id_ not in cached]:
-            arrivals = self._store.articles.arrivals(missing)
-            loaded = {id_: read_features(arrival.features) for id_, arrival in arrivals.items()}
+            stored = self._store.articles.features(missing)
+            loaded = {id_: read_features(stored[id_]) for id_ in missing if id_ in stored}
             # The dict is replaced and never changed, as other threads may be reading it.
             cached = cached | loaded
             start = _MAX_CACHED // 2 if len(cached) > _MAX_CACHED else 0

@@ -87,6 +87,14 @@ class Articles(Repository):
         items = self._arrival_items(ids)
         return {article_id: arrival_from_item(item) for article_id, item in items if "data" in item}
 
+    def features(self, ids: Iterable[str]) -> dict[str, bytes]:
+        """The scored articles' features, at half the price. A change may take a second to show."""
+        keys = {article_key(article_id, "arrival"): article_id for article_id in ids}
+        items = self._table.get_fixed(keys).items()
+        return {
+            keys[key]: _ARRIVAL.from_item(item).features for key, item in items if "data" in item
+        }
+
     def numbers(self, ids: Iterable[str]) -> dict[str, int]:
         """Arrival numbers by article id. Articles that score has never seen are left out."""
         return {id_: int(item.get(_NUMBER, 0)) for id_, item in self._arrival_items(ids)}

@@ -1,7 +1,8 @@
 """The board: the bounded set of articles that the ranked lists are made from."""
 
-from collections.abc import Iterable
-from heapq import nlargest
+from bisect import bisect
+from collections.abc import Callable, Iterable
+from functools import partial
 
 from shared.core.batches import grouped
 from shared.core.records import Listing, Record, category_key
@@ -47,14 +48,25 @@ def worth_keeping(listings: Iterable[Listing], now: int) -> list[Listing]:
     share = min(1, _BUDGET / (_NEWEST_EACH + 2 * _BEST_EACH) / max(len(categories), 1))
     newest, best = int(_NEWEST_EACH * share) or 1, int(_BEST_EACH * share)
 
-    kept = [listing for listing in newest_first[:_NEWEST_OPEN] if is_open(listing, now)]
+    kept = _while(newest_first, partial(is_open, now=now))[:_NEWEST_OPEN]
     for members in categories.values():
-        still_open = [listing for listing in members if is_open(listing, now)]
         kept += members[:newest]
-        kept += nlargest(best, still_open, key=lambda listing: listing.predicted)
-        kept += nlargest(best, still_open, key=lambda listing: listing.weighted_votes)
-        voted = (item for item in members if item.weighted_votes > 0)
-        this_month = (item for item in voted if is_within(Period.MONTH, item, now))
-        kept += nlargest(best, this_month, key=lambda listing: listing.weighted_votes)
+        if len(members) > newest:
+            still_open = _while(members, partial(is_open, now=now))
+            this_month = _while(members, partial(is_within, Period.MONTH, now=now))
+            votes = [listing.weighted_votes for listing in this_month]
+            kept += _best(best, still_open, [listing.predicted for listing in still_open])
+            kept += _best(best, still_open, votes)
+            kept += (item for item in _best(best, this_month, votes) if item.weighted_votes > 0)
     ids = {listing.article.id for listing in kept}
     return [listing for listing in newest_first if listing.article.id in ids]
+
+
+def _while(newest_first: list[Listing], is_recent: Callable[[Listing], bool]) -> list[Listing]:
+    return newest_first[: bisect(newest_first, False, key=lambda item: not is_recent(item))]
+
+
+def _best(count: int, listings: list[Listing], merits: list[float]) -> list[Listing]:
+    """The earlier listing wins a tie. This runs every minute, and is faster than nlargest."""
+    order = sorted(range(len(listings)), key=merits.__getitem__, reverse=True)
+    return [listings[at] for at in order[:count]]

@@ -1,6 +1,7 @@
 """Stories in lists: each is shown once, names its other sources, and may be marked breaking."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
@@ -59,9 +60,14 @@ def with_breaking(newest_first: Sequence[Listing], now: int) -> tuple[list[Listi
     # The threshold grows with the source count: among hundreds, even routine news reaches three.
     sources = {listing.article.source for listing in recent}
     needed = max(_FEWEST_SOURCES, round(math.sqrt(len(sources)) / 2))
+    sizes = Counter([listing.story for listing in recent])
+    may_break = {
+        item.story for item in recent if sizes[item.story] >= needed or item.article.marked_breaking
+    }
+    stories = grouped((item.story, item.article) for item in recent if item.story in may_break)
     ends = {
         story: began + _BREAKING_FOR
-        for story, members in grouped((item.story, item.article) for item in recent).items()
+        for story, members in stories.items()
         if (began := _broke_at(members, needed)) > now - _BREAKING_FOR
     }
     marked = [

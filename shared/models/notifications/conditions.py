@@ -31,8 +31,11 @@ class Conditions(Record, frozen=True):
         return self.min_votes is not None or self.breaking
 
     def has_taken_off(self, listing: Listing) -> bool:
-        """Whether it meets those that can come later. Imported votes do not count."""
-        has_votes = self.min_votes is None or listing.tally.net >= self.min_votes
+        """Whether it meets the conditions that an article can come to meet later.
+
+        Votes count by weight, so new accounts cannot fill a channel. Imported votes do not count.
+        """
+        has_votes = self.min_votes is None or listing.tally.weighted >= self.min_votes
         return has_votes and (listing.breaking or not self.breaking)
 
     def matches(self, listing: Listing, recommended_above: float) -> bool:

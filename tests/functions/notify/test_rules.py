@@ -116,6 +116,15 @@ def test_an_article_is_sent_once_when_it_reaches_the_votes(run, receiver, add, a
     assert receiver.requests[0].json["type"] == "article.matched"
 
 
+def test_new_accounts_cannot_vote_an_article_to_a_webhook(run, receiver, add, arrive):
+    add(receiver.url(), min_votes=2)
+    [spam] = arrive(article("Cheap watches", run.clock()))
+    for throwaway in "abc":
+        run.store.votes.cast(throwaway, spam, 1, run.clock(), weight=0)
+    arrive()
+    assert not receiver.requests
+
+
 @pytest.mark.parametrize(("is_news", "messages"), [(True, 1), (False, 0)])
 def test_a_breaking_story_is_told_once_unless_imported(
     run, receiver, add, arrive, is_news, messages

@@ -1,6 +1,6 @@
 """Has stored articles follow their feed to another category, or their category to a new name."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from shared.core.records import AUTO_CATEGORY, Article, category_key
 from shared.runtime.jobs import Counts, Run
@@ -12,7 +12,7 @@ from shared.storage.snapshots.boards import JOB
 
 # Articles read per step.
 _PAGE = 300
-# Articles moved per step. At four writes each, they fit in a transaction of 100.
+# Articles moved per step. At four writes each, and four for the step, they fill a transaction.
 _BATCH = 24
 
 
@@ -44,9 +44,9 @@ def move_articles(run: Run, keys: set[Key]) -> Counts | None:
                 writes += store.moves.article_writes(*card, category)
     if moved:
         writes += map(Entry.put, after_change(list(moved), ChangeType.UPDATED, run.clock()))
-        writes += _features_writes(run, moved)
+        writes += _relearning_writes(run, move, [cards[id_].article for id_ in moved], moved)
     if following is None:
-        _learn_again(run)
+        _drop_classifier(run)
     store.table.transact([*writes, store.moves.advance_write(key, move, following)])
     return Counts({"articles moved": len(moved)})
 
@@ -62,21 +62,27 @@ def _destination(move: Move, article: Article, categories: Mapping[str, str]) ->
     )
 
 
-def _features_writes(run: Run, moved: Mapping[str, str]) -> list[Write]:
+def _relearning_writes(
+    run: Run, move: Move, articles: Sequence[Article], moved: Mapping[str, str]
+) -> list[Write]:
     """Features name the category whose profile learns from an article's votes."""
     # Imported here: a tick with nothing to do needs no numpy.
     from shared.models.features.features import in_category
 
-    return [
-        *run.store.articles.features_writes(moved, lambda id_, old: in_category(old, moved[id_]))
-    ]
+    store = run.store
+    writes = store.articles.features_writes(moved, lambda id_, old: in_category(old, moved[id_]))
+    # A rebuild reads the whole archive, and forgets what retention has deleted. So a feed's move
+    # asks for one only if it takes votes along.
+    has_votes = any(article.history for article in articles) or store.votes.tallies(moved)
+    if writes and (move.target or has_votes):
+        return [*writes, store.profiles.rebuild_write()]
+    return [*writes]
 
 
-def _learn_again(run: Run) -> None:
-    """The classifier would go on choosing the old name, and the profiles knowing it."""
+def _drop_classifier(run: Run) -> None:
+    """It would go on choosing the old category. Score trains a new one when it next needs it."""
     from functions.score.categories import CLASSIFIER_PARTS
 
     head = run.store.heads.resume(JOB)
     if outdated := head.blobs.keys() & CLASSIFIER_PARTS:
         run.store.heads.commit(head, run.clock(), parts=dict.fromkeys(outdated))
-    run.store.profiles.ask_for_rebuild()

@@ -141,7 +141,11 @@ class Profiles:
         return {_GLOSSARY_PART: _GLOSSARY.encode(glossary)}
 
     def ask_for_rebuild(self) -> None:
-        self._table.write(Put(_REBUILD_REQUEST, {"nonce": secrets.token_hex(8)}))
+        self._table.write(self.rebuild_write())
+
+    @staticmethod
+    def rebuild_write() -> Put:
+        return Put(_REBUILD_REQUEST, {"nonce": secrets.token_hex(8)})
 
     def rebuild_request(self) -> str:
         """A nonce that changes with every request for a rebuild. Empty before the first."""

@@ -60,6 +60,20 @@ def test_a_feeds_articles_follow_it_and_no_others(run, store, follow, monkeypatc
     assert {read_features(arrival.features).category for arrival in arrivals.values()} == {"sport"}
 
 
+@pytest.mark.parametrize("has_vote", [False, True])
+def test_profiles_are_rebuilt_only_if_votes_move_with_a_feed(run, store, follow, has_vote):
+    feed = follow("Sprot", [1])
+    score(run)
+    if has_vote:
+        [listing] = Lists(store).current().board.listings
+        store.votes.cast("ann", listing.article, 1, run.clock())
+
+    store.feeds.move(feed, category="Sport")
+    score(run)
+
+    assert bool(store.profiles.rebuild_request()) == has_vote
+
+
 def test_moves_in_a_row_end_where_the_feed_is_even_for_unscored_articles(run, store, follow):
     feed = follow("A", [1, 2])
     for category in "BACB":
@@ -120,6 +134,7 @@ def test_a_category_takes_all_its_articles_to_a_new_name(run, store, follow, new
 
     assert filed(run) == expected
     assert {feed.subscription.category for feed in store.feeds.all()} == expected.keys()
+    assert bool(store.profiles.rebuild_request()) == (new != "SPROT")
 
 
 def test_choices_and_mutes_follow_and_a_merger_mutes_nothing_more(run, store, follow):

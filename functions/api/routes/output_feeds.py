@@ -116,7 +116,10 @@ def _feed_response(
 
 def _entries(call: Call, articles: Sequence[ArticleOut]) -> list[Entry]:
     """Feed entries. Votes and scores are omitted, or each change would show as an update."""
-    bodies = call.site.store.articles.bodies([article.id for article in articles])
+    store = call.site.store
+    bodies = store.articles.bodies([article.id for article in articles if not article.private])
+    if copies := [article.id for article in articles if article.private]:
+        bodies |= store.copies.bodies(call.signed_in.id, copies)
     entries, allowance = [], _FULL_TEXT_ALLOWANCE
     name = escape(call.site.settings.site_name)
     for article in articles:

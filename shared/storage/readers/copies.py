@@ -66,8 +66,11 @@ class Copies(Repository):
         }
 
     def body(self, reader: str, article_id: str) -> Body:
-        item = self._table.get(_key(reader, _BODIES, article_id))
-        return BODY.from_item(item) if item else Body()
+        return self.bodies(reader, [article_id]).get(article_id, Body())
+
+    def bodies(self, reader: str, ids: Iterable[str]) -> dict[str, Body]:
+        items = self._items(reader, _BODIES, ids)
+        return {id_: BODY.from_item(item) for id_, item in items.items()}
 
     def features(self, reader: str, ids: Iterable[str]) -> list[tuple[Article, bytes]]:
         items = self._items(reader, _CARDS, ids).values()

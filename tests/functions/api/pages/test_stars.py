@@ -99,6 +99,24 @@ def test_a_feed_makes_it_everyones_in_the_feeds_own_words(reader, admin, store, 
     assert "quixotic" not in admin.open(f"/articles/{own['id']}").html
 
 
+def test_the_bookmarks_feed_has_the_copys_text_and_never_a_hidden_articles(
+    reader, store, server, clock, tick
+):
+    feed = rss({"title": "As published", "link": LINK, "description": "Something libellous"})
+    store.feeds.add([Subscription(server.serve("/feed", feed))])
+    tick()
+    [(_, hidden)] = store.articles.newest(None)
+    store.articles.moderate(hidden, clock(), hidden=True, breaking=None)
+    tick()
+    upload(reader, SECRET)
+
+    token = store.credentials.issue(store.readers.named("Ines").id, Kind.FEED, clock())
+    [entry] = get(reader, f"/feeds/bookmarks.json?token={token}")["items"]
+
+    assert "<b>quixotic</b>" in entry["content_html"]
+    assert "libellous" not in json.dumps(entry)
+
+
 def test_a_submitted_link_makes_it_everyones_too(reader, admin, server, tick):
     upload(reader, star("My own words", public_web.LINK))
     with public_web.public_web(server):

@@ -386,7 +386,13 @@ Resources:
       Handler: functions.api.handler.api
       Timeout: 29 # the gateway gives up after 30 seconds
       ReservedConcurrentExecutions: !If [HasApiConcurrency, !Ref ApiConcurrency, !Ref AWS::NoValue]
-      Policies: [!Ref UseTable, !Ref ReadBlobs]
+      Policies:
+        - !Ref UseTable
+        - !Ref ReadBlobs
+        - Statement: # it queues a feed that has just been added
+            - Effect: Allow
+              Action: sqs:SendMessage*
+              Resource: !GetAtt FeedQueue.Arn
       Tags: # LocalStack names a function URL after this tag. Its CORS rules need the name beforehand
         _custom_id_: !Ref AWS::StackName
 

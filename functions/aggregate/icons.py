@@ -39,7 +39,7 @@ class IconFetcher:
         state = replace(feed.state, icon_sought_at=self._run.clock())
         if error := found.exception():
             logger.error("The icon of feed %s: %s.", feed.id, type(error).__name__)
-        elif (icon := found.result()) and icon.hash != state.icon:
+        elif icon := found.result():
             self._run.store.icons.save(feed.id, icon)
             state = replace(state, icon=icon.hash)
         self._run.store.feeds.save_state(feed, state)

@@ -3,17 +3,12 @@
 from collections.abc import Iterable, Sequence
 
 from functions.aggregate.schedule import is_backing_off
-from shared.core.batches import batched, grouped
 from shared.core.times import MINUTE
 from shared.net.sites import domain_of
 from shared.runtime.jobs import ARTICLES_ADDED, Counts, Run
+from shared.services.polls import queue_polls
 from shared.storage.content.feeds import Feed
 
-# Sites with few feeds share a message, as a Lambda costs the same waiting for many feeds or one.
-# A full message takes two rounds of concurrent fetches.
-_FEEDS_IN_A_MESSAGE = 96
-# A site with more feeds than this is split across messages, which Lambdas may poll concurrently.
-_ONE_SITES_FEEDS_IN_A_MESSAGE = 1000
 _HIDE_FOR = 5 * MINUTE
 
 
@@ -24,20 +19,11 @@ def aggregate(run: Run) -> Counts:
 
 
 def dispatch(run: Run) -> Counts:
-    """Queues the due feeds. A site's feeds share a message, so its concurrency limit holds."""
+    """Queues the due feeds."""
     due, _ = _due(run, run.store.feeds.all())
-    by_site = grouped((domain_of(feed.address), feed.id) for feed in due)
-    groups: list[list[str]] = []
-    for ids in by_site.values():
-        if groups and len(groups[-1]) + len(ids) <= _FEEDS_IN_A_MESSAGE:
-            groups[-1] += ids
-        else:
-            groups += batched(ids, _ONE_SITES_FEEDS_IN_A_MESSAGE)
-    if groups:
-        run.store.queue.send([" ".join(group) for group in groups])
-    queued = sum(map(len, groups))
-    run.progress(queued, 0)
-    return Counts({"feeds queued": queued})
+    queue_polls(run.store.queue, due)
+    run.progress(len(due), 0)
+    return Counts({"feeds queued": len(due)})
 
 
 def drain(run: Run) -> Counts:

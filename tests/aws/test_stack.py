@@ -63,11 +63,14 @@ def test_the_whole_loop_runs_as_lambdas(stack):
     def articles():
         return stack.json("/articles", admin, sort="predicted", limit=100)["items"]
 
-    def bring_in(url, *, new):
-        added = stack.request("POST", "/admin/feeds", admin, json={"url": url})
-        assert added.status == 201, added.data
+    def bring_in(url, *, new, on_site=False):
         stored = len(list(store.articles.newest(None)))
-        assert "errorMessage" not in stack.invoke("DispatchFunction")
+        if on_site:  # the API queues the feed itself
+            added = stack.request("POST", "/admin/feeds", admin, json={"url": url})
+            assert added.status == 201, added.data
+        else:
+            newsvane("feeds", "add", url)
+            assert "errorMessage" not in stack.invoke("DispatchFunction")
 
         def arrived():
             waiting = distinct_ids(list(store.pending.entries(Work.SCORE)))
@@ -84,7 +87,8 @@ def test_the_whole_loop_runs_as_lambdas(stack):
 
         # urllib3 would log the address of an answer with such a header.
         odd = {"Content-Type": "text/xml\r\nno colon here"}
-        bring_in(serve(f"/monday?{SECRET}", feed(LIKED + IGNORED), headers=odd), new=8)
+        monday = serve(f"/monday?{SECRET}", feed(LIKED + IGNORED), headers=odd)
+        bring_in(monday, new=8, on_site=True)
         first = eventually(articles, 100)  # nothing but its schedule calls score
         assert sorted(article["title"] for article in first) == sorted(LIKED + IGNORED)
 

@@ -32,7 +32,7 @@ JOBS = {"dispatch": dispatch, "poll": drain, "score": score, "search": index, "a
 
 # So small that a few articles take several batches, messages, merges and folds.
 _SMALL = {
-    "functions.aggregate.job._FEEDS_IN_A_MESSAGE": 2,
+    "shared.services.polls._FEEDS_IN_A_MESSAGE": 2,
     "functions.aggregate.intake.BATCH": 3,
     "shared.storage.jobs.heads._SHORT_JOURNAL_BYTES": 500,
     "functions.score.job._BATCH": 5,

@@ -21,6 +21,7 @@ from shared.core.errors import InvalidInputError
 from shared.core.records import DEFAULT_CATEGORY, category_key
 from shared.services import subscriptions
 from shared.services.categories import rename_category
+from shared.services.polls import poll_soon
 from shared.storage.content.directory import public_feed
 from shared.storage.content.feeds import Feed
 
@@ -109,8 +110,10 @@ def disable_tag(call: Call) -> Response:
 
 
 def _subscribe(call: Call, address: str, category: str) -> Feed:
-    feeds, address = call.site.store.feeds, address.removeprefix(FEED)
-    return subscriptions.subscribe(feeds, address, category, clock=call.site.clock).feed
+    store, address = call.site.store, address.removeprefix(FEED)
+    feed = subscriptions.subscribe(store.feeds, address, category, clock=call.site.clock).feed
+    poll_soon(store.queue, [feed])
+    return feed
 
 
 def _folder(category: str) -> dict[str, str]:

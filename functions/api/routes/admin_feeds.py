@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from functions.api.http import Access, Call, Response, Routes
 from functions.api.models import CategoryName, Change, Label
 from shared.core.records import DEFAULT_CATEGORY, MAX_URL_LENGTH
+from shared.services.polls import poll_soon
 from shared.services.schemas import Timestamp
 from shared.services.subscriptions import edit, export_list, health, rests, subscribe
 from shared.storage.content.feeds import Feed
@@ -97,6 +98,7 @@ def add_feed(call: Call, body: FeedIn) -> AddedFeed:
     feed, is_new, trouble = subscribe(
         call.site.store.feeds, body.url, category, clock=lambda: call.now
     )
+    poll_soon(call.site.store.queue, [feed])
     return AddedFeed(feed=FeedOut.of(call, feed), is_new=is_new, trouble=trouble)
 
 
@@ -111,6 +113,7 @@ def change_feed(call: Call, id: str, body: FeedChange) -> FeedOut:
         feed = feeds.pause(id) if body.paused else feeds.resume(id)
     if body.full_text is not None:
         feed = feeds.set_full_text(id, is_on=body.full_text)
+    poll_soon(call.site.store.queue, [feed])
     return FeedOut.of(call, feed)
 
 
@@ -120,7 +123,9 @@ def retry_feed(call: Call, id: str) -> FeedOut:
 
     If its whole site has asked for a rest, `resting_until` says how long it must still wait.
     """
-    return FeedOut.of(call, call.site.store.feeds.retry(id))
+    feed = call.site.store.feeds.retry(id)
+    poll_soon(call.site.store.queue, [feed])
+    return FeedOut.of(call, feed)
 
 
 @routes.add("DELETE", "/admin/feeds/{id}", Access.ADMIN)
@@ -150,5 +155,7 @@ def import_list(call: Call, content: bytes) -> Imported:
     from shared.feeds.opml import read_opml
 
     offered, faults = read_opml(content)
-    added = len(call.site.store.feeds.add(offered))
+    store = call.site.store
+    if added := len(store.feeds.add(offered)):
+        poll_soon(store.queue, store.feeds.all())
     return Imported(added=added, already_there=len(offered) - added, left_out=faults)

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from functions.aggregate.job import aggregate
+from functions.aggregate.job import aggregate, drain
 from functions.api.http.bridge import MAX_BODY_BYTES
 from functions.api.http.calls import Site
-from shared.core.times import HOUR
+from shared.core.times import DAY, HOUR
 from shared.net.sites import domain_of
 from shared.storage.content.feeds import HostBackOffs, Subscription
 from tests.functions.api.pages.visitor import Visitor
@@ -56,6 +56,20 @@ def test_editing_checks_what_adding_does(admin, feed, server):
         "Sprot",
     )
     assert "General 1 feed" in admin.open(feed).press("Save", category=" ").text
+
+
+def test_adding_and_read_now_do_not_wait_for_the_schedule(admin, server, run):
+    url = server.serve("/feed", rss(*posts([1])))
+    admin.open("/admin/feeds").press("Add the feed", url=url)
+    assert drain(run)["articles added"] == 1
+
+    server.serve("/feed", rss(*posts([2, 1])))
+    admin.open("/admin").press("Read now")
+    assert drain(run)["articles added"] == 1
+
+    opml = f'<opml><outline xmlUrl="{server.serve("/other", rss(*posts([3])))}"/></opml>'
+    admin.open("/admin/feeds").press("Import", opml=("list.opml", opml.encode()))
+    assert drain(run)["articles added"] == 1
 
 
 def test_read_now_says_how_long_a_resting_site_waits(admin, feed, server, store, clock):
@@ -116,6 +130,13 @@ def test_an_icon_is_fetched_once_and_served_by_us(admin, run, server, files, exp
     assert "immutable" in icon.headers["Cache-Control"]
     assert icon.data in files.values() or icon.data.endswith(b">V</text></svg>")
     assert b"script" not in icon.data
+
+    [feed] = run.store.feeds.all()
+    stored = run.store.icons.get(feed.id)
+    run.store.icons.forget(feed.id)
+    run.clock.advance(31 * DAY)
+    aggregate(run)
+    assert run.store.icons.get(feed.id) == stored
 
 
 def test_an_administrator_can_read_what_they_hid(admin, reader, feed, store, tick):

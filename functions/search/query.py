@@ -2,9 +2,8 @@
 
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache, lru_cache, partial
-from typing import Concatenate, NamedTuple, ParamSpec, TypeVar
+from typing import Concatenate, NamedTuple, ParamSpec
 
 from functions.search import meaning, unindexed
 from functions.search.formulas import Scores
@@ -23,7 +22,6 @@ from shared.storage.store import Store
 
 __all__ = ["Hit", "Order", "Ranking", "Results", "search"]
 
-T = TypeVar("T")
 P = ParamSpec("P")
 
 # Edits can shift ranks between pages. Look this many ranks either way for the cursor's article.
@@ -31,8 +29,6 @@ _DRIFT = 20
 # Pages' worth of hits read to fill one when summaries have muted words. Then it is left short.
 _MAX_FILLS = 10
 _NO_MUTES = Mutes()
-
-_pool = ThreadPoolExecutor(thread_name_prefix="search")
 
 
 class Hit(NamedTuple):
@@ -96,7 +92,7 @@ def search(
     query = parse(
         text, int(time.time()) if now is None else now, lambda name: lists.feeds().named(name)
     )
-    board = _begin(store, lists.current)
+    board = store.table.start(lists.current)
     manifest = reader.stored.manifest()
     cursors = Cursors(_Position, short_id(text, order, ranking))
     generation, offset, last, dropped = cursors.decode(cursor) or _Position(manifest.generation)
@@ -136,7 +132,7 @@ def search(
     def hits_of(page: slice) -> list[Hit]:
         rows = {row.id.hex(): row for row in rows_at(ranked.rows[page])}
         scores = dict(zip(rows, ranked.scores[page], strict=True))
-        bodies = _begin(store, partial(store.articles.bodies, rows if snippets else ()))
+        bodies = store.table.start(partial(store.articles.bodies, rows if snippets else ()))
 
         def snippet(article: Article) -> str:
             body = bodies().get(article.id, Body())
@@ -163,11 +159,6 @@ def search(
         following = cursors.encode(_Position(generation, start, last, dropped))
     total = max(ranked.total - dropped, len(hits))
     return Results(hits, total, following, ranked.muted + dropped, query.notes)
-
-
-def _begin(store: Store, read: Callable[[], T]) -> Callable[[], T]:
-    """Starts a read, and returns what gives its result. Locally, a thread would only slow it."""
-    return _pool.submit(read).result if store.table.is_remote else cache(read)
 
 
 def _resume(

@@ -37,7 +37,7 @@ def find_damage(store: Store) -> list[Damage]:
 
 
 def _heads(store: Store) -> list[Head]:
-    return [store.heads.read(job) for job in store.holdings().parts("blobs", Backup.CHECKPOINT)]
+    return store.heads.read_many(*store.holdings().parts("blobs", Backup.CHECKPOINT))
 
 
 def _is_whole(store: Store, head: Head, blob: str) -> bool:

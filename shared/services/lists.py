@@ -1,6 +1,6 @@
 """Pages of articles: ranked ones from the board, the newest from the whole archive."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache, partial
 from itertools import islice
 from typing import Annotated, NamedTuple, Protocol
@@ -11,7 +11,7 @@ from pyroaring import AbstractBitMap, BitMap
 
 from shared.core.cursors import NOT_THIS_LIST, Cursors, short_id
 from shared.core.errors import ExpiredCursorError, InvalidInputError, MissingBlobError
-from shared.core.records import Listing, Tally, category_key
+from shared.core.records import Listing, Reader, Tally, category_key
 from shared.models.lists.board import Board, is_within
 from shared.models.lists.coverage import with_coverage
 from shared.models.lists.filters import EVERYTHING, Filter
@@ -32,6 +32,7 @@ _CACHED_BOARDS = 3
 _CACHED_ORDERS = 256
 # To fill a page with unmuted articles, the archive is read in at most 20 batches of 50 articles.
 _MUTED_STEP, _MUTED_STEPS = 50, 20
+_NO_VOTES = Tally()
 
 
 class Page(NamedTuple):
@@ -118,6 +119,14 @@ class Lists:
     def current(self) -> Snapshot:
         return self._board_of(self._refresh())
 
+    def view(self, reader: Reader | None) -> ReaderView:
+        """The reader's mutes and marks. Lists go with them, so their head is read alongside."""
+        if reader is None:
+            return VISITOR
+        view = self._store.table.start(partial(self._store.marks.view, reader))
+        self._refresh()
+        return view()
+
     def selection(self, view: ReaderView) -> Selection:
         """The whole archive as the reader sees it. It refreshes known_feeds() too."""
         return Selection(self._store, view, self._refresh())
@@ -184,7 +193,9 @@ class Lists:
 
         With an `owner`, that reader's private copies stand in for articles that the site lacks.
         """
-        return self._with_votes(self.uncounted(ids, snapshot, owner=owner))
+        ids = list(ids)
+        tallies = self._store.table.start(partial(self._store.votes.tallies, ids))
+        return _counted(self.uncounted(ids, snapshot, owner=owner), tallies())
 
     def uncounted(
         self, ids: Iterable[str], snapshot: Snapshot | None = None, *, owner: str | None = None
@@ -232,7 +243,11 @@ class Lists:
         for _ in range(_MUTED_STEPS if mutes else 1):
             found = list(archive(start=start, limit=step + 1))
             positions = {article: position for position, article in found[:step]}
-            for listing in self.uncounted(positions, snapshot):
+            likely = list(positions)[: limit - len(listings)]  # the page, unless some are muted
+            tallies = self._store.table.start(partial(self._store.votes.tallies, likely))
+            candidates = self.uncounted(positions, snapshot)
+            tallies()
+            for listing in candidates:
                 if not mutes.matches(listing.article):
                     if len(listings) == limit:
                         return listings, positions[listing.article.id]
@@ -243,8 +258,8 @@ class Lists:
         return listings, start
 
     def _with_votes(self, listings: Sequence[Listing]) -> list[Listing]:
-        tallies = self._store.votes.tallies(listing.article.id for listing in listings)
-        return [replace(item, tally=tallies.get(item.article.id, Tally())) for item in listings]
+        ids = (listing.article.id for listing in listings)
+        return _counted(listings, self._store.votes.tallies(ids))
 
     def _refresh(self) -> Head:
         """Reads the score job's head and, in the same round trip, the feeds' stamp."""
@@ -256,4 +271,11 @@ class Lists:
         return self._snapshot(self._store.boards.name(head))
 
     def _load(self, name: str | None) -> Snapshot:
-        return Snapshot(name, self._store.boards.load(name))
+        feeds = self._store.table.start(self.known_feeds)  # a new process has neither
+        snapshot = Snapshot(name, self._store.boards.load(name))
+        feeds()
+        return snapshot
+
+
+def _counted(listings: Iterable[Listing], tallies: Mapping[str, Tally]) -> list[Listing]:
+    return [replace(item, tally=tallies.get(item.article.id, _NO_VOTES)) for item in listings]

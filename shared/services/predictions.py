@@ -11,7 +11,8 @@ from shared.core.records import Article, Body
 from shared.core.settings import Settings
 from shared.models.popularity.interface import Draft, Interests, Ranker, Reason, TrainingExample
 from shared.models.popularity.profile_set import DamagedProfileError
-from shared.storage.jobs.heads import Head
+from shared.storage.content.articles import article_key
+from shared.storage.jobs.heads import Head, head_key
 from shared.storage.snapshots.boards import CONTEXT, JOB, UNLEARNED
 from shared.storage.snapshots.profiles import JOB as ADAPT_JOB
 from shared.storage.snapshots.profiles import ModelVersion
@@ -100,17 +101,21 @@ class Predictor:
         self._unlearned = lru_cache(maxsize=1)(store.boards.unlearned)
 
     def predict(self, draft: Draft, reader: str | None = None) -> tuple[float, list[Reason]]:
-        scored, adapted = map(self._store.heads.read, (JOB, ADAPT_JOB))
+        scored, adapted = self._store.heads.read_many(JOB, ADAPT_JOB)
         features = self._context(scored.blobs.get(CONTEXT)).peek(draft)
         ranker = self._ranker(scored, adapted)
         effects = ranker.explain(features, draft)
         return ranker.predict([features])[0], self._readable(effects, draft, adapted, reader)
 
+    def read_ahead(self, article_id: str) -> None:
+        """What reasons() will want, beyond the head that every list reads."""
+        self._store.table.get_many([article_key(article_id, "arrival"), head_key(ADAPT_JOB)])
+
     def reasons(self, article: Article, body: Body, reader: str | None = None) -> list[Reason]:
         draft = draft_of(article, body)
         if not (arrival := self._store.articles.arrivals([article.id]).get(article.id)):
             return self.predict(draft, reader)[1]  # it waits to be scored
-        scored, adapted = map(self._store.heads.read, (JOB, ADAPT_JOB))
+        scored, adapted = self._store.heads.read_many(JOB, ADAPT_JOB)
         effects = self._ranker(scored, adapted).explain(arrival.features, draft)
         return self._readable(effects, draft, adapted, reader)
 

@@ -60,7 +60,7 @@ class Store:
         self.pending = Pending(table)
         self.votes = Votes(table)
         self.boards = Boards(self.heads, self.articles, self.votes)
-        self.streams = StreamChunks(self.heads)
+        self.streams = StreamChunks(table, self.heads)
         self.profiles = Profiles(table, self.heads)
         self.readers = Readers(table)
         self.credentials = Credentials(table)

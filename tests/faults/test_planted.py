@@ -12,6 +12,7 @@ from shared.storage.content import votes
 from shared.storage.content.articles import Articles
 from shared.storage.content.changes import ChangeLog
 from shared.storage.jobs import heads
+from shared.storage.readers import event_log
 from shared.storage.snapshots.profiles import Profiles
 from tests.faults.promises import check
 from tests.faults.schedules import play
@@ -31,7 +32,8 @@ def a_journal_is_never_resumed(patch):
 
 
 def a_vote_is_counted_unconditionally(patch):
-    patch.setattr(votes, "Put", lambda key, item, expect: Put(key, item))
+    for module in (votes, event_log):  # they share a transaction, which either condition guards
+        patch.setattr(module, "Put", lambda key, item, expect: Put(key, item))
 
 
 def a_repeated_event_is_taken_for_news(patch):

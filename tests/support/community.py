@@ -30,7 +30,12 @@ def community(folder, clock=None, **settings):
         job(Run(store, settings, clock))
     with _without_hosts() as asked, serving(Site(store, settings, clock)) as stranger:
         yield SimpleNamespace(
-            store=store, clock=clock, articles=articles, stranger=stranger, hosts_asked=asked
+            settings=settings,
+            store=store,
+            clock=clock,
+            articles=articles,
+            stranger=stranger,
+            hosts_asked=asked,
         )
 
 

@@ -9,11 +9,11 @@ from functions.api.http.gateway import gateway_handler
 
 class Gateway:
     def __init__(self, site, allowance=None):
-        self._handler = gateway_handler(create_app(site, allowance))
+        self.handler = gateway_handler(create_app(site, allowance))
 
     def request(self, *arguments, **options):
         """Takes what gateway_event does. Returns Lambda's answer, with `statusCode` and `body`."""
-        return self._handler(gateway_event(*arguments, **options), None)
+        return self.handler(gateway_event(*arguments, **options), None)
 
 
 def gateway_event(token, method, path, body=None, *, headers=None, **query):

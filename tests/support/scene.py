@@ -5,6 +5,8 @@ import hmac
 import json
 import re
 from itertools import count
+from typing import NamedTuple
+from unittest import mock
 from urllib.parse import urlencode
 
 import urllib3
@@ -30,6 +32,17 @@ OWNERS_WORD, FEED_SECRET = "zugzwang", "key=quixotic"
 CONCEPT = Concept(OWNERS_WORD, OWNERS_WORD, count=3, mentions=3, pattern=Pattern.SINGLE)
 
 _numbers = count()
+
+
+class Prepared(NamedTuple):
+    method: str
+    path: str
+    headers: dict[str, str]
+    body: str | None
+
+
+def quick_passwords():
+    return mock.patch.object(passwords, "_COST", (2, 1, 1))
 
 
 class Scene:
@@ -60,6 +73,11 @@ class Scene:
 
     def request(self, line, body, caller, *, forged=False):
         """Prepares it, and returns a function that sends it."""
+        method, path, headers, sent = self.prepared(line, body, caller, forged=forged)
+        url = self.site.stranger.origin + path
+        return lambda: urllib3.request(method, url, headers=headers, body=sent, retries=False)
+
+    def prepared(self, line, body, caller, *, forged=False):
         method, path = self._filled(line, caller).split()
         is_app = path.startswith(("/reader/", "/accounts/"))
         is_page, reader = not (is_app or path.startswith("/api/")), self.readers.get(caller)
@@ -86,8 +104,7 @@ class Scene:
         elif is_page or is_app:
             headers["Content-Type"] = "application/x-www-form-urlencoded"
             text = urlencode(json.loads(text))
-        url, sent = self.site.stranger.origin + path, None if method == "GET" else text
-        return lambda: urllib3.request(method, url, headers=headers, body=sent, retries=False)
+        return Prepared(method, path, headers, None if method == "GET" else text)
 
     def owned(self):
         tokens = self.credentials.holder(self.token, Kind.API, self.now)

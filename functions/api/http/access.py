@@ -1,6 +1,7 @@
 """Authentication and authorisation: who is calling, and whether the route admits them."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from enum import Enum, auto
 
@@ -97,10 +98,15 @@ def admit(call: Call, access: Access) -> None:
         raise NotSignedInError("This needs an account. Send Authorization: Bearer TOKEN.")
     if access in (Access.ADMIN, Access.APP_ADMIN) and not call.reader.admin:
         raise NotAllowedError("This is for administrators.")
-    if access.limits_writes and not call.is_safe:
-        call.site.store.rates.spend(_WRITES, call.reader.id, call.now)
-    if access is Access.APP_WRITE:
-        call.site.store.rates.spend(_APP_WRITES, call.reader.id, call.now)
+
+
+def count_write(call: Call, access: Access) -> Callable[[], None]:
+    """Starts to count an admitted write. Returns what raises if it was one too many."""
+    rate = _APP_WRITES if access is Access.APP_WRITE else _WRITES
+    is_write = access is Access.APP_WRITE or (access.limits_writes and not call.is_safe)
+    if not is_write:
+        return lambda: None
+    return call.start(call.site.store.rates.spend, rate, call.signed_in.id, call.now)
 
 
 def strangers_may_read(call: Call) -> bool:

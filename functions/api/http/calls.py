@@ -1,7 +1,9 @@
 """The context passed to views: the long-lived Site, and a Call for each request."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from typing import ParamSpec, TypeVar
 from urllib.parse import urlsplit
 
 from chalice.app import Request
@@ -15,6 +17,9 @@ from shared.services.accounts.auth import Accounts
 from shared.services.lists import Lists
 from shared.services.predictions import Predictor
 from shared.storage.store import Store
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -72,15 +77,31 @@ class Call:
         assert self.reader is not None
         return self.reader
 
-    @cached_property
+    @property
     def is_alone(self) -> bool:
         """Whether the caller is the site's only reader."""
-        return self.reader is not None and self.site.has_one_reader()
+        return self._counting_readers()
 
-    @cached_property
+    @property
     def view(self) -> ReaderView:
         """The caller's mutes and marks, as they are when this is first used."""
-        return self.site.store.marks.view(self.reader)
+        return self._viewing()
+
+    def start_page(self) -> None:
+        """Starts to read what the frame of every page shows."""
+        _ = self._counting_readers
+
+    @cached_property
+    def _counting_readers(self) -> Callable[[], bool]:
+        return self.start(self.site.has_one_reader) if self.reader else lambda: False
+
+    @cached_property
+    def _viewing(self) -> Callable[[], ReaderView]:
+        return self.start(self.site.lists.view, self.reader)
+
+    def start(self, work: Callable[P, T], *given: P.args, **named: P.kwargs) -> Callable[[], T]:
+        """Begins work that waits on storage, and returns what gives its result."""
+        return self.site.store.table.start(partial(work, *given, **named))
 
     @property
     def is_safe(self) -> bool:

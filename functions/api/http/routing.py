@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 from chalice.app import Request, Response
 from pydantic import BaseModel, ValidationError
 
-from functions.api.http.access import Access, admit, identify
+from functions.api.http.access import Access, admit, count_write, identify
 from functions.api.http.allowance import Allowance
 from functions.api.http.calls import Call, Site
 from functions.api.http.cookies import check_csrf
@@ -47,15 +47,22 @@ class Route:
     def answer(self, site: Site, request: Request, allowance: Allowance | None) -> Response:
         call = Call(site, request, site.clock())
         try:
-            if not self.path.startswith("/static/"):  # the "closed" page needs its style
-                site.store.restores.check_open(call.now)
-            call = identify(call, self.access)
+            call = self._identified(call)
         except Exception as error:  # noqa: BLE001 - as_http_error logs unexpected errors
             return self.on_error(call, as_http_error(error))
         if allowance and call.reader is None:
             reads = self.access.admits_visitors and site.settings.public
             return allowance.answer(call, lambda: self._attempt(call), reads=reads)
         return self._attempt(call)
+
+    def _identified(self, call: Call) -> Call:
+        if self.path.startswith("/static/"):  # the "closed" page needs its style
+            return identify(call, self.access)
+        check_open = call.start(call.site.store.restores.check_open, call.now)
+        try:
+            return identify(call, self.access)
+        finally:
+            check_open()
 
     def _attempt(self, call: Call) -> Response:
         try:
@@ -74,7 +81,11 @@ class Route:
         if not call.is_safe and (call.session or self._is_page):
             check_csrf(call, acts_as_reader=self.access is not Access.ANYONE)
         admit(call, self.access)
-        reply = self.view(call, **self._arguments(call.request))
+        # The view reads while its write is being counted, but writes only once that has passed.
+        with call.site.store.table.request(count_write(call, self.access)):
+            if self._is_page and call.is_safe and self.access is not Access.ANYONE:
+                call.start_page()
+            reply = self.view(call, **self._arguments(call.request))
         if reply is None:
             return Response("", status_code=HTTPStatus.NO_CONTENT)
         if isinstance(reply, Response):

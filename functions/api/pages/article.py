@@ -18,20 +18,22 @@ _RELATED_SHOWN = 5
 @routes.add("GET", "/articles/{id}", Access.VISITOR)
 def article(call: Call, id: str, query: Origin) -> Response:
     try:
-        found = get_article(call, id)
+        finding = call.start(get_article, call, id)
+        alike, pager = call.start(related_to, call, id), call.start(pager_of, call, id, query)
+        found = finding()
     except NotFoundError:
         if call.reader and call.reader.admin and call.site.store.articles.is_hidden(id):
             return redirect(call, f"/admin/articles/{id}")
         raise
     same_story = {other.id for other in found.also}
-    related = [item.article for item in related_to(call, id) if item.article.id not in same_story]
+    related = [item.article for item in alike() if item.article.id not in same_story]
     return render(
         call,
         "article.html",
         article=found,
         html=fit_to_page(found.html),
         related=related[:_RELATED_SHOWN],
-        pager=pager_of(call, id, query),
+        pager=pager(),
         **article_context(call),
     )
 

@@ -69,9 +69,10 @@ class SourceForm(BaseModel):
 
 @routes.add("GET", "/interests", Access.READER)
 def interests(call: Call, **context: object) -> Response:
-    learned, mutes = me_interests.get_interests(call), me_interests.get_mutes(call)
+    listed, muting = call.start(list_categories, call), call.start(me_interests.get_mutes, call)
+    learned, mutes = me_interests.get_interests(call), muting()
     # Chosen and muted categories are listed even without articles, or saving would drop them.
-    names = (*learned.topics, *mutes.topics, *list_categories(call).items)
+    names = (*learned.topics, *mutes.topics, *listed().items)
     categories = dict(sorted({category_key(name): name for name in names}.items()))
     context |= {"interests": learned, "mutes": mutes, "categories": categories}
     context["feeds"] = list(call.site.lists.known_feeds().values())

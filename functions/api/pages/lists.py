@@ -8,7 +8,7 @@ from functions.api.http import Access, Call, Response
 from functions.api.models import FilterQuery, ListQuery, PageQuery
 from functions.api.pages.errors import on_error_show, page_routes
 from functions.api.pages.interests import Ticked
-from functions.api.pages.listing import Page, render_list, sized
+from functions.api.pages.listing import render_list, sized
 from functions.api.pages.rendering import redirect
 from functions.api.pages.sidebar import sidebar
 from functions.api.routes.articles import ArticlePage, list_articles, with_own_votes
@@ -41,6 +41,7 @@ class StartForm(BaseModel):
 @routes.add("GET", "/", Access.VISITOR)
 def front_page(call: Call, query: ListQuery) -> Response:
     is_bare = not (call.request.query_params or {}).keys() - {"done"}
+    mutes = call.view.mutes
     if is_bare and call.is_alone and call.site.lists.current().board.listings:
         return _for_you(call)
     feed = call.site.lists.known_feeds().get(query.feed)
@@ -48,8 +49,9 @@ def front_page(call: Call, query: ListQuery) -> Response:
         raise NotFoundError("This site does not follow that feed any more.")
     if feed and "sort" not in query.model_fields_set:
         query.sort = Sort.NEW  # the one order that reaches all of a feed's articles
-    page, muted = list_articles(call, sized(call, query)), query.feed in call.view.mutes.feeds
-    return _ranked_list(call, "front.html", query, page, feed=feed, is_muted=muted)
+    frame, page = call.start(_frame, call, query), list_articles(call, sized(call, query))
+    muted = query.feed in mutes.feeds
+    return render_list(call, "front.html", page, feed=feed, is_muted=muted, **frame())
 
 
 @routes.add("GET", "/for-you", Access.READER)
@@ -59,11 +61,11 @@ def for_you(call: Call, query: ForYouQuery) -> Response:
 
 def _for_you(call: Call, query: ForYouQuery | None = None, **context: object) -> Response:
     query = query or ForYouQuery.model_validate({})
-    page = list_for_you(call, sized(call, query))
+    frame, page = call.start(_frame, call, query), list_for_you(call, sized(call, query))
     is_start = not (page.personal or query.cursor or query.category)
     starters = list_starters(call).items if is_start else []
     context |= {"starters": starters, "path": "/for-you"}
-    return _ranked_list(call, "for_you.html", query, page, **context)
+    return render_list(call, "for_you.html", page, **frame(), **context)
 
 
 @routes.add("POST", "/for-you", Access.READER)
@@ -113,9 +115,8 @@ def sections(call: Call, category: str) -> dict[str, object]:
     }
 
 
-def _ranked_list(
-    call: Call, template: str, query: FilterQuery, page: Page, **context: object
-) -> Response:
-    context |= sections(call, query.category)
-    beside = sidebar(call, query.category, query.feed)
-    return render_list(call, template, page, query=query, sidebar=beside, **context)
+def _frame(call: Call, query: FilterQuery) -> dict[str, object]:
+    """Template context: what surrounds a ranked list."""
+    learned = call.site.lists.current().board.learned
+    context = {"query": query, "learned": lambda: learned, **sections(call, query.category)}
+    return context | {"sidebar": sidebar(call, query.category, query.feed)}

@@ -11,12 +11,14 @@ from functions.api.models import FilterQuery, ListQuery, ReasonOut
 from shared.core.errors import InvalidInputError, NotFoundError, NotSignedInError
 from shared.core.records import Body, Listing, Tally, is_stable_id
 from shared.models.lists.filters import Filter
-from shared.services.personal import events
+from shared.services.personal.events import Recorder
 from shared.services.predictions import draft_of
 from shared.services.schemas import ArticleOut, EnclosureOut
 from shared.storage.content.votes import VoteValue
 
 routes = Routes()
+
+_NO_SUCH_ARTICLE = "There is no article with this id."
 
 
 class ArticleDetail(ArticleOut):
@@ -64,21 +66,23 @@ def list_articles(call: Call, query: ListQuery) -> ArticlePage:
 @routes.add("GET", "/articles/{id}", Access.VISITOR)
 def get_article(call: Call, id: str) -> ArticleDetail:
     """One article, with its text and the reasons for its prediction."""
-    listing = call.view.mutes.without_muted_coverage(find_article(call, id))
-    my_vote = _own_votes(call, [listing]).get(id, 0)
+    store, predictor = call.site.store, call.site.predictor
     reader = call.reader.id if call.reader else None
+    bodies = call.start(store.articles.bodies, [_checked(id)])
+    call.start(predictor.read_ahead, id)
+    listing = call.view.mutes.without_muted_coverage(find_article(call, id))
+    own_votes = call.start(_own_votes, call, [listing])
     if listing.copy:
-        body, reasons = call.site.store.copies.body(call.signed_in.id, id), []
+        body, reasons = store.copies.body(call.signed_in.id, id), []
     else:
-        body = call.site.store.articles.bodies([id]).get(id, Body())
-        effects = call.site.predictor.reasons(listing.article, body, reader)
-        reasons = list(map(ReasonOut.of, effects))
+        body = bodies().get(id, Body())
+        reasons = list(map(ReasonOut.of, predictor.reasons(listing.article, body, reader)))
     files = list(map(EnclosureOut.of, listing.article.enclosures + body.enclosures))
     feeds = call.site.lists.known_feeds()
     return ArticleDetail.of(
         listing,
         feeds,
-        my_vote,
+        own_votes().get(id, 0),
         call.view,
         text=body.text,
         html=body.html,
@@ -107,9 +111,9 @@ def filter_of(call: Call, query: FilterQuery) -> Filter:
 
 def find_article(call: Call, article_id: str) -> Listing:
     owner = call.reader.id if call.reader else None
-    found = call.site.lists.listings([article_id], owner=owner) if is_stable_id(article_id) else []
+    found = call.site.lists.listings([_checked(article_id)], owner=owner)
     if not found:
-        raise NotFoundError("There is no article with this id.")
+        raise NotFoundError(_NO_SUCH_ARTICLE)
     return found[0] if found[0].story else _provisional(call, found[0])
 
 
@@ -119,6 +123,12 @@ def with_own_votes(call: Call, listings: Sequence[Listing]) -> list[ArticleOut]:
         ArticleOut.of(listing, feeds, own.get(listing.article.id, 0), call.view)
         for listing in listings
     ]
+
+
+def _checked(article_id: str) -> str:
+    if not is_stable_id(article_id):
+        raise NotFoundError(_NO_SUCH_ARTICLE)
+    return article_id
 
 
 def _provisional(call: Call, listing: Listing) -> Listing:
@@ -136,11 +146,11 @@ def _own_votes(call: Call, listings: Sequence[Listing]) -> dict[str, int]:
 
 
 def _cast(call: Call, article_id: str, value: VoteValue) -> ArticleOut:
-    listing, store = find_article(call, article_id), call.site.store
+    recorder = Recorder(call.site.store, call.signed_in.id, call.now, [_checked(article_id)])
+    view, listing = call.view, find_article(call, article_id)
     if listing.copy:
         raise InvalidInputError("Only you have this article, so it takes no votes.")
-    events.vote(store, call.signed_in.id, listing.article, value, call.now, listing.number)
-    tally = store.votes.tallies([article_id]).get(article_id, Tally())
-    return ArticleOut.of(
-        replace(listing, tally=tally), call.site.lists.known_feeds(), value, call.view
-    )
+    tally = recorder.vote(listing.article, value, listing.number)
+    cast = ArticleOut.of(replace(listing, tally=tally), call.site.lists.known_feeds(), value, view)
+    cast.read |= bool(value and listing.number)  # the view is from before the vote
+    return cast

@@ -44,6 +44,7 @@ class ChangePage(BaseModel):
 @routes.add("GET", "/changes", Access.VISITOR)
 def list_changes(call: Call, query: ChangesQuery) -> ChangePage:
     """Every added, updated and removed article, in order. Votes and rescoring are not updates."""
+    call.start(lambda: call.view)
     page = ChangeFeed(call.site.store, call.site.lists).page(query.cursor, query.limit)
     listings = [change.listing for change in page.changes if change.listing]
     articles = {article.id: article for article in with_own_votes(call, listings)}

@@ -11,7 +11,7 @@ from shared.core.times import DAY, to_iso
 from shared.models.reader.events import Event, Kind
 from shared.models.recommend.methods import Method, ReasonKind
 from shared.services.personal.events import record
-from shared.services.personal.own_lists import OwnList, own_page
+from shared.services.personal.own_lists import OwnList, own_page, own_stretch
 from shared.services.schemas import ArticleOut, Timestamp
 
 # Events per request: five times the longest page, and well within one stored item.
@@ -101,6 +101,7 @@ def list_for_you(call: Call, query: ForYouQuery) -> ForYouPage:
         call.site.lists,
         call.signed_in,
         call.now,
+        viewing=lambda: call.view,
         method=query.method,
         wanted=query.filter(),
         limit=query.limit,
@@ -125,7 +126,7 @@ def list_starters(call: Call) -> Starters:
     # Imported late, to keep numpy off the path of a plain list.
     from shared.services.personal.start import starters
 
-    listings = starters(call.site.store, call.site.lists, call.signed_in.id)
+    listings = starters(call.site.store, call.site.lists, call.view.mutes)
     return Starters(items=with_own_votes(call, listings))
 
 
@@ -142,10 +143,10 @@ def list_history(call: Call, query: FilterQuery) -> OwnArticlePage:
 
 
 def _own_page(call: Call, name: OwnList, query: FilterQuery) -> OwnArticlePage:
-    site = call.site
-    page = own_page(
-        site.store, site.lists, call.view, name, query.filter(), query.limit, query.cursor
-    )
+    store, reader, wanted = call.site.store, call.signed_in.id, query.filter()
+    stretch = call.start(own_stretch, store, reader, name, wanted, query.limit, query.cursor)
+    view = call.view
+    page = own_page(call.site.lists, view, stretch(), wanted, query.limit)
     articles = with_own_votes(call, [listing for _, listing in page.entries])
     items = [
         OwnArticle(**vars(article), time=to_iso(time))

@@ -72,12 +72,12 @@ def get_query_results(call: Call, id: str, query: PageQuery) -> QueryResults:
     """A page of our articles that match, the latest first, and what was found elsewhere."""
     site, reader = call.site, call.signed_in.id
     saved = saved_searches.find_query(site.store.choices.get(reader), id)
-    page = search_articles(call, SearchQuery(q=saved.text, sort="new", **vars(query)))
+    ours = call.start(search_articles, call, SearchQuery(q=saved.text, sort="new", **vars(query)))
     if query.cursor:
-        return QueryResults(**vars(page), elsewhere=[], failure=None)
+        return QueryResults(**vars(ours()), elsewhere=[], failure=None)
     collected = saved_searches.found_elsewhere(site.store, site.settings, reader, saved, call.now)
     elsewhere = list(map(FindingOut.of, collected.findings))
-    return QueryResults(**vars(page), elsewhere=elsewhere, failure=collected.failure)
+    return QueryResults(**vars(ours()), elsewhere=elsewhere, failure=collected.failure)
 
 
 @routes.add("DELETE", "/me/queries/{id}", Access.READER)

@@ -21,8 +21,9 @@ class RelatedArticles(BaseModel):
 @routes.add("GET", "/articles/{id}/related", Access.VISITOR)
 def list_related(call: Call, id: str, query: RelatedQuery) -> RelatedArticles:
     """Articles on the same subject, one for each story, less those the caller muted or hid."""
-    find_article(call, id)
-    listings = related_to(call, id)[: query.limit]
+    article, alike = call.start(find_article, call, id), call.start(related_to, call, id)
+    article()
+    listings = alike()[: query.limit]
     voter = call.reader.id if call.reader else ""
     maybe_voted = [listing.article.id for listing in listings if call.reader]
     listings, votes = call.site.store.votes.counted(listings, voter, maybe_voted)

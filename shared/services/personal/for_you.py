@@ -1,8 +1,7 @@
 """Pages of a reader's personal list. Import it where it is used: it loads numpy."""
 
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
 from itertools import islice
 from typing import Annotated, NamedTuple
 
@@ -22,17 +21,17 @@ from shared.models.recommend.methods import Method
 from shared.models.recommend.ranking import Ranking
 from shared.models.recommend.reasons import Reason, reasons
 from shared.models.recommend.trends import InteractionArrays, Trends
+from shared.models.subjects.glossary import Glossary
 from shared.services.lists import Lists, Snapshot
 from shared.services.personal.analyses import own_analyses_of
 from shared.services.personal.events import latest_state
 from shared.storage.snapshots.interactions import BLEND, COUNTING, LOG, REVIEWING
+from shared.storage.snapshots.profiles import JOB as ADAPT_JOB
 from shared.storage.store import Store
 
 # Boards cached: the current one, and the previous one for readers who are still paging.
 _CACHED = 2
 _LIKED = Reason("terms", "Like what you have read")
-
-_pool = ThreadPoolExecutor(thread_name_prefix="for-you")
 
 
 class Pick(NamedTuple):
@@ -69,25 +68,22 @@ def for_you(
     wanted: Filter = EVERYTHING,
     limit: int = 20,
     cursor: str | None = None,
+    viewing: Callable[[], ReaderView] | None = None,
 ) -> PersonalPage:
+    """`viewing` gives the reader's view, if the caller has other uses for it."""
     reader, category = account.id, wanted.category and category_key(wanted.category)
     only = replace(wanted, category=None)
     cursors = Cursors(_Position, short_id(reader, method, category or "", *only.conditions()))
     position = cursors.decode(cursor)
 
-    # On AWS each read is a round trip, so fetch the shared data in parallel with the reader's.
-    board = _pool.submit(lists.paged, position.board) if position else _pool.submit(lists.current)
-    glossary = _pool.submit(store.profiles.glossary)
-    counting, reviewing = (_pool.submit(store.heads.read, job) for job in (COUNTING, REVIEWING))
-    viewing = _pool.submit(store.marks.view, account)
-    keys = store.event_logs.key(reader), store.choices.key(reader)
-    item, chosen = map(store.table.get_many(keys).get, keys)
-    stored, choices = store.event_logs.from_item(reader, item), store.choices.from_item(chosen)
-    latest = latest_state(store, stored, through=position.through if position else None)
-    snapshot, blend = board.result(), reviewing.result().blobs.get(BLEND)
-    interactions = _interactions(store, counting.result().blobs.get(LOG))
-
-    view, mutes = viewing.result(), viewing.result().mutes
+    start, through = store.table.start, position.through if position else None
+    board = start(partial(lists.paged, position.board) if position else lists.current)
+    viewing = start(viewing or partial(store.marks.view, account))
+    models = start(partial(_models, store))
+    choosing = start(partial(store.choices.get, reader))
+    latest = latest_state(store, store.event_logs.get(reader), through=through)
+    snapshot, view, choices, stored = board(), viewing(), choosing(), latest.stored
+    mutes, (interactions, blend, glossary) = view.mutes, models()
     # What the reader has done since the first page must not move the later ones.
     since = set[str]().union(*(batch.articles for batch in latest.later))
     ruled_out = _ruled_out(snapshot, view, only, since).union(latest.state.marked())
@@ -128,17 +124,23 @@ def for_you(
     ]
     # Page one omits articles just voted on, so look up the reader's vote only if there is a tally.
     maybe_voted = [item.article.id for item in shown if cursor or item.tally != Tally()]
-    shown, votes = store.votes.counted(shown, reader, maybe_voted)
-    explained = reasons(
-        ranking, [listing.article.id for listing in shown], method, glossary.result()
-    )
+    counted = start(partial(store.votes.counted, shown, reader, maybe_voted))
+    explained = reasons(ranking, [listing.article.id for listing in shown], method, glossary)
     explained = _without_hidden(explained, lists, snapshot, reader)
+    shown, votes = counted()
     picks = [
         Pick(listing, votes.get(listing.article.id, 0), why)
         for listing, why in zip(shown, explained, strict=True)
     ]
     next_cursor = cursors.encode(position._replace(offset=end)) if len(found) > limit else None
     return PersonalPage(picks, next_cursor, not ranking.is_hot(method), view)
+
+
+def _models(store: Store) -> tuple[InteractionArrays, str | None, Glossary]:
+    """The interaction log, the name of the blend's blob, and the glossary."""
+    counting, reviewing, adapted = store.heads.read_many(COUNTING, REVIEWING, ADAPT_JOB)
+    glossary = store.table.start(partial(store.profiles.glossary, adapted))
+    return _interactions(store, counting.blobs.get(LOG)), reviewing.blobs.get(BLEND), glossary()
 
 
 def _ruled_out(snapshot: Snapshot, view: ReaderView, only: Filter, since: set[str]) -> set[str]:

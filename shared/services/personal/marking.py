@@ -34,6 +34,12 @@ def mark(
     store.marks.change(reader, _runs(changes, numbers), lambda visits: visits.continued(now, seen))
 
 
+def mark_voted_again(store: Store, reader: str, numbers: Iterable[int]) -> None:
+    """For retried votes, whose first try may have logged them and died before it marked them."""
+    unmarked = BitMap(filter(None, numbers)) - store.marks.get(reader).unread
+    store.marks.change(reader, [(Change.READ, unmarked)])
+
+
 def recover_marks(store: Store, reader: str) -> int:
     """Makes the marks agree with the log, votes and bookmarks. Returns the pages altered."""
     marks = store.marks.get(reader)

@@ -40,23 +40,30 @@ class _Start(NamedTuple):
     position: str
 
 
-def own_page(
-    store: Store,
-    lists: Lists,
-    view: ReaderView,
-    name: OwnList,
-    wanted: Filter,
-    limit: int,
-    cursor: str | None,
-) -> OwnPage:
-    """A page of bookmarks or history, latest first. Mutes apply only to their other coverage."""
-    assert view.reader is not None
-    reader, cursors = view.reader.id, Cursors(_Position, name)
-    start = cursors.decode(cursor)
+class Stretch(NamedTuple):
+    """Enough consecutive entries of a list for one page, and the entry after them."""
+
+    name: OwnList
+    found: list[_Position]
+    following: _Position | None
+
+
+def own_stretch(
+    store: Store, reader: str, name: OwnList, wanted: Filter, limit: int, cursor: str | None
+) -> Stretch:
+    start = Cursors(_Position, name).decode(cursor)
     positions = _history(store, reader) if name == "history" else _bookmarks(store, reader)
     rest = (position for position in positions if start is None or position <= start)
     found = list(islice(rest, _FILTERED if wanted else limit))
-    following = next(rest, None)
+    return Stretch(name, found, next(rest, None))
+
+
+def own_page(
+    lists: Lists, view: ReaderView, stretch: Stretch, wanted: Filter, limit: int
+) -> OwnPage:
+    """A page of bookmarks or history, latest first. Mutes apply only to their other coverage."""
+    assert view.reader is not None
+    reader, (name, found, following) = view.reader.id, stretch
     places = {position.article: position for position in found}
     listed = lists.listings(places, owner=reader)
     listings = [listing for listing in listed if view.matches(listing, wanted)]
@@ -64,7 +71,7 @@ def own_page(
         following = places[listings[limit].article.id]
     shown = map(view.mutes.without_muted_coverage, listings[:limit])
     entries = [(places[listing.article.id].time, listing) for listing in shown]
-    return OwnPage(entries, following and cursors.encode(following))
+    return OwnPage(entries, following and Cursors(_Position, name).encode(following))
 
 
 def hidden_page(

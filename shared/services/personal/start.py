@@ -4,6 +4,7 @@ from itertools import islice
 
 from shared.core.records import Listing
 from shared.models.lists.coverage import folded
+from shared.models.reader.mutes import Mutes
 from shared.models.recommend.variety import representatives
 from shared.services.lists import Lists
 from shared.services.personal.analyses import analyses_of
@@ -14,9 +15,9 @@ STARTERS = 12
 _POOL = 250
 
 
-def starters(store: Store, lists: Lists, reader: str) -> list[Listing]:
+def starters(store: Store, lists: Lists, mutes: Mutes) -> list[Listing]:
     """A dozen recent articles on different subjects, for the reader to pick from."""
-    snapshot, mutes = lists.current(), store.mutes.get(reader)
+    snapshot = lists.current()
     unmuted = (item for item in snapshot.board.listings if not mutes.matches(item.article))
     found = analyses_of(store)(item.article.id for item in folded(islice(unmuted, _POOL)))
     ids = list(found)

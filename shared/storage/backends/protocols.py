@@ -1,14 +1,18 @@
 """The three things that Newsvane needs from a store. Each offers only what AWS does cheaply.
 
-Every read but get_fixed is strongly consistent. Every failure is a StorageError.
+Every read but get_fixed is strongly consistent, or repeats one of the same request.
+Every failure is a StorageError.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack
+from typing import NamedTuple, Protocol, TypeVar
 
 from msgspec import Struct
 
 from shared.storage.backends.usage import Usage
+
+T = TypeVar("T")
 
 Value = str | int | bytes
 Item = Mapping[str, Value]
@@ -50,18 +54,36 @@ class Table(Protocol):
     """A key-value table modelled on DynamoDB. The attribute names "pk" and "sk" are reserved."""
 
     usage: Usage
-    # Whether a read waits on the network, so that it pays to make several at once.
-    is_remote: bool
     # For this long after a transaction is sent, a query may see only some of its writes.
     transaction_seconds: float
     # The rate that background writes to one partition key should stay under. None is unlimited.
     writes_a_second_to_a_key: int | None
 
+    def request(self, permission: Callable[[], object] = ...) -> AbstractContextManager[None]:
+        """Within it, nothing is read twice unless something has been written in between.
+
+        `permission` is called before each write, and at the end. It refuses by raising.
+        """
+
+    def aside(self) -> AbstractContextManager[None]:
+        """Steps out of the request, to write a cache without forgetting what has been read."""
+
+    def start(self, work: Callable[[], T]) -> Callable[[], T]:
+        """Begins work that waits on storage, and returns what gives its result.
+
+        A local table does the work there and then, as a thread would only slow it.
+        """
+
+    def at_once(self, *works: Callable[[], T]) -> list[T]:
+        """Their results, in the time of the slowest. None is left running, even if one fails."""
+        with ExitStack() as running:
+            results = [running.callback(self.start(work)) for work in works]
+            return [result() for result in results]
+
     def get(self, key: Key) -> Item | None: ...
 
     def get_many(self, keys: Iterable[Key]) -> dict[Key, Item]:
         """Reads any number of keys, which may repeat. Absent items are left out."""
-        return self._get_many(keys, consistent=True)
 
     def get_fixed(self, keys: Iterable[Key]) -> dict[Key, Item]:
         """Like get_many at half the price, for items that never change once they are written.

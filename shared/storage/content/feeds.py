@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -126,11 +127,11 @@ class Feeds:
         yield Holding(DIRECTORY_STAMP.partition, Origin.TRANSIENT, Backup.LAST)
 
     def all(self) -> list[Feed]:
-        return [
-            _feed(key, item)
-            for number in range(_PARTITIONS)
-            for key, item in self._table.query(f"{FEEDS}#{number}")
-        ]
+        def of_partition(number: int) -> list[Feed]:
+            return [_feed(key, item) for key, item in self._table.query(f"{FEEDS}#{number}")]
+
+        parts = self._table.at_once(*(partial(of_partition, n) for n in range(_PARTITIONS)))
+        return [feed for part in parts for feed in part]
 
     def get(self, feed_id: str) -> Feed:
         with suppress(ValueError):  # the id is not hexadecimal

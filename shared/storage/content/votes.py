@@ -19,8 +19,9 @@ from shared.storage.readers.keys import reader_items, reader_key
 
 VoteValue = Literal[1, 0, -1]  # 0 is no vote
 _VOTE = "vote#"
-# Each takes up to three writes: the vote, the tally and work for adapt. One more is for score.
-_VOTES_PER_TRANSACTION = (MAX_TRANSACTION_WRITES - 1) // 3
+# Each takes up to three writes: the vote, the tally and work for adapt. One more is for score, and
+# three are for the event log.
+MAX_VOTES_AT_ONCE = (MAX_TRANSACTION_WRITES - 4) // 3
 
 
 class Votes(Repository):
@@ -37,15 +38,33 @@ class Votes(Repository):
         weight: int = FULL_WEIGHT,
     ) -> None:
         """Sets the reader's vote. Setting it to what it already is changes nothing."""
-        while True:
-            stored = self._table.get(_vote_key(reader_id, article.id)) or {}
-            if int(stored.get("value", 0)) == value:
-                return
-            writes = _vote_writes(reader_id, article.id, stored, value, weight, now)
+        while writes := self.casting(reader_id, [(article, value)], now, weight)[0]:
             # On a conflict, the same reader has voted from elsewhere at the same moment.
             with suppress(ConflictError):
-                self._table.transact([*writes, *_follow_ups([article], now, can_wait=True)])
+                self._table.transact(writes)
                 return
+
+    def casting(
+        self, reader_id: str, votes: Sequence[tuple[Article, VoteValue]], now: int, weight: int
+    ) -> tuple[list[Write], dict[str, Tally]]:
+        """The writes of a transaction that sets each article's last vote, and the tallies after."""
+        last = {article.id: (article, value) for article, value in votes}
+        items, writes = self.read_ahead(reader_id, last), list[Write]()
+        tallies, changed = dict[str, Tally](), list[Article]()
+        for id_, (article, value) in last.items():
+            stored = items.get(_vote_key(reader_id, id_), {})
+            tallies[id_] = tally = tally_from_item(items.get(article_key(id_, "tally")))
+            if int(stored.get("value", 0)) != value:
+                vote, counts = _vote_writes(reader_id, id_, stored, value, weight, now)
+                tallies[id_] = Tally(**{n: getattr(tally, n) + by for n, by in counts.add.items()})
+                writes += [vote, counts]
+                changed.append(article)
+        return writes and writes + _follow_ups(changed, now, can_wait=True), tallies
+
+    def read_ahead(self, reader_id: str, ids: Iterable[str]) -> dict[Key, Item]:
+        """The reader's votes on these articles, and their tallies."""
+        pairs = ((_vote_key(reader_id, id_), article_key(id_, "tally")) for id_ in ids)
+        return self._table.get_many(key for pair in pairs for key in pair)
 
     def take_back(self, reader_id: str, now: int) -> None:
         """Removes all of a reader's votes. The board and the profiles follow at their next run."""
@@ -53,7 +72,7 @@ class Votes(Repository):
             votes = dict(reader_items(self._table, reader_id, _VOTE))
             articles = Articles(self._table).get_many(votes).values()
             with suppress(ConflictError):
-                for batch in batched(articles, _VOTES_PER_TRANSACTION):
+                for batch in batched(articles, MAX_VOTES_AT_ONCE):
                     writes = _follow_ups(batch, now, can_wait=False)
                     for article in batch:
                         writes += _vote_writes(reader_id, article.id, votes[article.id], 0, 0, now)
@@ -117,7 +136,7 @@ def recounted_tally(article_id: str, votes: Sequence[Item]) -> tuple[Key, Item |
 
 def _vote_writes(
     reader_id: str, article_id: str, stored: Item, value: VoteValue, weight: int, now: int
-) -> list[Write]:
+) -> tuple[Write, Update]:
     """Replaces the `stored` vote, if that is still the reader's, and changes the tally to match."""
     key, before = _vote_key(reader_id, article_id), int(stored.get("value", 0))
     # `unearned` is the part of the vote that does not count, as its weight is below full.
@@ -129,10 +148,10 @@ def _vote_writes(
         "down": (value < 0) - (before < 0),
         "unearned": unearned - int(stored.get("unearned", 0)),
     }
-    return [
+    return (
         Put(key, vote, unchanged) if value else Delete(key, unchanged),
         Update(article_key(article_id, "tally"), add=change),
-    ]
+    )
 
 
 def _follow_ups(articles: Sequence[Article], now: int, *, can_wait: bool) -> list[Write]:

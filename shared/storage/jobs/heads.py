@@ -87,6 +87,10 @@ class Heads:
     def read(self, job: str) -> Head:
         return self.from_item(job, self._table.get(head_key(job)))
 
+    def read_many(self, *jobs: str) -> list[Head]:
+        items = self._table.get_many(map(head_key, jobs))
+        return [self.from_item(job, items.get(head_key(job))) for job in jobs]
+
     @staticmethod
     def from_item(job: str, item: Item | None) -> Head:
         if not item:

@@ -89,16 +89,21 @@ class EventLogs(Repository):
     def append(
         self, stored: StoredState, number: int, batch: Batch, *, shared: bool = True
     ) -> None:
-        """Logs a batch, queued for score if `shared`. Raises ConflictError if `number` is used."""
+        self._table.transact(self.append_writes(stored, number, batch, shared))
+
+    def append_writes(
+        self, stored: StoredState, number: int, batch: Batch, shared: bool
+    ) -> list[Write]:
+        """A transaction that logs a batch, for score too if `shared`, unless `number` is used."""
         writes: list[Write] = [
             Put(_log_key(stored.reader, number), _BATCH.to_item(batch), expect={"data": None}),
         ]
         if shared:
             name = f"{stored.reader}:{number}"
-            writes.append(Entry.of(Work.EVENTS, [name], batch.received).put())
+            writes.append(Entry.of(Work.EVENTS, [name], batch.received, can_wait=True).put())
         if stored.stamp is None:
             writes.append(self.state_write(stored, ReaderState(), through=0))
-        self._table.transact(writes)
+        return writes
 
     @staticmethod
     def erasure_write(reader: str, now: int) -> Put:

@@ -49,15 +49,19 @@ class ReadMarks:
         """The reader's mutes, marks and visits, in one round trip."""
         if reader is None:
             return ReaderView()
-        partition, mutes = self._mutes.key(reader.id)
-        items = {k.sort: item for k, item in self._table.query(partition, first=_PAGES, last=mutes)}
+        items = self.read_ahead(reader.id)
         return ReaderView(
             reader,
-            self._mutes.from_item(items.get(mutes)),
+            self._mutes.from_item(items.get(self._mutes.key(reader.id).sort)),
             Marks.joined(_marks(item) for sort, item in items.items() if sort.startswith(_PAGES)),
             _visits(items.get(_VISITS)),
             _decoded(items.get(_WORDS), _word_matches, WordMatches()),
         )
+
+    def read_ahead(self, reader: str) -> dict[str, Item]:
+        """The items of the reader's view, by sort key. A change then has nothing left to read."""
+        partition, mutes = self._mutes.key(reader)
+        return {k.sort: item for k, item in self._table.query(partition, first=_PAGES, last=mutes)}
 
     def get(self, reader: str) -> Marks:
         return Marks.joined(_marks(item) for _, item in reader_items(self._table, reader, _PAGES))
@@ -92,7 +96,8 @@ class ReadMarks:
     def save_word_matches(self, reader: str, matches: WordMatches) -> None:
         words, revision, searched, found = matches
         item = _WORDS_CODEC.to_item((words, revision, _serialized(searched), _serialized(found)))
-        self._table.write(Put(reader_key(reader, _WORDS), item))
+        with self._table.aside():
+            self._table.write(Put(reader_key(reader, _WORDS), item))
 
     def _export(self, reader: str) -> Sections:
         marks = self.get(reader)

@@ -1,7 +1,6 @@
 """Where the streams are kept: one blob for each chunk, named by the score job's head."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from pyroaring import BitMap
@@ -9,10 +8,10 @@ from pyroaring import BitMap
 from shared.core.records import Record
 from shared.models.lists.streams import Chunk, Columns, Streams
 from shared.storage.backends.codec import Codec
+from shared.storage.backends.protocols import Table
 from shared.storage.jobs.heads import Head, Heads
 
 _PART = "streams "
-_PARALLEL_READS = 8
 
 
 class _StoredChunk(Record, frozen=True):
@@ -24,7 +23,8 @@ _CHUNK = Codec(_StoredChunk, version=1)
 
 
 class StreamChunks:
-    def __init__(self, heads: Heads) -> None:
+    def __init__(self, table: Table, heads: Heads) -> None:
+        self._table = table
         self._heads = heads
         self._latest: tuple[dict[str, Chunk], Streams] = {}, Streams([])
 
@@ -39,12 +39,13 @@ class StreamChunks:
         if indexes.keys() == cached.keys():
             return streams
 
-        def load(blob: str) -> Chunk:
+        def load(blob: str) -> tuple[str, Chunk]:
             empty = partial(Chunk, indexes[blob], Columns(), {})
-            return cached.get(blob) or self.load(head, indexes[blob], otherwise=empty)
+            return blob, self.load(head, indexes[blob], otherwise=empty)
 
-        with ThreadPoolExecutor(_PARALLEL_READS) as pool:
-            chunks = dict(zip(indexes, pool.map(load, indexes), strict=True))
+        loads = (partial(load, blob) for blob in indexes if blob not in cached)
+        known = cached | dict(self._table.at_once(*loads))
+        chunks = {blob: known[blob] for blob in indexes}
         streams = Streams([*chunks.values()])
         self._latest = chunks, streams
         return streams

@@ -1,8 +1,10 @@
 """Table on DynamoDB."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from botocore.exceptions import ClientError
 
@@ -20,11 +22,14 @@ from shared.storage.backends.aws.client import (
     outlasting_throttles,
     storage_errors,
 )
-from shared.storage.backends.protocols import Item, Key, Table, Update, Write
+from shared.storage.backends.protocols import Item, Key, Update, Write
+from shared.storage.backends.request_table import Range, RequestTable
 from shared.storage.backends.usage import Usage
 
 if TYPE_CHECKING:
     from mypy_boto3_dynamodb import DynamoDBClient
+
+T = TypeVar("T")
 
 # Cancellation reasons that are worth a retry. "None" marks a write that did not cause the failure.
 _TRANSIENT_REASONS = {
@@ -35,22 +40,28 @@ _TRANSIENT_REASONS = {
 }
 
 
-class DynamoTable(Table):
+class DynamoTable(RequestTable):
     # A transaction's items become visible one by one, usually within milliseconds.
     transaction_seconds = 1.0
-    is_remote = True
     # A partition takes 1,000 units a second, and holds many keys.
     writes_a_second_to_a_key: int | None = 75
 
     def __init__(self, name: str, usage: Usage) -> None:
+        super().__init__(usage)
         self._name = name
         self._subject = f"DynamoDB table {name}"
-        self.usage = usage
         with storage_errors(self._subject):
             self.client: DynamoDBClient = make_client("dynamodb")
         self.client.meta.events.register("response-received", count_throttles)
 
-    def get(self, key: Key) -> Item | None:
+    def start(self, work: Callable[[], T]) -> Callable[[], T]:
+        # A pool of its own, as work that waits for other work could fill a shared one.
+        pool = ThreadPoolExecutor(1)
+        future = pool.submit(copy_context().run, work)
+        pool.shutdown(wait=False)
+        return future.result
+
+    def _get(self, key: Key) -> Item | None:
         limits.check_key(key)
         self.usage.count("GetItem")
         with storage_errors(self._subject):
@@ -61,27 +72,20 @@ class DynamoTable(Table):
         self.usage.count_reads([limits.item_size(key, item or {})])
         return item
 
-    def query(
-        self,
-        partition: str,
-        *,
-        first: str | None = None,
-        last: str | None = None,
-        descending: bool = False,
-        limit: int | None = None,
-    ) -> Iterator[tuple[Key, Item]]:
+    def _query(self, span: Range) -> Iterator[tuple[Key, Item]]:
+        partition, first, last, descending, limit = span
         limits.check_range(partition, first, last)
         if last == "" or (first and last and first > last):
             return  # DynamoDB calls an empty range an error
         request = wire.encode_range(partition, first, last) | {"ScanIndexForward": not descending}
         yield from self._paged("Query", request, limit)
 
-    def write(self, write: Write) -> Item | None:
+    def _write(self, write: Write) -> Item | None:
         self.usage.count_writes(limits.check_writes([write]))
         with storage_errors(self._subject):
             return self._write_one(write)
 
-    def write_many(self, writes: Sequence[Write]) -> set[Key]:
+    def _write_many(self, writes: Sequence[Write]) -> set[Key]:
         self.usage.count_writes(limits.check_writes(writes))
         singles = [[write] for write in writes if not limits.is_batchable(write)]
         batches = batched(filter(limits.is_batchable, writes), limits.MAX_BATCH_WRITES)
@@ -89,7 +93,7 @@ class DynamoTable(Table):
             refused = in_parallel(self._write_group, [*batches, *singles])
         return {key for key in refused if key is not None}
 
-    def transact(self, writes: Sequence[Write]) -> None:
+    def _transact(self, writes: Sequence[Write]) -> None:
         self.usage.count_writes(limits.check_transaction(writes), transactional=True)
         actions: list[Any] = [
             {_kind(write): {"TableName": self._name, **wire.encode_write(write)}}

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from math import ceil
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from msgspec import msgpack
 
@@ -12,8 +12,11 @@ from shared.core.batches import batched
 from shared.core.errors import ConflictError, StorageError
 from shared.storage.backends import limits
 from shared.storage.backends.embedded.database import Database
-from shared.storage.backends.protocols import Item, Key, Put, Table, Update, Write
+from shared.storage.backends.protocols import Item, Key, Put, Update, Write
+from shared.storage.backends.request_table import Range, RequestTable
 from shared.storage.backends.usage import Usage
+
+T = TypeVar("T")
 
 # Other writers wait while a batch holds the lock, so a long one commits in parts.
 _WRITES_PER_COMMIT = 1000
@@ -37,28 +40,24 @@ class _Change(NamedTuple):
     after: Item | None
 
 
-class SqliteTable(Table):
+class SqliteTable(RequestTable):
     transaction_seconds = 0.0
-    is_remote = False
     writes_a_second_to_a_key: int | None = None
 
     def __init__(self, database: Database, usage: Usage) -> None:
+        super().__init__(usage)
         self._database = database
-        self.usage = usage
 
-    def get(self, key: Key) -> Item | None:
+    def start(self, work: Callable[[], T]) -> Callable[[], T]:
+        result = work()
+        return lambda: result
+
+    def _get(self, key: Key) -> Item | None:
         self.usage.count("GetItem")
         return self._read([key]).get(key)
 
-    def query(
-        self,
-        partition: str,
-        *,
-        first: str | None = None,
-        last: str | None = None,
-        descending: bool = False,
-        limit: int | None = None,
-    ) -> Iterator[tuple[Key, Item]]:
+    def _query(self, span: Range) -> Iterator[tuple[Key, Item]]:
+        partition, first, last, descending, limit = span
         limits.check_range(partition, first, last)
         bounds = {">=": first, "<=": last}
         order, beyond = ("DESC", "<") if descending else ("ASC", ">")
@@ -77,7 +76,7 @@ class SqliteTable(Table):
             limit = None if limit is None else limit - wanted
             bounds |= {f"{beyond}=": None, beyond: page[-1][0].sort}
 
-    def write(self, write: Write) -> Item | None:
+    def _write(self, write: Write) -> Item | None:
         self.usage.count(f"{type(write).__name__}Item")
         limits.check_writes([write])
         with self._database.writing() as connection:
@@ -85,7 +84,7 @@ class SqliteTable(Table):
             _apply(connection, [change])
         return change.after if isinstance(write, Update) else None
 
-    def write_many(self, writes: Sequence[Write]) -> set[Key]:
+    def _write_many(self, writes: Sequence[Write]) -> set[Key]:
         limits.check_writes(writes)
         singles = [write for write in writes if not limits.is_batchable(write)]
         for write in singles:
@@ -101,7 +100,7 @@ class SqliteTable(Table):
             refused.update(change.key for change in changes if not change.holds)
         return refused
 
-    def transact(self, writes: Sequence[Write]) -> None:
+    def _transact(self, writes: Sequence[Write]) -> None:
         self.usage.count("TransactWriteItems")
         limits.check_transaction(writes)
         with self._database.writing() as connection:

@@ -1,4 +1,3 @@
-import threading
 from dataclasses import replace
 
 import pytest
@@ -156,28 +155,3 @@ def test_careful_reading_becomes_interests_that_can_be_removed(reader, listed, r
 @pytest.mark.parametrize("path", ["for-you", "interests", "mutes", "history", "queries", "export"])
 def test_a_stranger_has_nothing_of_their_own(stranger, path):
     problem(stranger.request("GET", f"/me/{path}"), 401)
-
-
-def test_a_warm_list_waits_for_four_reads_in_turn(reader, subjects, store, run, monkeypatch):
-    """The heads and the reader's marks are read beside them, on other threads."""
-    report(reader, events("like", subjects[0][0]))
-    score(run)
-    for_you(reader)
-    in_turn, beside = [], []
-
-    def watched(part, name):
-        read = getattr(part, name)
-
-        def note(*arguments, **options):
-            is_beside = threading.current_thread().name.startswith("for-you")
-            (beside if is_beside else in_turn).append(name)
-            return read(*arguments, **options)
-
-        monkeypatch.setattr(part, name, note)
-
-    for name in ("get", "get_many", "query", "write", "write_many", "transact"):
-        watched(store.table, name)
-    watched(store.blobs, "get")
-    for_you(reader)
-    assert in_turn == ["get_many", "get_many", "query", "get_many"]
-    assert sorted(beside) == ["get", "get", "get", "get_many", "query"]

@@ -9,6 +9,7 @@ from functions.score.job import score
 from shared.core.records import Tally
 from shared.runtime.jobs import Run
 from tests.support.http import problem, serving
+from tests.support.reading import events, report
 from tests.support.samples import about, article, publish
 
 
@@ -87,3 +88,24 @@ def test_concurrent_votes_with_retries_count_exactly(any_store, settings, clock)
     assert any_store.votes.tallies(ids) == {
         id: Tally(votes.count(1), votes.count(-1)) for id, votes in cast.items()
     }
+
+
+def test_a_retried_vote_is_marked_read_if_its_first_try_was_not(reader, listed, run, monkeypatch):
+    [article] = listed([about("space", 1, run.clock())])
+    like = events("like", article)
+    with monkeypatch.context() as patch:
+        patch.setattr("shared.services.personal.events.mark", lambda *_: None)
+        report(reader, like)
+    assert not reader.get(f"/articles/{article.id}")["read"]
+    report(reader, like)
+    assert reader.get(f"/articles/{article.id}")["read"]
+    report(reader, events("mark_unread", article))
+    report(reader, like)
+    assert not reader.get(f"/articles/{article.id}")["read"]
+
+
+def test_more_votes_than_a_transaction_holds_are_all_cast(reader, listed, run):
+    articles = listed(about("space", n, run.clock() - n) for n in range(70))
+    report(reader, events("like", *articles))
+    tallies = run.store.votes.tallies(article.id for article in articles)
+    assert [tally.up for tally in tallies.values()] == [1] * 70

@@ -18,6 +18,8 @@ from shared.storage.store import Store, open_embedded
 from tests.support.feed_server import FeedServer
 
 ROUND = 1_000  # articles from one poll to the next
+# Two days: two nights of learning, and one of the index's largest merges.
+_TIMED = 2 * ARTICLES_A_DAY
 _READERS = 20
 _VOTES_IN_A_ROUND = 100
 # The target for what ten times the archive may cost.
@@ -35,17 +37,17 @@ def grow(folder: Path, texts: Iterator[Text], size: int, *, ago: int = 0) -> Non
 
 
 def time_jobs(folder: Path, size: int, texts: Iterator[Text]) -> dict[str, float]:
-    """Over one more day, and so one night's learning. Returns the figures that must not grow."""
+    """Over _TIMED more articles. Returns the figures that must not grow."""
     grown_at = open_embedded(folder).runs.last_successes()["aggregate"].started_at
-    runs = _take_in(folder, texts, range(size, size + ARTICLES_A_DAY), grown_at)
+    runs = _take_in(folder, texts, range(size, size + _TIMED), grown_at)
     runs["all"] = [run for of_job in runs.values() for run in of_job]
     rows = {}
     for job, done in runs.items():
         spent = sum((run.spent for run in done), Counter())
-        each = (spent[name] / ARTICLES_A_DAY for name in ("CPU", *BILLED))
+        each = (spent[name] / _TIMED for name in ("CPU", *BILLED))
         rows[job] = max(run.megabytes for run in done), *each
     report(
-        f"Jobs, for each of the {ARTICLES_A_DAY:,} articles after {size:,}",
+        f"Jobs, for each of the {_TIMED:,} articles after {size:,}",
         ["", "Peak MB", "CPU, ms", *BILLED],
         ((job, *row) for job, row in rows.items()),
     )

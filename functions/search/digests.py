@@ -15,16 +15,8 @@ import numpy as np
 from functions.search.catalogue import Catalogue
 from functions.search.documents import HASH_BYTES
 from functions.search.formulas import Scores, length_norm, weighted_counts
-from functions.search.postings import (
-    HASH_BITS,
-    Integers,
-    Mask,
-    Postings,
-    bounds_of,
-    decompressed,
-    lowest_term,
-    ranges,
-)
+from functions.search.postings import HASH_BITS, Postings, decompressed, lowest_term
+from shared.core.ragged import Integers, Mask, bounds_of, ranges
 from shared.storage.backends.codec import zstd
 
 # Digests are merged one range of hashes at a time, so their blocks come in multiples of this.

@@ -22,6 +22,15 @@ class Ragged(NamedTuple):
         """The row of each value."""
         return np.arange(len(self.bounds) - 1).repeat(self.sizes())
 
+    def columns(self) -> Integers:
+        """The place of each value in its row."""
+        return np.arange(len(self.values)) - self.bounds[:-1].repeat(self.sizes())
+
+    def first(self, count: int) -> Self:
+        """The same rows, cut to this size."""
+        sizes = np.minimum(self.sizes(), count)
+        return type(self)(self.values.take(ranges(self.bounds[:-1], sizes)), bounds_of(sizes))
+
     def rows(self) -> Iterator[Integers]:
         return (self.values[start:end] for start, end in pairwise(self.bounds.tolist()))
 
@@ -59,7 +68,8 @@ def changes(values: Integers) -> Mask:
 def stable_order(keys: Integers) -> Integers:
     """A stable argsort, for keys that leave room for an index in 63 bits. Five times as fast."""
     index_bits = len(keys).bit_length()
-    return np.sort(keys.astype(np.int64) << index_bits | np.arange(len(keys))) & 2**index_bits - 1
+    packed: Integers = np.sort(keys.astype(np.int64) << index_bits | np.arange(len(keys)))
+    return packed & (1 << index_bits) - 1
 
 
 def _ranges(starts: Integers, sizes: Integers, bounds: Integers) -> Integers:

@@ -2,7 +2,7 @@
 
 import string
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain, count
 from typing import NamedTuple
 from zlib import crc32
@@ -25,6 +25,11 @@ class Terms(NamedTuple):
     names: list[str]
     running: Ragged  # a row for each article: its title, then its opening
     title_sizes: Integers
+
+    def titles(self) -> Iterator[str]:
+        """Each title's terms, joined by spaces."""
+        for row, size in zip(self.running.rows(), self.title_sizes.tolist(), strict=True):
+            yield " ".join(map(self.names.__getitem__, row[:size].tolist()))
 
 
 class Analysis:

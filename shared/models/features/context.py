@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import chain, pairwise, starmap
+from itertools import chain
 from typing import Self
 from zlib import crc32
 
@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shared.core.batches import batched
-from shared.core.ragged import Ragged, bounds_of
+from shared.core.ragged import Ragged
 from shared.core.records import MAX_NAME_LENGTH, MAX_TITLE_LENGTH, category_key
 from shared.models.archive import pack, unpack
 from shared.models.features.analysis import Analysis, checksum
 from shared.models.features.bags import Bags
-from shared.models.features.features import BYTE_MAX, MAX_TERMS, Features
+from shared.models.features.features import BYTE_MAX, Features
 from shared.models.features.recency import RecencyTracker
 from shared.models.features.schema import SCHEMA
 from shared.models.popularity.interface import Draft
@@ -27,8 +27,7 @@ VERSION = 1
 BUCKETS = 2**17
 # After this many articles all counts are halved, so old news fades and a count fits in 16 bits.
 MAX_ARTICLES = 50_000
-# How many of an article's top terms are used to find similar articles, and to measure bursts.
-LEADING_TERMS = 14
+# How many of an article's top terms are used to measure bursts.
 _BURST_TERMS = 8
 # Characters kept of an article's URL: enough to tell URLs apart, and to include the path's words.
 _ADDRESS_LENGTH = 160
@@ -73,58 +72,36 @@ class Context:
     ) -> list[bytes]:
         analysis = Analysis([(draft.title, draft.text) for draft in drafts], language)
         terms = analysis.terms()
-        names, bags = np.array(terms.names, object), Bags(terms)
-        hashes = np.fromiter(map(crc32, map(str.encode, terms.names)), np.intp)[bags.terms.values]
-        frequencies, totals = self._look_up(Ragged(hashes % BUCKETS, bags.terms.bounds), remember)
+        bags = Bags(terms)
+        hashes = np.fromiter(map(crc32, map(str.encode, terms.names)), np.intp)[bags.entries.values]
+        frequencies, totals = self._look_up(Ragged(hashes % BUCKETS, bags.entries.bounds), remember)
         idfs = _idf(frequencies, totals)
-        ranked, ranks = bags.by_importance(idfs)
+        ranked = bags.ranked(idfs)
 
-        places = [_address_and_source(draft) for draft in drafts]
-        titles = (
-            " ".join(names[row[:size]].tolist())
-            for row, size in zip(terms.running.rows(), terms.title_sizes.tolist(), strict=True)
-        )
-        watched = ranked.where(ranks < _BURST_TERMS)
+        origins, watched = list(map(_address_and_source, drafts)), ranked.first(_BURST_TERMS)
         moments = self._recency.measure(
             [draft.time for draft in drafts],
-            [(title, *place) for title, place in zip(titles, places, strict=True)],
-            watched._replace(values=hashes[watched.values]),
-            (frequencies / totals)[watched.values],
+            [(title, *origin) for title, origin in zip(terms.titles(), origins, strict=True)],
+            Ragged(hashes[watched.values], watched.bounds),
+            frequencies[watched.values] / totals[watched.values],
             remember=remember,
         )
-
-        is_chosen = np.zeros(len(ranks), np.bool_)
-        is_chosen[ranked.values] = ranks < MAX_TERMS
-        chosen = bags.terms.where(is_chosen)
-        indexes = bounds_of(is_chosen)[:-1] - chosen.bounds[:-1].repeat(bags.terms.sizes())
-        nearby = bags.nearby(is_chosen, indexes, chosen.sizes().tolist())
-        leading = Ragged(indexes[ranked.values].astype(np.uint8), ranked.bounds)
-        leaders = [row.tobytes() for row in leading.where(ranks < LEADING_TERMS).rows()]
-        title_terms = bags.terms.where(is_chosen & bags.in_title).sizes().tolist()
-        chosen_names, lengths = names[chosen.values].tolist(), terms.running.sizes().tolist()
-        counts, rarities = bags.counts[is_chosen].tobytes(), idfs[is_chosen].tobytes()
-        embeddings, spans = analysis.embeddings(), starmap(slice, pairwise(chosen.bounds.tolist()))
+        embeddings, of_terms = analysis.embeddings(), bags.chosen(idfs, ranked)
         return [
             Features(
                 category=category_key(draft.category),
                 time=draft.time,
-                length=lengths[row],
-                terms=chosen_names[span],
-                counts=counts[span],
-                rarities=rarities[span],
-                nearby=nearby[row],
                 title=_storable(draft.title, MAX_TITLE_LENGTH),
                 language=analysis.languages[row],
-                title_terms=title_terms[row],
-                leading=leaders[row],
-                source=places[row][1],
-                address=places[row][0],
+                address=origins[row][0],
+                source=origins[row][1],
                 moment=moments[row].tobytes(),
                 embedding=embeddings[row],
                 schema=SCHEMA,
                 checksum=checksum(draft.title, draft.text),
+                **chosen._asdict(),
             ).to_bytes()
-            for row, (draft, span) in enumerate(zip(drafts, spans, strict=True))
+            for row, (draft, chosen) in enumerate(zip(drafts, of_terms, strict=True))
         ]
 
     def _look_up(self, buckets: Ragged, remember: bool) -> tuple[Floats, Floats]:
@@ -139,7 +116,8 @@ class Context:
                 if self._articles >= MAX_ARTICLES:
                     self._frequencies //= 2
                     self._articles //= 2
-        return np.concatenate(frequencies) + 1.0, np.repeat(totals, buckets.sizes()) + 2.0
+        having = np.concatenate(frequencies, dtype=np.float64)
+        return having + 1, np.array(totals, np.float64).repeat(buckets.sizes()) + 2
 
 
 def _idf(frequencies: Floats, totals: Floats) -> NDArray[np.uint8]:

@@ -30,14 +30,14 @@ def due_articles(
     for article in sorted(articles, key=lambda article: article.arrival_order):
         arrival, before = arrivals[article.id], known.get(article.id)
         tally = tallies.get(article.id, Tally())
-        seen = before.outcome.seen if before else None
-        outcome = Outcome(tally, article.history, seen, outside.get(article.id))
+        seen, skipped = (before.outcome.seen, before.outcome.skipped) if before else (None, 0)
+        outcome = Outcome(tally, article.history, seen, outside.get(article.id), skipped)
         learned = before.outcome if before and before.lineage == model.name else None
         if outcome != learned:
             # New views alone never cause relearning, so the view count is refreshed only here.
             views = None if article.history else audience.of(article.id, article.arrived_at)
             if views is not None:
-                outcome = outcome._replace(seen=views)
+                outcome = outcome._replace(seen=views, skipped=audience.skips_of(article.id))
             votes = Listing(article, arrival.story, arrival.predicted, tally).weighted_votes
             category = category_key(as_listed(article, arrival).category)
             example = TrainingExample(arrival.features, outcome, learned, article.id)

@@ -109,4 +109,7 @@ def _outcomes(
         return audience.of(article_id, listing.article.arrived_at) if listing else None
 
     seen = [article_id for article_id in unvoted if views(article_id) != 0][:_EXAMPLES_EACH]
-    return {id_: Outcome(tallies.get(id_, Tally()), seen=views(id_)) for id_ in (*tallies, *seen)}
+    return {
+        id_: Outcome(tallies.get(id_, Tally()), seen=views(id_), skipped=audience.skips_of(id_))
+        for id_ in (*tallies, *seen)
+    }

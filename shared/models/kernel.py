@@ -4,18 +4,17 @@ It is the mean of a Gaussian process (Rasmussen and Williams, Gaussian Processes
 Learning, 2.2), fitted exactly, so a new label counts in full at once.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from functools import cached_property
 from itertools import chain
-from typing import NamedTuple
-from zlib import crc32
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from shared.core.batches import batched
 from shared.core.times import DAY
-from shared.models.features.embedding import unpack_embeddings
+from shared.models.features.embedding import Embeddings, unit_rows, unpack_embeddings
 from shared.models.features.features import BYTE_MAX, Features
 from shared.models.sparse import Floats, InvertedIndex, group_sums, unit_length
 
@@ -23,15 +22,23 @@ from shared.models.sparse import Floats, InvertedIndex, group_sums, unit_length
 MAX_EXAMPLES = 800
 
 # Suggested labels. A weight is the inverse of a label's noise. A downvote says less about a subject
-# than an upvote, and an article that was passed over says least. docs/methods/few-votes.md has
-# the data that these and the kernel's constants were chosen on.
+# than an upvote, and a skipped article less again. One that was only seen says least: the reader
+# may have stopped choosing by then. docs/methods/few-votes.md has the data behind the constants.
 UPVOTE, DOWNVOTE, VOTE_WEIGHT = 1.0, -0.3, 3.0
-PASSED_OVER, PASSED_OVER_WEIGHT = 0.0, 1.5
+PASSED_OVER, SKIPPED_WEIGHT, SEEN_WEIGHT = 0.0, 1.5, 0.1
 
 # The embeddings' share of a similarity; the terms have the rest.
 _EMBEDDING_SHARE = 0.4
-# The embeddings' similarity is exp(_SHARPNESS * (cosine - 1)).
-_SHARPNESS = 3.0
+# The embeddings' similarity is exp(sharpness * (cosine - 1)). Centring lowers the cosines.
+_SHARPNESS, _CENTRED_SHARPNESS = 3.0, 2.0
+# An embedding is smoothed with this many examples, whose mean is this long beside its own 1.
+_NEIGHBOURS, _SMOOTHING = 15, 2.0
+# Added to the neighbours' total weight, so that an article that resembles none stays where it is.
+_NO_NEIGHBOUR = 0.3
+# An example this similar is the article itself or a copy, which adds nothing to it.
+_COPY = 0.95
+# Smoothing prior, in examples, so that the first few are not taken for what all news shares.
+_PRIOR_EXAMPLES = 20
 # The factor on the similarity of articles in different categories.
 _ACROSS_CATEGORIES = 0.7
 # Added for articles of one source, and again for those of one category.
@@ -74,12 +81,15 @@ class KernelRidge:
         self._examples = _Vectors(examples, drifts)
         self._targets = np.asarray(targets, np.float64)
         noise = np.diag(1 / np.asarray(weights, np.float64))
-        covariance = self.similarities(examples) + noise
+        self._smoother = _Smoother(self._examples)
+        by_terms = self._stacked(map(self._examples.term_cosines, self._examples.batches()))
+        self._smoothed = self._smoother.smoothed(self._examples, by_terms)
+        covariance = self._kernel(self._examples, by_terms, self._smoothed) + noise
         self._inverse: Floats = np.linalg.inv(covariance).astype(np.float64, copy=False)
         self._duals: Floats = self._inverse @ self._targets
 
     def predict(self, articles: Sequence[Features]) -> Floats:
-        scores = [(block * self._duals).sum(axis=1) for block in self._compare(articles)]
+        scores = [(block * self._duals).sum(axis=1) for block in self._covariances(articles)]
         return np.concatenate([np.zeros(0), *scores])
 
     def leave_one_out(self) -> Floats:
@@ -88,8 +98,12 @@ class KernelRidge:
         return scores
 
     def similarities(self, articles: Sequence[Features]) -> Floats:
-        """A row for each article and a column for each example, from 0 to about 1."""
-        return np.concatenate([np.zeros((0, len(self._targets))), *self._compare(articles)])
+        """Direct similarities, from 0 to about 1: a row for each article, a column per example."""
+        return self._stacked(map(self._examples.similarities, _Vectors(articles).batches()))
+
+    def covariances(self, articles: Sequence[Features]) -> Floats:
+        """The kernel itself, in the same shape: the similarities once embeddings are smoothed."""
+        return self._stacked(self._covariances(articles))
 
     def supports(
         self, articles: Sequence[Features], limit: int, *, without: int | None = None
@@ -98,7 +112,7 @@ class KernelRidge:
 
         The effects of all examples add up to the score. `without` is an example to leave out.
         """
-        effects = self.similarities(articles) @ self._inverse_without(without) * self._targets
+        effects = self.covariances(articles) @ self._inverse_without(without) * self._targets
         largest = np.argsort(-np.abs(effects), axis=1, kind="stable")[:, :limit].tolist()
         return [
             [Support(example, float(row[example])) for example in examples if row[example]]
@@ -121,14 +135,57 @@ class KernelRidge:
         inverse[example] = inverse[:, example] = 0
         return inverse
 
-    def _compare(self, articles: Sequence[Features]) -> Iterator[Floats]:
-        return (self._examples.similarities(_Vectors(batch)) for batch in batched(articles, _BATCH))
+    def _covariances(self, articles: Sequence[Features]) -> Iterator[Floats]:
+        for batch in _Vectors(articles).batches():
+            by_terms = self._examples.term_cosines(batch)
+            yield self._kernel(batch, by_terms, self._smoother.smoothed(batch, by_terms))
+
+    def _kernel(self, articles: "_Vectors", by_terms: Floats, smoothed: Embeddings) -> Floats:
+        by_embedding = _radial(smoothed, self._smoothed, _CENTRED_SHARPNESS)
+        content = self._examples.content(articles, by_terms, by_embedding)
+        return self._examples.in_context(articles, content)
+
+    def _stacked(self, blocks: Iterable[Floats]) -> Floats:
+        return np.concatenate([np.zeros((0, len(self._targets))), *blocks])
 
 
 def pairwise_similarities(articles: Sequence[Features]) -> Floats:
-    """The kernel between every two of a few hundred articles at most."""
+    """The direct similarity between every two of a few hundred articles at most."""
     vectors = _Vectors(articles)
     return vectors.similarities(vectors)
+
+
+class _Smoother:
+    """Centres an embedding, and moves it towards those of the examples most like the article.
+
+    What several articles on a subject have in common is the subject, so a vote reaches more of it.
+    No label is used, and the examples that were passed over serve as well as the voted ones.
+    """
+
+    def __init__(self, examples: "_Vectors") -> None:
+        self._examples = examples
+        count = int(examples.is_embedded.sum())
+        self._centre = examples.embeddings.sum(axis=0) / (count + _PRIOR_EXAMPLES)
+        self._neighbours = self._centred(examples)
+
+    def smoothed(self, articles: "_Vectors", by_terms: Floats) -> Embeddings:
+        """`by_terms` has the articles' term cosines with the examples."""
+        centred = self._centred(articles)
+        if self._examples.count <= _NEIGHBOURS:
+            return centred
+        by_embedding = _radial(centred, self._neighbours, _CENTRED_SHARPNESS)
+        content = self._examples.content(articles, by_terms, by_embedding).astype(np.float32)
+        content[content > _COPY] = 0
+        # A neighbour weighs its lead over the first example that is left out, so ties are harmless.
+        left_out = np.partition(content, -_NEIGHBOURS - 1, axis=1)[:, [-_NEIGHBOURS - 1]]
+        weights = np.maximum(content - left_out, 0)
+        weights /= weights.sum(axis=1, keepdims=True) + _NO_NEIGHBOUR
+        moved = centred + _SMOOTHING * (_on_grid(weights) @ self._neighbours)
+        return _on_grid(unit_rows(moved))
+
+    def _centred(self, articles: "_Vectors") -> Embeddings:
+        centred = (articles.embeddings - self._centre) * articles.is_embedded[:, None]
+        return _on_grid(unit_rows(centred))
 
 
 class _Vectors:
@@ -144,19 +201,44 @@ class _Vectors:
         weights = np.sqrt(counts, dtype=np.float64) * (idfs / BYTE_MAX + _MIN_IDF)
         self.weights = unit_length(self.rows, weights)
         embeddings = unpack_embeddings([article.embedding for article in articles])
-        self.embeddings = np.rint(embeddings * _GRID) / _GRID
+        self.embeddings = _on_grid(embeddings)
         self.is_embedded = embeddings.any(axis=1)
         self.sources = _hashes([article.source for article in articles])
         self.categories = _hashes([article.category for article in articles])
 
+    def batches(self) -> Iterator[Self]:
+        for first in range(0, self.count, _BATCH):
+            articles = slice(first, first + _BATCH)
+            terms = slice(*self.rows.searchsorted([first, first + _BATCH]))
+            batch = copy(self)
+            vars(batch).pop("_index", None)
+            batch.rows = self.rows[terms] - first
+            batch.keys, batch.weights = self.keys[terms], self.weights[terms]
+            batch.embeddings = self.embeddings[articles]
+            batch.times, batch.is_embedded = self.times[articles], self.is_embedded[articles]
+            batch.sources, batch.categories = self.sources[articles], self.categories[articles]
+            batch.count = len(batch.times)
+            yield batch
+
     def similarities(self, others: "_Vectors") -> Floats:
+        by_embedding = _radial(others.embeddings, self.embeddings, _SHARPNESS)
+        content = self.content(others, self.term_cosines(others), by_embedding)
+        return self.in_context(others, content)
+
+    def term_cosines(self, others: "_Vectors") -> Floats:
         terms, columns, products = self.match(others)
         cells = others.rows[terms] * self.count + columns
         shape = others.count, self.count
-        by_terms = group_sums(cells, products, others.count * self.count).reshape(shape)
-        by_embedding = np.exp(_SHARPNESS * (others.embeddings @ self.embeddings.T - 1))
-        by_embedding *= _EMBEDDING_SHARE * np.outer(others.is_embedded, self.is_embedded)
-        content = by_terms * self.term_share(others) + by_embedding
+        return group_sums(cells, products, others.count * self.count).reshape(shape)
+
+    def content(self, others: "_Vectors", by_terms: Floats, by_embedding: Embeddings) -> Floats:
+        both = np.outer(others.is_embedded, self.is_embedded)
+        content: Floats = by_terms * self.term_share(others)
+        content += _EMBEDDING_SHARE * by_embedding * both
+        return content
+
+    def in_context(self, others: "_Vectors", content: Floats) -> Floats:
+        """Adjusts the similarities of content for the articles' sources, categories and times."""
         same_source = np.equal.outer(others.sources, self.sources) & (self.sources != 0)
         same_category = np.equal.outer(others.categories, self.categories)
         origin = _SAME_ORIGIN * same_source + _SAME_ORIGIN * same_category
@@ -184,11 +266,22 @@ class _Vectors:
         return np.repeat(np.arange(len(counts)), counts), rows, products
 
     @cached_property
-    def _index(self) -> tuple[NDArray[np.uint32], InvertedIndex]:
+    def _index(self) -> tuple[NDArray[np.int64], InvertedIndex]:
         order = self.keys.argsort(kind="stable")
         return self.keys[order], InvertedIndex(self.rows[order], self.weights[order])
 
 
-def _hashes(names: Sequence[str]) -> NDArray[np.uint32]:
-    """The empty name hashes to 0."""
-    return np.fromiter(map(crc32, map(str.encode, names)), np.uint32, len(names))
+def _radial(rows: Embeddings, columns: Embeddings, sharpness: float) -> Embeddings:
+    """The radial basis function kernel, for vectors of unit length."""
+    similarities: Embeddings = np.exp(sharpness * (rows @ columns.T - 1))
+    return similarities
+
+
+def _on_grid(values: Embeddings) -> Embeddings:
+    rounded: Embeddings = np.rint(values * _GRID) / _GRID
+    return rounded
+
+
+def _hashes(names: Sequence[str]) -> NDArray[np.int64]:
+    """For comparing within one process, in which a string keeps its hash. "" hashes to 0."""
+    return np.fromiter(map(hash, names), np.int64, len(names))

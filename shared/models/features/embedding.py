@@ -38,6 +38,8 @@ _STEP = 0.335 / DIMENSIONS**0.5
 _BLANK = bytes(DIMENSIONS // 2)
 _TOKEN = np.dtype(np.uint16)
 _WORD_START = "▁"  # as SentencePiece marks it
+_PAIR_OF_BYTE = np.column_stack(np.divmod(np.arange(256), _LEVELS)).astype(np.float32)
+_PAIR_OF_BYTE -= (_LEVELS - 1) / 2
 
 
 def embed(text: str) -> Embeddings:
@@ -61,8 +63,7 @@ def packed_embeddings(parts: Sequence[str], corpus: Corpus) -> list[bytes]:
 def unpack_embeddings(packed: Sequence[bytes]) -> Embeddings:
     """A row for each stored vector: of unit length, or all zeros for an empty one."""
     pairs = np.frombuffer(b"".join(stored or _BLANK for stored in packed), np.uint8)
-    levels = np.column_stack(np.divmod(pairs, _LEVELS)).reshape(len(packed), DIMENSIONS)
-    vectors = levels.astype(np.float32) - (_LEVELS - 1) / 2
+    vectors = _PAIR_OF_BYTE.take(pairs, axis=0).reshape(len(packed), DIMENSIONS)
     vectors[[not stored for stored in packed]] = 0
     return unit_rows(vectors)
 

@@ -28,6 +28,7 @@ class Outcome(NamedTuple):
     history: History | None = None
     seen: int | None = None  # how many readers saw it; None where no client reports that
     outside: float | None = None  # rank in its feed by the publisher's popularity counts, 0 to 1
+    skipped: int = 0  # how many of those who saw it went on to choose another article
 
     @property
     def origins(self) -> list[Origin]:

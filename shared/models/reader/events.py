@@ -91,6 +91,7 @@ class Batch(Record, frozen=True):
     # For events that only mark: the id, hashed, so that a retry is skipped, and the article.
     markings: Mapping[int, str] = {}
     is_import: bool = False  # of stars from another feed reader: it teaches only its own reader
+    skipped: Sequence[str] = ()  # articles that these actions show to have been skipped
 
     @property
     def articles(self) -> set[str]:

@@ -29,6 +29,8 @@ _MAX_SOURCES = 100
 # Weights decay, or established terms would keep every new one out of the top _MAX_TERMS.
 _INTERESTS_HALF_LIFE = 90 * DAY
 
+_CHOSEN = frozenset({Mark.OPENED, Mark.LIKED, Mark.BOOKMARKED, Mark.SHARED})
+
 _EFFECTS: Mapping[Kind, Mapping[Mark, bool]] = {
     Kind.OPEN: {Mark.OPENED: True},
     Kind.READ: {Mark.OPENED: True},
@@ -81,6 +83,23 @@ class ReaderState(Struct, omit_defaults=True):
         left_at = self.previous_visit_end(now)
         return [article for article, time in self.seen.items() if time <= left_at]
 
+    def skipped(self, since: int = 0) -> set[str]:
+        """The articles that the reader saw just before one that they chose, and did not act on.
+
+        These were weighed and turned down, while those after a visit's last choice may not have
+        been ("skip above" in Joachims et al., Accurately Interpreting Clickthrough Data, 2005).
+        """
+        skipped, chosen_at = set(), None
+        for article, time in reversed(self.seen.items()):
+            if time < since:
+                break
+            if reading := self.readings.get(article):
+                if reading.time - time < VISIT_GAP and not reading.marks.isdisjoint(_CHOSEN):
+                    chosen_at = time
+            elif chosen_at is not None and chosen_at - time < VISIT_GAP:
+                skipped.add(article)
+        return skipped
+
     def apply_events(
         self,
         events: Iterable[Event],
@@ -91,6 +110,8 @@ class ReaderState(Struct, omit_defaults=True):
         """Applies the events, and returns the new ones as a batch that `replay` can apply again."""
         actions, seen, reports_seen = [], dict[str, None](), False
         markings: dict[int, str] = {}
+        lately = now - 2 * VISIT_GAP
+        skipped_before = self.skipped(lately)
         for event in events:
             if event.kind.only_marks:
                 if event.id is not None and not self.has_applied(event):
@@ -106,7 +127,7 @@ class ReaderState(Struct, omit_defaults=True):
         batch = Batch(now, actions, list(seen), reports_seen, markings)
         self.event_ids |= dict.fromkeys(markings)
         self._record_visit(batch)
-        return batch
+        return replace(batch, skipped=tuple(sorted(self.skipped(lately) - skipped_before)))
 
     def replay(self, batch: Batch) -> None:
         for action in batch.actions:

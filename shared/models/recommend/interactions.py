@@ -59,19 +59,22 @@ class InteractionLog(Struct):
 
 
 class Audience(Struct):
-    """How many readers have seen each article of the last few days."""
+    """How many readers have seen, and how many skipped, each article of the last few days."""
 
     days: dict[int, dict[str, int]] = {}
     reported: set[int] = set()  # the days on which any client sent a `seen` event
+    skips: dict[int, dict[str, int]] = {}  # by day, like `days`
 
     def count(self, batch: Batch) -> None:
         day = batch.received // DAY
         if day not in self.days:
             self.days = {kept: seen for kept, seen in self.days.items() if kept > day - _SEEN_DAYS}
+            self.skips = {kept: skips for kept, skips in self.skips.items() if kept in self.days}
             self.reported &= self.days.keys()
-        counts = self.days.setdefault(day, {})
-        for article in batch.seen:
-            counts[article] = counts.get(article, 0) + 1
+        for by_day, articles in (self.days, batch.seen), (self.skips, batch.skipped):
+            counts = by_day.setdefault(day, {})
+            for article in articles:
+                counts[article] = counts.get(article, 0) + 1
         if batch.reports_seen:
             self.reported.add(day)
 
@@ -82,3 +85,6 @@ class Audience(Struct):
         if forgotten or self.reported.isdisjoint((day, day + 1)):
             return None
         return sum(counts.get(article, 0) for counts in self.days.values())
+
+    def skips_of(self, article: str) -> int:
+        return sum(counts.get(article, 0) for counts in self.skips.values())

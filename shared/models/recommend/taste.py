@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import islice
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -24,10 +25,10 @@ from shared.text.languages import DEFAULT_LANGUAGE
 Analyses = Callable[[Iterable[str]], Mapping[str, Features]]
 
 # The latest examples kept, which bounds a fit. Older reading lives on in the reader's terms.
-MAX_VOTED, MAX_OPENED, MAX_PASSED_OVER = 150, 50, 150
+MAX_VOTED, MAX_OPENED, MAX_PASSED_OVER = 150, 50, 240
 # Without examples of what a reader does not choose, the most ordinary news would score highest.
-# If they have passed over fewer articles than this, a sample of the board makes up the number.
-MIN_CONTRAST = 40
+# If what they passed over weighs less than this in all, a sample of the board makes up the weight.
+_MIN_CONTRAST = 20
 
 # A target and a weight for each mark. Of an article's marks, the first listed here decides.
 _LABELS = {
@@ -36,13 +37,13 @@ _LABELS = {
     Mark.LIKED: (kernel.UPVOTE, kernel.VOTE_WEIGHT),
     Mark.BOOKMARKED: (kernel.UPVOTE, kernel.VOTE_WEIGHT),
     Mark.SHARED: (kernel.UPVOTE, kernel.VOTE_WEIGHT),
-    Mark.OPENED: (kernel.UPVOTE / 2, kernel.PASSED_OVER_WEIGHT),
+    Mark.OPENED: (kernel.UPVOTE / 2, kernel.SKIPPED_WEIGHT),
 }
 _SAMPLE_WEIGHT = 0.5
-# A reader who acts on little of what they see passes over much that they like. What they passed
-# over has its full weight only if they act on this share, and less in proportion.
+# A reader who acts on little of what they see skips much that they like. What they skipped has
+# its full weight only if they act on this many articles for each, and less in proportion.
 _KEEN_SHARE = 0.12
-_MIN_PASSED_OVER_WEIGHT = 0.25
+_MIN_SKIPPED_WEIGHT = 0.25
 # A few typed words resemble any article less than a whole article does, so their target is higher.
 _TYPED_TARGET = 2 * kernel.UPVOTE
 # They are read in this many of the examples' commonest languages.
@@ -55,8 +56,7 @@ class Examples(NamedTuple):
     """All that a taste is fitted on."""
 
     acted: tuple[tuple[str, Mark], ...]
-    passed_over: tuple[str, ...]
-    passed_over_weight: float
+    passed_over: tuple[tuple[str, float], ...]  # with each one's weight
     sampled: tuple[str, ...]
     typed: tuple[str, ...]
     dismissed_terms: frozenset[str]
@@ -72,21 +72,28 @@ class Examples(NamedTuple):
         }
         voted = [pair for pair in acted.items() if pair[1] is not Mark.OPENED]
         opened = [pair for pair in acted.items() if pair[1] is Mark.OPENED]
-        passed = [article for article in state.passed_over(now) if article not in acted]
+        skipped = state.skipped()
+        keenness = min(len(acted) / max(len(skipped), 1) / _KEEN_SHARE, 1)
+        skipped_weight = max(keenness * kernel.SKIPPED_WEIGHT, _MIN_SKIPPED_WEIGHT)
+        passed = {
+            article: skipped_weight if article in skipped else kernel.SEEN_WEIGHT
+            for article in state.passed_over(now)
+            if article not in acted
+        }
+        kept = sorted(passed.items(), key=itemgetter(1))[-MAX_PASSED_OVER:]
+        lacking = max(_MIN_CONTRAST - sum(weight for _, weight in kept), 0)
         unlabelled = (id_ for id_ in sample if id_ not in acted and id_ not in passed)
-        keenness = min(len(acted) / max(len(passed), 1) / _KEEN_SHARE, 1)
         return cls(
             (*voted[-MAX_VOTED:], *opened[-MAX_OPENED:]),
-            tuple(passed[-MAX_PASSED_OVER:]),
-            max(keenness * kernel.PASSED_OVER_WEIGHT, _MIN_PASSED_OVER_WEIGHT),
-            tuple(islice(unlabelled, max(MIN_CONTRAST - len(passed), 0))),
+            tuple(kept),
+            tuple(islice(unlabelled, round(lacking / _SAMPLE_WEIGHT))),
             reader_profile.choices.wanted_texts,
             frozenset(state.dismissed_terms),
         )
 
     @property
     def articles(self) -> list[str]:
-        return [*(article for article, _ in self.acted), *self.passed_over, *self.sampled]
+        return [*(article for article, _ in (*self.acted, *self.passed_over)), *self.sampled]
 
 
 class Favourite(NamedTuple):
@@ -105,8 +112,8 @@ class Taste:
         sampled = [article for article in examples.sampled if article in found]
         rows = [(found[article], kernel.PASSED_OVER, _SAMPLE_WEIGHT) for article in sampled]
         rows += [
-            (found[article], kernel.PASSED_OVER, examples.passed_over_weight)
-            for article in examples.passed_over
+            (found[article], kernel.PASSED_OVER, weight)
+            for article, weight in examples.passed_over
             if article in found
         ]
         contrast = len(rows)

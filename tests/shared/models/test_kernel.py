@@ -38,6 +38,25 @@ def test_one_vote_reaches_articles_that_share_only_its_subject():
     assert climate > 1.5 * max(others)
 
 
+def test_examples_without_a_label_help_a_vote_to_reach_its_subject():
+    subjects = [
+        "comet orbit rocket telescope astronaut galaxy launch satellite",
+        "bread oven butter flour pastry yeast recipe cake",
+        "goal coach striker referee league stadium season penalty",
+    ]
+    choose = random.Random(0)
+    unlabelled = [about(" ".join(choose.sample(words.split(), 3))) for words in subjects * 12]
+
+    def lead(others):
+        model = KernelRidge(
+            [about("comet"), *others], [1] + [0] * len(others), [3] + [1e-6] * len(others)
+        )
+        same, *different = model.predict([about(word) for word in ("rocket", "oven", "referee")])
+        return same - max(different)
+
+    assert lead(unlabelled) > 2 * abs(lead([]))
+
+
 def test_without_an_embedding_the_terms_count_in_full():
     def lead(liked, other):
         same, different = KernelRidge([about(liked)], [1], [3]).predict(
@@ -49,11 +68,11 @@ def test_without_an_embedding_the_terms_count_in_full():
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_leaving_one_out_equals_fitting_without_it(seed):
-    examples, targets, weights = labelled(seed)
+def test_leaving_one_out_equals_fitting_without_its_label(seed):
+    examples, targets, weights = labelled(seed, 20)
     model = KernelRidge(examples, targets, weights)
     for index, example in enumerate(examples):
-        rest = KernelRidge(*(part[:index] + part[index + 1 :] for part in labelled(seed)))
+        rest = KernelRidge(examples, targets, [*weights[:index], 1e-15, *weights[index + 1 :]])
         [score] = rest.predict([example])
         [supports] = model.supports([example], len(examples), without=index)
         assert model.leave_one_out()[index] == pytest.approx(score)
@@ -68,7 +87,7 @@ def test_leaving_one_out_equals_fitting_without_it(seed):
 def test_the_kernel_is_positive_semidefinite_and_ignores_the_batch(seed):
     examples, targets, weights = labelled(seed, 80)
     model = KernelRidge(examples, targets, weights)
-    assert np.linalg.eigvalsh(model.similarities(examples)).min() > -1e-5
+    assert np.linalg.eigvalsh(model.covariances(examples)).min() > -1e-5
     assert model.predict(examples).tolist() == [model.predict([each])[0] for each in examples]
 
 

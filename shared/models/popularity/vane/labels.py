@@ -150,7 +150,7 @@ def _counts_of(outcomes: Sequence[Outcome | None], feedback: Feedback) -> tuple[
     for index, outcome in enumerate(outcomes):
         if outcome is None:
             continue
-        tally, history, seen, outside = outcome
+        tally, history, seen, outside, _ = outcome
         votes = tally.weighted
         if history:
             counts[_IMPORTED, index] = imported_votes(history, feedback)

@@ -35,6 +35,13 @@ class _Remembered(NamedTuple):
     features: bytes
     rate: float  # net votes per view, scaled so that one vote from one viewer is 1
     is_seen: bool
+    is_skipped: bool = False
+
+    @property
+    def unvoted_weight(self) -> float:
+        if not self.is_seen:
+            return _UNREPORTED_WEIGHT
+        return kernel.SKIPPED_WEIGHT if self.is_skipped else kernel.SEEN_WEIGHT
 
 
 class VotedArticle(NamedTuple):
@@ -67,7 +74,7 @@ class RecentVotes:
         """With these outcomes as well. Each replaces any earlier outcome of its article."""
         kept = dict(zip(self._rows, self._examples, strict=True))
         for example in examples:
-            tally, history, seen, _ = example.outcome
+            tally, history, seen, _, skipped = example.outcome
             votes = tally.weighted
             if history and not votes and example.learned is None:
                 continue
@@ -76,7 +83,9 @@ class RecentVotes:
             if votes or not (history or seen == 0):
                 views = 1 if seen is None else max(seen, abs(votes))
                 rate = votes * (1 + _PRIOR_VIEWS) / (views + _PRIOR_VIEWS)
-                kept[key] = _Remembered(example.article, example.features, rate, bool(seen))
+                kept[key] = _Remembered(
+                    example.article, example.features, rate, bool(seen), bool(skipped)
+                )
         return type(self)(list(kept.values()))
 
     def scores(self, articles: Sequence[Features]) -> Floats:
@@ -128,10 +137,7 @@ class RecentVotes:
         sizes = np.sqrt(np.abs(rates))
         targets = sizes / sizes.mean() * np.where(rates > 0, kernel.UPVOTE, kernel.DOWNVOTE)
         weights = kernel.VOTE_WEIGHT * 0.5 ** (np.arange(len(rates))[::-1] / _HALF_LIFE)
-        unvoted_weights = [
-            kernel.PASSED_OVER_WEIGHT if example.is_seen else _UNREPORTED_WEIGHT
-            for example in self._examples[len(rates) :]
-        ]
+        unvoted_weights = [example.unvoted_weight for example in self._examples[len(rates) :]]
         return KernelRidge(
             self._features,
             [*targets, *[kernel.PASSED_OVER] * len(unvoted_weights)],

@@ -84,3 +84,18 @@ def test_an_audience_is_unknown_without_reports_and_once_it_is_forgotten():
     assert (audience.of("a", DAY), audience.of("b", DAY), audience.of("a", 0)) == (2, 0, None)
     audience.count(Batch(6 * DAY, seen=["c"], reports_seen=True))
     assert audience.of("a", DAY) is None
+
+
+def test_only_what_was_seen_before_a_choice_in_the_same_visit_counts_as_skipped():
+    state, audience = ReaderState(), Audience()
+
+    def do(kind, names, now):
+        events = [Event(name, kind, now) for name in names]
+        audience.count(stored(state.apply_events(events, ARTICLES, LENGTHS, now)))
+        return state.skipped()
+
+    assert do(Kind.SEEN, "xyazbwc", DAY) == set()
+    assert do(Kind.OPEN, "a", DAY + 10) == do(Kind.LIKE, "a", DAY + 20) == {"x", "y"}
+    assert do(Kind.DISLIKE, "b", DAY + 30) == {"x", "y"}
+    assert do(Kind.LIKE, "c", 2 * DAY) == {"x", "y"}
+    assert [audience.skips_of(name) for name in "xyazw"] == [1, 1, 0, 0, 0]

@@ -4,9 +4,11 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from math import ceil
 from typing import Any
 
+from shared.storage.backends.protocols import Table
 from shared.storage.store import Store
 
 # Assumed, as nothing here reaches AWS. In seconds, for a round trip within the region.
@@ -44,7 +46,10 @@ class Meter:
     def new_store(self) -> Store:
         """The same data, as a new process would open it."""
         parts = ("table", "blobs", "queue")
-        return Store(*(_Remote(self._call, name, getattr(self._store, name)) for name in parts))
+        remotes: list[Any] = [_Remote(self._call, n, getattr(self._store, n)) for n in parts]
+        table = remotes[0]
+        table.start, table.at_once = self._start, partial(Table.at_once, table)
+        return Store(*remotes)
 
     @contextmanager
     def invocation(self, function: str) -> Iterator[Used]:
@@ -65,6 +70,18 @@ class Meter:
             }
         )
         self.used[function].update(self.now)
+
+    def _start(self, work: Callable[[], Any]) -> Callable[[], Any]:
+        """On AWS the work has a thread, so it waits while its caller does."""
+        began = self.now["waiting"]
+        outcome = self._store.table.start(work)
+        ended, self.now["waiting"] = self.now["waiting"], began
+
+        def result() -> Any:
+            self.now["waiting"] = max(self.now["waiting"], ended)
+            return outcome()
+
+        return result
 
     def _call(self, name: str, request: Callable[..., Any], *given: Any, **options: Any) -> Any:
         before = self._usage.requests.total()

@@ -1,7 +1,7 @@
 """Turns a feed's entries into stored articles."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -32,7 +32,7 @@ class Intake(NamedTuple):
     popularity: dict[str, float]  # to be stored after the articles
 
 
-def take_in(run: Run, feed: Feed, document: Document, claim: Callable[[Feed], Feed]) -> Intake:
+def take_in(run: Run, feed: Feed, document: Document) -> Intake:
     """Saves the entries' ids before their articles, so a retry after a crash uses the same ids.
 
     If the last poll never confirmed its revision, every entry is checked against the store.
@@ -44,8 +44,6 @@ def take_in(run: Run, feed: Feed, document: Document, claim: Callable[[Feed], Fe
     )
     was_interrupted = memory.revision != feed.state.revision
     is_reread = was_interrupted or feed.state.parser_version < PARSER_VERSION
-    if is_reread or any(item.is_new or item.is_edited for item in identified):
-        feed = claim(feed)  # stops an earlier poll, still running, from undoing our edits
 
     remembered = identified[:MAX_FINGERPRINTS]
     ratings = converter.ratings(remembered)

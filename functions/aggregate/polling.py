@@ -135,7 +135,8 @@ class Polling:
         if document is None or response.download is None:
             self._succeed(feed, state, had_news=False)
             return
-        intake = take_in(self._run, feed, document, self._claim)
+        feed = self._feeds[feed.id]  # as it was claimed
+        intake = take_in(self._run, feed, document)
         self.counts.update(intake.counts)
         self._new.add(intake.complete)
         if intake.is_whole:
@@ -155,15 +156,16 @@ class Polling:
         with download.file as file:
             if (download.digest, PARSER_VERSION) == (feed.state.digest, feed.state.parser_version):
                 return None
-            self._mark(feed)
+            self._claim(feed)
             return parse_feed(file.read(), download.url, download.content_type)
 
-    def _mark(self, feed: Feed) -> None:
+    def _claim(self, feed: Feed) -> None:
+        """Marks the feed, and stops an earlier poll, still running, from undoing our edits."""
         state = feed.state
         if state.is_being_read:
             state = schedule.failed(feed.id, state, self._run.clock(), _FATAL)
         self._marked.add(feed.id)
-        self._run.store.feeds.save_state(feed, replace(state, is_being_read=True))
+        self._feeds[feed.id] = self._run.store.feeds.claim(feed, replace(state, is_being_read=True))
 
     def _unmark_unfinished(self) -> None:
         """Feeds that a deadline, another run or a storage error cut short are not suspects."""
@@ -173,10 +175,6 @@ class Polling:
     def _save(self, feed_id: str, state: PollState) -> None:
         self._run.store.feeds.save_state(self._feeds[feed_id], replace(state, is_being_read=False))
         self._marked.discard(feed_id)
-
-    def _claim(self, feed: Feed) -> Feed:
-        self._feeds[feed.id] = self._run.store.feeds.claim(feed)
-        return self._feeds[feed.id]
 
     def _location(self, feed: Feed, response: Response, document: Document | None) -> str | None:
         # A section's broken feed often redirects to a page that offers the whole site's feed.

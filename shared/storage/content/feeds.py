@@ -248,10 +248,13 @@ class Feeds:
         Icons(self._table).forget(feed.id)
         return feed
 
-    def claim(self, feed: Feed) -> Feed:
-        """Reserves the feed for a poll. Raises ConflictError if it changed since it was read."""
+    def claim(self, feed: Feed, meanwhile: PollState) -> Feed:
+        """Reserves the feed for a poll, storing the state that it has until that poll ends.
+
+        Raises ConflictError if it changed since it was read.
+        """
         following = feed._replace(edition=feed.edition + 1)
-        changed = {"edition": following.edition}
+        changed: Item = {"edition": following.edition, "state": _STATE.encode(meanwhile)}
         self._table.write(Update(_key(feed.id), set=changed, expect={"edition": feed.edition}))
         return following
 

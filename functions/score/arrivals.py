@@ -77,9 +77,9 @@ def receive(store: Store, head: Head, ids: Sequence[str], ranker: ServingRanker)
 def _openings(store: Store, ids: Iterable[str]) -> dict[str, Body]:
     """The articles' bodies, cut to what is analysed, so that a batch takes little memory."""
     return {
-        article_id: Body(opening(body.text))
+        article_id: Body(opening(text))
         for batch in batched(ids, _BODIES_AT_ONCE)
-        for article_id, body in store.articles.bodies(batch).items()
+        for article_id, text in store.articles.texts(batch).items()
     }
 
 

@@ -11,7 +11,6 @@ from functions.search.pages import Row
 from functions.search.postings import Postings
 from shared.core.batches import batched, batched_by_size
 from shared.core.ragged import bounds_of
-from shared.core.records import Body
 from shared.storage.content.articles import Articles
 
 # Makes blocks of 3 to 4 KB, the most that one read unit covers.
@@ -79,9 +78,9 @@ def _row(doc: Document) -> Row:
 def _documents(articles: Articles, ids: Sequence[str]) -> Iterator[Document]:
     for batch in batched(ids, _BODIES_AT_ONCE):
         scored = articles.with_features(batch)
-        bodies = articles.bodies(scored)
+        texts = articles.texts(scored)
         sources = [
-            Source(article, bodies.get(id_, Body()).text or article.summary, features)
+            Source(article, texts.get(id_) or article.summary, features)
             for id_, (article, features) in scored.items()
         ]
         parts = batched_by_size(sources, _CHARACTERS_AT_ONCE, lambda source: len(source.text))

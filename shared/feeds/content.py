@@ -47,6 +47,9 @@ _RENAMINGS = {
     opening: re.compile(rf"{opening}(?=(?:{_TO_RENAME})[\s/>])", re.IGNORECASE | re.ASCII)
     for opening in ("<", "</")
 }
+# The "<" before it is escaped in an attribute or a <textarea>. Looking back makes a search quick.
+_OPENINGS = "|".join(f"(?<={opening}{_RENAMED})" for opening in ("<", "</", "&lt;", "&lt;/"))
+_RENAMED_PREFIX = re.compile(f"{_RENAMED}(?:{_OPENINGS})")
 
 _base: ContextVar[str] = ContextVar("base")
 
@@ -165,9 +168,7 @@ def _sanitised(markup: str, base: str) -> str:
     for opening, pattern in _RENAMINGS.items():
         markup = pattern.sub(opening + _RENAMED, markup)
     safe = (_CLEANER_WITH_IDS if has_footnotes else _CLEANER).clean(markup)
-    for opening in ("<", "</", "&lt;", "&lt;/"):  # escaped in an attribute or a <textarea>
-        safe = safe.replace(opening + _RENAMED, opening)
-    safe = with_real_pictures(safe, base).strip()
+    safe = with_real_pictures(_RENAMED_PREFIX.sub("", safe), base).strip()
     return with_footnotes(safe, base) if has_footnotes else safe
 
 

@@ -13,6 +13,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from shared.core.ragged import Integers, changes
 from shared.core.times import DAY
 from shared.models.features.embedding import Embeddings, unit_rows, unpack_embeddings
 from shared.models.features.features import BYTE_MAX, Features
@@ -260,15 +261,19 @@ class _Vectors:
 
     def match(self, others: "_Vectors") -> tuple[NDArray[np.intp], NDArray[np.intp], Floats]:
         """For each shared term: its place in `others`, the row here, and the weights' product."""
-        keys, index = self._index
-        starts, ends = keys.searchsorted(others.keys), keys.searchsorted(others.keys, "right")
-        counts, rows, products = index.match(starts, ends, others.weights, len(keys))
+        keys, bounds, index = self._index
+        at = keys[:-1].searchsorted(others.keys)
+        starts, ends = bounds[at], bounds[at + (keys[at] == others.keys)]
+        counts, rows, products = index.match(starts, ends, others.weights, len(self.keys))
         return np.repeat(np.arange(len(counts)), counts), rows, products
 
     @cached_property
-    def _index(self) -> tuple[NDArray[np.int64], InvertedIndex]:
+    def _index(self) -> tuple[Integers, Integers, InvertedIndex]:
+        """The distinct keys, then -1, which no string hashes to; where their postings start."""
         order = self.keys.argsort(kind="stable")
-        return self.keys[order], InvertedIndex(self.rows[order], self.weights[order])
+        starts = np.flatnonzero(changes(self.keys[order]))
+        index = InvertedIndex(self.rows[order], self.weights[order])
+        return np.append(self.keys[order[starts]], -1), np.append(starts, len(order)), index
 
 
 def _radial(rows: Embeddings, columns: Embeddings, sharpness: float) -> Embeddings:

@@ -69,12 +69,13 @@ def _number(
     """
     eights: Integers = np.ndarray(len(joined) - 7, "<u8", joined, strides=(1,))
     heads = eights[starts] & _FIRST_BYTES.take(sizes, mode="clip")
-    tails = eights[8:][starts] & _FIRST_BYTES[:8].take(sizes - 8, mode="clip") | languages << 56
+    tails, tailed = languages << 56, np.flatnonzero(sizes > 8)
+    tails[tailed] |= eights[starts[tailed] + 8] & _FIRST_BYTES.take(sizes[tailed] - 8, mode="clip")
     own = np.arange(len(starts), dtype=np.int32)
-    long = np.flatnonzero(sizes > _MAX_COMPARED_BYTES)
+    long = tailed[sizes[tailed] > _MAX_COMPARED_BYTES]
     heads[long], tails[long] = long, _NO_TAIL
 
-    bits = max(len(starts).bit_length(), 1)
+    bits = len(starts).bit_length() + 1
     slots = ((heads + tails * _SPREADERS[0]) * _SPREADERS[1] >> 64 - bits).view(np.int64)
     table = np.empty(2**bits, np.int32)
     table[slots] = own

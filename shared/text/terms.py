@@ -1,6 +1,5 @@
 """Words to terms, which are their stems, and back."""
 
-import sys
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -43,7 +42,7 @@ def terms_of_chunks(language: str) -> Callable[[bytes], tuple[str, ...]]:
 def stem(word: str, language: str) -> str:
     """The term for one of the words that `words` or `spans` gave."""
     stemmed: str = _stemmers.of(language_of_word(word, language)).stemWord(word)
-    return sys.intern(stemmed or word)  # interned terms share memory and compare quickly
+    return stemmed or word
 
 
 def stems(word: str, languages: Iterable[str]) -> set[str]:

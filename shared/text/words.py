@@ -142,7 +142,11 @@ def words_of_chunk(chunk: bytes) -> tuple[str, ...]:
     bare = chunk.strip(b".,'").removesuffix("’s".encode())
     if bare.isalpha() or chunk.isdigit():
         return (bare[:MAX_WORD_LENGTH].decode(),)
+    return _parsed_chunks[chunk]
+
+
+def _parse(chunk: bytes) -> tuple[str, ...]:
     return tuple(span.word for span in spans(unicodedata.normalize("NFC", chunk.decode())))
 
 
-_known_chunks = Memo(words_of_chunk)
+_known_chunks, _parsed_chunks = Memo(words_of_chunk), Memo(_parse)

@@ -56,8 +56,8 @@ def packed_embeddings(parts: Sequence[str], corpus: Corpus) -> list[bytes]:
     """
     vectors = _embed(parts, corpus)
     levels = (vectors / _STEP + _LEVELS / 2).clip(0, _LEVELS - 1).astype(np.uint8)
-    packed = zip(levels[:, ::2] * _LEVELS + levels[:, 1::2], vectors.any(axis=1), strict=True)
-    return [row.tobytes() if has_words else b"" for row, has_words in packed]
+    packed, sizes = levels[:, ::2] * _LEVELS + levels[:, 1::2], np.abs(vectors).sum(axis=1)
+    return [row.tobytes() if size else b"" for row, size in zip(packed, sizes, strict=True)]
 
 
 def unpack_embeddings(packed: Sequence[bytes]) -> Embeddings:

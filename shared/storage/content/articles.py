@@ -13,7 +13,7 @@ from shared.core.times import sortable
 from shared.storage.backends.codec import Codec
 from shared.storage.backends.limits import MAX_TRANSACTION_WRITES
 from shared.storage.backends.protocols import Delete, Item, Key, Put, Table, Update, Write
-from shared.storage.content.bodies import BODY, body_item
+from shared.storage.content.bodies import BODY, BODY_TEXT, body_item
 from shared.storage.holdings import Backup, Holding, Origin, Repository, partition_kind
 from shared.storage.jobs.pending import ChangeType, Entry, Work, after_change
 
@@ -73,6 +73,11 @@ class Articles(Repository):
     def bodies(self, ids: Iterable[str]) -> dict[str, Body]:
         """Bodies by article id. Title-only articles are left out."""
         return article_parts(self._table, ids, "body", BODY)
+
+    def texts(self, ids: Iterable[str]) -> dict[str, str]:
+        """Only the text of each body."""
+        found = article_parts(self._table, ids, "body", BODY_TEXT)
+        return {article_id: body.text for article_id, body in found.items()}
 
     def with_bodies(self, ids: Sequence[str]) -> Iterator[tuple[Article, Body]]:
         """Those that are not hidden or withdrawn, in one round of reads."""

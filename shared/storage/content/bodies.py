@@ -2,11 +2,19 @@
 
 from msgspec.structs import replace
 
-from shared.core.records import Body
+from shared.core.records import Body, Record
 from shared.storage.backends.codec import Codec
 from shared.storage.backends.protocols import Item
 
-BODY = Codec(Body, version=1)
+
+class BodyText(Record, frozen=True):
+    """A stored Body, read without the cost of decoding its HTML."""
+
+    text: str = ""
+
+
+_VERSION = 1
+BODY, BODY_TEXT = Codec(Body, version=_VERSION), Codec(BodyText, version=_VERSION)
 # DynamoDB's limit of 400 KB an item, less room for the key.
 _MAX_BYTES = 390 * 1024
 

@@ -58,7 +58,8 @@ def _due(run: Run, feeds: Iterable[Feed]) -> tuple[list[Feed], int]:
         if feed.state.not_before <= now
         and not is_backing_off(back_offs.get(domain_of(feed.address)), now)
     ]
-    return sorted(ready, key=lambda feed: feed.state.due), len(due) - len(ready)
+    # By id within a round, which spreads each moment's writes over the feeds' partitions.
+    return sorted(ready, key=lambda feed: (feed.state.due, feed.id)), len(due) - len(ready)
 
 
 def _poll_due(run: Run, feeds: Iterable[Feed]) -> tuple[Counts, set[str]]:

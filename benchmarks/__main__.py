@@ -11,12 +11,13 @@ from tempfile import TemporaryDirectory
 
 from benchmarks import app_sync, miniflux, side_by_side
 from benchmarks.archive import ROUND, grow, report_growth, time_jobs
-from benchmarks.commands import time_commands
+from benchmarks.commands import time_commands, time_commands_without_a_store
 from benchmarks.routes import load, time_routes
 from benchmarks.texts import Text, grown, originals, queries
 
 _BESIDE_MINIFLUX = "intake", "sync"
 _ON_ARCHIVES = "jobs", "routes", "load", "commands"
+_ON_THE_LARGEST = ("load",)
 PARTS = *_BESIDE_MINIFLUX, *_ON_ARCHIVES
 _SYNCED = 2_000
 
@@ -36,6 +37,9 @@ def main() -> None:
     if "sync" in parts:
         with _timed("sync"):
             app_sync.compare(texts[:_SYNCED], given.repeats, full=True)
+    if "commands" in parts:
+        with TemporaryDirectory() as folder, _timed("commands"):
+            time_commands_without_a_store(Path(folder), texts)
     if parts.intersection(_ON_ARCHIVES):
         report_growth({size: _measure_at(size, parts, texts, given) for size in given.sizes})
 
@@ -62,7 +66,7 @@ def _measure_at(
                 grow(Path(growing, "store"), stream, size)
                 Path(growing, "store").rename(archive)
         for part, measure in measures.items():
-            if part in parts:
+            if part in parts and (part not in _ON_THE_LARGEST or size == max(given.sizes)):
                 with TemporaryDirectory() as own, _timed(part):
                     figures |= measure(shutil.copytree(archive, Path(own, "store"))) or {}
     return figures

@@ -15,7 +15,7 @@ from benchmarks.texts import Text
 from benchmarks.workers import workers
 from shared.core.times import DAY, MINUTE, system_clock
 from shared.models.kernel import MAX_EXAMPLES
-from shared.runtime.jobs import ARTICLES_ADDED, ARTICLES_INDEXED, FEEDS_POLLED
+from shared.runtime.jobs import ARTICLES_ADDED, ARTICLES_INDEXED
 from shared.storage.store import open_embedded
 from tests.support.feed_server import FeedServer
 
@@ -65,8 +65,6 @@ def _one_run(trained: Path, texts: Sequence[Text], spare: Sequence[Text], full: 
         imported = newsvane.cost("run"), _refresh(peer)
         assert store.runs.last_successes()["search"].counts[ARTICLES_INDEXED] == len(texts)
         assert peer.count() == len(texts)
-        refreshed = newsvane.cost("run", "aggregate", "--force"), _refresh(peer)
-        assert store.runs.last_successes()["aggregate"].counts == {FEEDS_POLLED: len(feeds)}
 
         def add_news(tick: int) -> None:
             shown = spare[tick * _NEW_IN_A_TICK :][:ENTRIES_IN_A_FEED]
@@ -77,7 +75,6 @@ def _one_run(trained: Path, texts: Sequence[Text], spare: Sequence[Text], full: 
     return {
         "Import, ms of CPU an article": tuple(1000 * c.cpu_seconds / len(texts) for c in imported),
         "Import, peak MB": tuple(cost.megabytes for cost in imported),
-        "Refresh, ms of CPU an entry": tuple(1000 * c.cpu_seconds / len(texts) for c in refreshed),
         f"A tick with {_NEW_IN_A_TICK} new articles, ms of CPU": tuple(
             map(mean, zip(*ticks, strict=True))
         ),

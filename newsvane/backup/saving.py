@@ -47,9 +47,16 @@ from shared.runtime.jobs import Counts, Run
 from shared.services.damage import find_damage
 from shared.storage.backends.codec import Codec
 from shared.storage.backends.protocols import Item, Key
-from shared.storage.content.articles import CARD, WITHDRAWN, article_key, hidden_key
+from shared.storage.content.articles import (
+    CARD,
+    WITHDRAWN,
+    article_key,
+    hidden_key,
+    timeline,
+    timeline_keys,
+)
 from shared.storage.content.votes import article_voted_on, recounted_tally
-from shared.storage.holdings import Backup, Holdings, LeftOut, Origin
+from shared.storage.holdings import Backup, Holdings, LeftOut, Origin, partition_kind
 from shared.storage.jobs.pending import (
     ChangeType,
     Entry,
@@ -126,7 +133,10 @@ def _frames(run: Run, spill: SpillFile) -> Iterator[Frame]:
     first = take_checkpoint(store)
     # Wait out transactions in flight, so that no checkpoint splits a change from its queued work.
     time.sleep(store.table.transaction_seconds)
-    yield from framed(chain(_scanned(store, holdings, spill), _readers(store, holdings, spill)))
+    timelines: set[str] = set()
+    yield from framed(
+        chain(_scanned(store, holdings, spill, timelines), _readers(store, holdings, spill))
+    )
     time.sleep(store.table.transaction_seconds)
     last = take_checkpoint(store)
     changed = changed_between(store, first, last)
@@ -138,7 +148,7 @@ def _frames(run: Run, spill: SpillFile) -> Iterator[Frame]:
         with suppress(DamagedError):
             yield Blob(name, store.heads.content(name))
     entries = list(last.entries)
-    yield from framed(_reread(run, last, changed, spill, entries))
+    yield from framed(_reread(run, last, changed, spill, timelines, entries))
     # List blobs after the items: a blob is written before its item, so none referred to is missed.
     folders = tuple(f"{folder}/" for folder in holdings.parts("blobs", Backup.COPY))
     for name in store.blobs.names() if folders else ():
@@ -153,8 +163,13 @@ def _frames(run: Run, spill: SpillFile) -> Iterator[Frame]:
     yield from framed(chain(state.items(), work, spill.rows(Backup.LAST.name)), live=True)
 
 
-def _scanned(store: Store, holdings: Holdings, spill: SpillFile) -> Iterator[Row]:
+def _scanned(
+    store: Store, holdings: Holdings, spill: SpillFile, timelines: set[str]
+) -> Iterator[Row]:
+    """Adds the timelines' partitions to `timelines`."""
     for key, item in store.table.scan():
+        if partition_kind(key) == timeline(None):
+            timelines.add(key.partition)
         backup = holdings.backup_of(key)
         if backup is Backup.WITH_HEADS or backup is Backup.LAST:
             spill.add(backup.name, key, item)
@@ -177,7 +192,12 @@ def _readers(store: Store, holdings: Holdings, spill: SpillFile) -> Iterator[Row
 
 
 def _reread(
-    run: Run, last: Checkpoint, changed: Collection[str], spill: SpillFile, entries: list[Entry]
+    run: Run,
+    last: Checkpoint,
+    changed: Collection[str],
+    spill: SpillFile,
+    timelines: set[str],
+    entries: list[Entry],
 ) -> Iterator[Row]:
     """The current items of the changed articles. Appends work for them to `entries`."""
     store, now = run.store, run.clock()
@@ -199,6 +219,10 @@ def _reread(
                     arrival = replace(arrival, number=0)
                 puts = store.articles.arrival_writes(article, arrival)
                 yield from ((put.key, put.item) for put in puts)
+                if article.is_moved:  # the scan may have found it in another category
+                    whole, own = timeline_keys(article)
+                    others = sorted(timelines - {whole.partition, own.partition})
+                    yield from ((Key(other, own.sort), None) for other in others)
         if arrivals:
             # A card that was just read may be newer than the checkpoint's change log.
             entries += after_change([*arrivals], ChangeType.UPDATED, now)

@@ -20,6 +20,7 @@ from shared.core.records import Body, Tally
 from shared.core.times import DAY
 from shared.models.lists.sorts import Sort
 from shared.services.accounts import export_and_erase
+from shared.services.categories import rename_category
 from shared.services.lists import Lists
 from shared.services.personal.events import vote
 from shared.storage.readers.credentials import Kind
@@ -159,6 +160,21 @@ def test_an_edit_behind_the_scan_is_found_though_its_work_is_done(run, token, ta
     restore_from(target, file)
     ids = all_ids(run.store)
     assert target.store.articles.get_many(ids) == run.store.articles.get_many(ids)
+    assert_consistent(target)
+
+
+def test_articles_that_move_behind_the_scan_are_restored_in_one_category(run, token, target, file):
+    pages, [old, _] = count(), Lists(run.store).current().categories
+
+    def meanwhile(likelihood):
+        if likelihood == 1 and next(pages) == 19:
+            rename_category(run.store, old, "Renamed")
+            score(run)
+
+    back_up(watched(run, random.Random(0), meanwhile), file)
+    restore_from(target, file)
+    assert list(target.store.articles.newest("Renamed"))
+    assert not list(target.store.articles.newest(old))
     assert_consistent(target)
 
 

@@ -7,7 +7,8 @@ import numpy as np
 from functions.search.manifest import IndexStore
 from functions.search.ranking import Order, Ranking, rank
 from functions.search.reading import IndexReader
-from functions.search.syntax import Phrase, Query, Role, parse
+from functions.search.resolving import resolved_query
+from functions.search.syntax import Phrase, Query, Role
 from functions.search.unindexed import MemoryIndex, NewestArticles
 from shared.core.errors import DamagedError
 from shared.services.lists import Lists
@@ -16,19 +17,19 @@ from shared.storage.store import Store
 
 def matches_among(store: Store, lists: Lists, text: str, ids: Sequence[str], now: int) -> set[str]:
     """Those of the articles that match, whether or not the search job has indexed them yet."""
-    return set(_newest(MemoryIndex(store, ids, 1), _strict(lists, text, now), len(ids)))
+    return set(_newest(MemoryIndex(store, ids, 1), _strict(store, lists, text, now), len(ids)))
 
 
 def newest_matches(store: Store, lists: Lists, text: str, limit: int, now: int) -> list[str]:
-    query = _strict(lists, text, now)
+    query = _strict(store, lists, text, now)
     try:
         return _newest(IndexStore(store.table), query, limit)
     except DamagedError:
         return _newest(NewestArticles(store, 1), query, limit)
 
 
-def _strict(lists: Lists, text: str, now: int) -> Query:
-    query = parse(text, now, lambda name: lists.feeds().named(name))
+def _strict(store: Store, lists: Lists, text: str, now: int) -> Query:
+    query = resolved_query(store, lists, text, now)
     query.clauses = [
         clause._replace(role=Role.MUST) if clause.role is Role.PLAIN else clause
         for clause in query.clauses

@@ -146,8 +146,8 @@ def character_tag(character: str, *, in_title: bool = False) -> str:
 
 @lru_cache(4096)
 def _category_and_site_tags(category: str, host: str, source: str | None) -> bytes:
-    labels = host.split(".")
-    sites = {".".join(labels[first:]) for first in range(len(labels))} | {source or ""}
+    names = host, source or ""
+    sites = {name.split(".", cut)[-1] for name in names for cut in range(name.count(".") + 1)}
     tags = {category_tag(category), *map(site_tag, sites - {""})}
     return b"".join(map(hashed, sorted(tags)))
 

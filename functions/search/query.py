@@ -11,11 +11,13 @@ from functions.search.manifest import IndexStore
 from functions.search.pages import Row
 from functions.search.ranking import Order, Ranking, rank
 from functions.search.reading import IndexReader
+from functions.search.resolving import narrow, resolved_query
 from functions.search.snippets import Highlighter
-from functions.search.syntax import Phrase, muted_options, parse
+from functions.search.syntax import Phrase, muted_options
 from shared.core.cursors import Cursors, Unsigned, short_id
 from shared.core.errors import DamagedError, ExpiredCursorError
 from shared.core.records import Article, Body, Listing
+from shared.models.lists.filters import EVERYTHING, Filter
 from shared.models.reader.mutes import Mutes
 from shared.services.lists import Lists
 from shared.storage.store import Store
@@ -85,16 +87,17 @@ def search(
     ranking: Ranking = Ranking.BM25,
     snippets: bool = True,
     mutes: Mutes = _NO_MUTES,
+    wanted: Filter = EVERYTHING,
     now: int | None = None,
 ) -> Results:
     """A page of the articles that match. Without snippets, no article's text is read."""
     text = text.encode(errors="replace").decode()
-    query = parse(
-        text, int(time.time()) if now is None else now, lambda name: lists.feeds().named(name)
-    )
+    query = resolved_query(store, lists, text, int(time.time()) if now is None else now)
+    narrow(query, wanted)
     board = store.table.start(lists.current)
     manifest = reader.stored.manifest()
-    cursors = Cursors(_Position, short_id(text, order, ranking))
+    narrowing = filter(None, (wanted.category, *wanted.conditions()))
+    cursors = Cursors(_Position, short_id(text, order, ranking, *narrowing))
     generation, offset, last, dropped = cursors.decode(cursor) or _Position(manifest.generation)
     if generation < manifest.rebuilt:
         raise ExpiredCursorError(

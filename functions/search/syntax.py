@@ -120,6 +120,12 @@ class Query:
             if isinstance(option, Phrase) or option == documents.character_tag(option[-1])
         ]
 
+    def start_at(self, time: int) -> None:
+        self.after = time if self.after is None else max(time, self.after)
+
+    def end_before(self, time: int) -> None:
+        self.before = time if self.before is None else min(time, self.before)
+
 
 def parse(text: str, now: int = 0, feeds_named: FeedsNamed = lambda name: ()) -> Query:
     if len(text) > MAX_QUERY_LENGTH:
@@ -312,9 +318,9 @@ def _limit_dates(query: Query, token: re.Match[str], now: int, *, alone: bool) -
         )
         return not alone
     if (name == "after") != (token["sign"] == "-"):
-        query.after = time if query.after is None else max(time, query.after)
+        query.start_at(time)
     else:
-        query.before = time if query.before is None else min(time, query.before)
+        query.end_before(time)
     return True
 
 

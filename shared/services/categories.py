@@ -9,6 +9,7 @@ from shared.core.errors import InvalidInputError, NotFoundError
 from shared.core.records import AUTO_CATEGORY, category_key, clean_name
 from shared.models.reader.choices import Choices
 from shared.models.reader.mutes import Mutes
+from shared.services.lists import Lists
 from shared.storage.content.moves import Move
 from shared.storage.store import Store
 
@@ -45,8 +46,20 @@ def rename_category(store: Store, old: str, new: str) -> Renamed:
         instead = [feed.id for feed in members] if merged_into else None
         _carry_preferences(store, before, after, instead)
     store.rules.rename_category(before, new)
+    store.moves.save_renaming(before, new)
     store.feeds.refile(members, Move(old, target=new))
     return Renamed(new, merged_into is not None)
+
+
+def present_name(store: Store, lists: Lists, name: str) -> str:
+    """What a category is called now. Addresses and saved searches may still use a former name.
+
+    That name is its own category again as soon as it has an article.
+    """
+    key = category_key(name)
+    if key in lists.current().categories or (new := store.moves.renamed().get(key)) is None:
+        return name
+    return name if any(store.articles.newest(key, limit=1)) else new
 
 
 def _carry_preferences(store: Store, old: str, new: str, feeds: Sequence[str] | None) -> None:

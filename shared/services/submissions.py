@@ -21,6 +21,7 @@ from shared.feeds.content import plain_title
 from shared.feeds.linked_page import LinkedPage, read_link
 from shared.net.addresses import is_private_by_name
 from shared.net.links import article_link, feed_address, host_name, page_key
+from shared.services.categories import present_name
 from shared.services.lists import Lists
 from shared.services.personal.events import vote
 from shared.storage.jobs.pending import Entry, Work
@@ -110,6 +111,7 @@ class Submissions:
 
     def _category(self, reader: Reader, typed: str) -> str:
         name = clean_name(typed or DEFAULT_CATEGORY, "category")
+        name = present_name(self._store, self._lists, name)
         known = {DEFAULT_CATEGORY: DEFAULT_CATEGORY, **self._lists.current().categories}
         if reader.on_probation and category_key(name) not in known:
             raise InvalidInputError("A new reader must choose one of the site's categories.")

@@ -24,6 +24,7 @@ from shared.core.errors import InvalidInputError, NotFoundError
 from shared.core.records import category_key
 from shared.models.lists.sorts import Sort
 from shared.models.reader.events import Event, Kind
+from shared.services.categories import present_name
 from shared.services.personal.events import record
 from shared.services.personal.own_lists import hidden_page
 from shared.text.words import words
@@ -44,7 +45,7 @@ def front_page(call: Call, query: ListQuery) -> Response:
     mutes = call.view.mutes
     if is_bare and call.is_alone and call.site.lists.current().board.listings:
         return _for_you(call)
-    feed = call.site.lists.known_feeds().get(query.feed)
+    feed = call.site.lists.feeds().get(query.feed) if query.feed else None
     if query.feed and not feed:
         raise NotFoundError("This site does not follow that feed any more.")
     if feed and "sort" not in query.model_fields_set:
@@ -118,5 +119,6 @@ def sections(call: Call, category: str) -> dict[str, object]:
 def _frame(call: Call, query: FilterQuery) -> dict[str, object]:
     """Template context: what surrounds a ranked list."""
     learned = call.site.lists.current().board.learned
-    context = {"query": query, "learned": lambda: learned, **sections(call, query.category)}
-    return context | {"sidebar": sidebar(call, query.category, query.feed)}
+    category = query.category and present_name(call.site.store, call.site.lists, query.category)
+    context = {"query": query, "learned": lambda: learned, **sections(call, category)}
+    return context | {"sidebar": sidebar(call, category, query.feed)}

@@ -11,6 +11,7 @@ from functions.api.models import FilterQuery
 from functions.api.pages.errors import page_routes
 from functions.api.pages.numbers import packed, unpacked
 from functions.api.pages.rendering import own_path, redirect, render, with_query
+from functions.api.routes.articles import filter_of
 from shared.core.times import DAY
 
 routes = page_routes()
@@ -38,7 +39,7 @@ def mark_read(call: Call, query: FilterQuery, form: ReadForm) -> Response:
     if form.which == "page":
         marked = selection.mark(BitMap(unpacked(form.order)), read=True)
     else:
-        wanted = query.filter()
+        wanted = filter_of(call, query)
         if age := _AGES.get(form.which):
             wanted = replace(wanted, before=min(call.now - age, wanted.before or call.now))
         marked = selection.mark_all_read(wanted, through=form.latest)

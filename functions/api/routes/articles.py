@@ -11,6 +11,7 @@ from functions.api.models import FilterQuery, ListQuery, ReasonOut
 from shared.core.errors import InvalidInputError, NotFoundError, NotSignedInError
 from shared.core.records import Body, Listing, Tally, is_stable_id
 from shared.models.lists.filters import Filter
+from shared.services.categories import present_name
 from shared.services.personal.events import Recorder
 from shared.services.predictions import draft_of
 from shared.services.schemas import ArticleOut, EnclosureOut
@@ -73,7 +74,7 @@ def get_article(call: Call, id: str) -> ArticleDetail:
     listing = call.view.mutes.without_muted_coverage(find_article(call, id))
     own_votes = call.start(_own_votes, call, [listing])
     if listing.copy:
-        body, reasons = store.copies.body(call.signed_in.id, id), []
+        body, reasons = store.copies.bodies(call.signed_in.id, [id]).get(id, Body()), []
     else:
         body = bodies().get(id, Body())
         reasons = list(map(ReasonOut.of, predictor.reasons(listing.article, body, reader)))
@@ -106,7 +107,11 @@ def retract_vote(call: Call, id: str) -> ArticleOut:
 def filter_of(call: Call, query: FilterQuery) -> Filter:
     if query.unread is not None and call.reader is None:
         raise NotSignedInError("Only a reader has unread articles. Sign in, or send a token.")
-    return query.filter()
+    if not query.category:
+        return query.filter()
+    store, lists = call.site.store, call.site.lists
+    _ = call.view  # first, as it reads the board's head alongside
+    return replace(query.filter(), category=present_name(store, lists, query.category))
 
 
 def find_article(call: Call, article_id: str) -> Listing:

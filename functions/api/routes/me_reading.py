@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from functions.api.http import Access, Call, Routes
 from functions.api.models import FilterQuery
-from functions.api.routes.articles import with_own_votes
+from functions.api.routes.articles import filter_of, with_own_votes
 from shared.core.times import DAY, to_iso
 from shared.models.reader.events import Event, Kind
 from shared.models.recommend.methods import Method, ReasonKind
@@ -103,7 +103,7 @@ def list_for_you(call: Call, query: ForYouQuery) -> ForYouPage:
         call.now,
         viewing=lambda: call.view,
         method=query.method,
-        wanted=query.filter(),
+        wanted=filter_of(call, query),
         limit=query.limit,
         cursor=query.cursor,
     )
@@ -143,7 +143,7 @@ def list_history(call: Call, query: FilterQuery) -> OwnArticlePage:
 
 
 def _own_page(call: Call, name: OwnList, query: FilterQuery) -> OwnArticlePage:
-    store, reader, wanted = call.site.store, call.signed_in.id, query.filter()
+    store, reader, wanted = call.site.store, call.signed_in.id, filter_of(call, query)
     stretch = call.start(own_stretch, store, reader, name, wanted, query.limit, query.cursor)
     view = call.view
     page = own_page(call.site.lists, view, stretch(), wanted, query.limit)

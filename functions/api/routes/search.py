@@ -10,7 +10,7 @@ from functions.api.routes.articles import filter_of, with_own_votes
 from shared.services.personal.search import reordered
 from shared.services.schemas import ArticleOut
 
-# The index knows nothing of filters, so a filtered page is filled from up to this many plain ones.
+# The index cannot apply `unread` or `min_predicted`, so a page is filled from up to this many.
 _FILTERED_PAGES = 5
 
 routes = Routes()
@@ -31,7 +31,10 @@ class SearchHit(ArticleOut):
 
 class SearchPage(BaseModel):
     items: list[SearchHit]
-    total: int = Field(description="How many match `q`, before filters, less those that you muted.")
+    total: int = Field(
+        description="How many match, less those that you muted. It ignores `unread` and"
+        " `min_predicted`."
+    )
     muted: int = Field(description="How many more match, but are hidden by your mutes.")
     notes: list[str] = Field(description="What was not understood in the query, for people.")
     next_cursor: str | None
@@ -61,6 +64,7 @@ def search_articles(call: Call, query: SearchQuery) -> SearchPage:
             order=Order(query.sort),
             ranking=Ranking(query.ranking),
             mutes=mutes,
+            wanted=wanted,
             now=call.now,
         )
         hits += [hit for hit in found if call.view.matches(hit.listing, wanted)]

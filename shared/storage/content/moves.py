@@ -1,4 +1,4 @@
-"""Articles that have yet to follow their feed, or their whole category, to another category."""
+"""Articles that have yet to follow their feed or category, and categories' former names."""
 
 import secrets
 import time
@@ -6,13 +6,13 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from shared.core.records import Article, Record
+from shared.core.records import Article, Record, category_key
 from shared.storage.backends.codec import Codec
 from shared.storage.backends.protocols import Delete, Item, Key, Put, Write
 from shared.storage.content.articles import CARD, WITHDRAWN, article_key, timeline_keys
 from shared.storage.holdings import Backup, Holding, Origin, Repository
 
-_MOVES = "moves"
+_MOVES, _FORMER_NAMES = "moves", "former-categories"
 
 
 class Move(Record, frozen=True):
@@ -29,7 +29,19 @@ _MOVE = Codec(Move, version=1)
 
 class Moves(Repository):
     def holdings(self) -> list[Holding]:
-        return [Holding(_MOVES, Origin.PRECIOUS, Backup.LAST, live=True)]
+        return [
+            Holding(_MOVES, Origin.PRECIOUS, Backup.LAST, live=True),
+            Holding(_FORMER_NAMES, Origin.PRECIOUS, Backup.COPY),
+        ]
+
+    def renamed(self) -> dict[str, str]:
+        """From the key of each name that a category has had, to the name that it has now."""
+        return {key.sort: str(item["name"]) for key, item in self._table.query(_FORMER_NAMES)}
+
+    def save_renaming(self, old_key: str, new: str) -> None:
+        earlier = [key for key, name in self.renamed().items() if category_key(name) == old_key]
+        keys = (Key(_FORMER_NAMES, key) for key in {old_key, *earlier})
+        self._table.write_many([Put(key, {"name": new}) for key in keys])
 
     def waiting(self) -> Iterator[tuple[Key, Move]]:
         """In the order in which they were asked for."""

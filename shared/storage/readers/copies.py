@@ -65,9 +65,6 @@ class Copies(Repository):
             for id_, item in self._items(reader, _CARDS, ids).items()
         }
 
-    def body(self, reader: str, article_id: str) -> Body:
-        return self.bodies(reader, [article_id]).get(article_id, Body())
-
     def bodies(self, reader: str, ids: Iterable[str]) -> dict[str, Body]:
         items = self._items(reader, _BODIES, ids)
         return {id_: BODY.from_item(item) for id_, item in items.items()}

@@ -70,6 +70,7 @@ def site(run, token):
     store.feeds.save_back_offs("example.org", HostBackOffs())
     store.icons.save("feed", Icon("image/gif", b"GIF89a"))
     store.table.write(store.moves.add_write(Move("Sprot", target="Sport")))
+    store.moves.save_renaming("sprot", "Sport")
     store.digests.save(reader, Subscription("ann@example.org", DigestOptions(), "", 0, "secret"))
     retain(run)
     return run

@@ -72,6 +72,14 @@ def test_adding_and_read_now_do_not_wait_for_the_schedule(admin, server, run):
     assert drain(run)["articles added"] == 1
 
 
+def test_a_feed_that_another_process_added_has_its_list_at_once(store, settings, clock):
+    with serving(Site(store, settings.model_copy(update={"public": True}), clock)) as client:
+        visitor = Visitor(client.origin)
+        visitor.open("/")
+        [added] = store.feeds.add([Subscription("https://example.org/feed", name="Hill Notes")])
+        assert visitor.open(f"/?feed={added.id}").status == 200
+
+
 def test_read_now_says_how_long_a_resting_site_waits(admin, feed, server, store, clock):
     rest = HostBackOffs(["1", "2", "3"], until=clock() + 5 * HOUR)
     store.feeds.save_back_offs(domain_of(server.url("/feed")), rest)
@@ -89,6 +97,9 @@ def test_a_category_is_renamed_and_merged_only_on_purpose(admin, feed, store, se
     )
     tick()
     assert admin.open("/?sort=new&category=Sport").titles == ["Post 1"]
+    by_former_name = admin.open("/?sort=new&category=Sprot")
+    assert by_former_name.titles == ["Post 1"]
+    assert "Sprot" not in by_former_name.text
 
     page = admin.open("/admin/categories?name=Sport")
     assert "use Merge" in page.press("Rename", name="news").problem

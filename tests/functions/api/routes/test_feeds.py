@@ -8,6 +8,8 @@ import pytest
 from functions.aggregate.job import aggregate
 from functions.score.job import score
 from functions.search.job import reindex
+from shared.core.times import HOUR, to_iso
+from shared.services.categories import rename_category
 from shared.storage.content.directory import UNTITLED, public_feed
 from shared.storage.content.feeds import Feed, PollState, Subscription
 from tests.support.feed_server import posts, rss
@@ -108,6 +110,39 @@ def test_a_move_reaches_search_and_unread_counts(reader, follow, run):
 
     assert reader.get("/search?q=category:sport")["total"] == 1
     assert reader.get("/me/unread")["categories"] == {"Sport": 1}
+
+
+def test_a_former_name_leads_to_its_category_until_it_is_used_again(reader, follow, run):
+    def found():
+        reindex(run)
+        paths = "/articles?category=sprot", "/me/for-you?category=sprot", f"/me/queries/{saved}"
+        [titles] = {tuple(named(reader.get(path)["items"])) for path in paths}
+        return titles
+
+    follow("Valley Notes", [1], "Sprot")
+    follow("Hill Notes", [2], "Hills")
+    saved = reader.request("POST", "/me/queries", json={"q": "post category:Sprot"}).json()["id"]
+    for old, new in (("Sprot", "Sport"), ("Sport", "Games")):
+        rename_category(run.store, old, new)
+        score(run)
+        assert found() == ("Post 1",)
+
+    follow("Lake Notes", [3], "Sprot")
+    assert found() == ("Post 3",)
+
+
+@pytest.mark.parametrize("name", ["category", "feed", "before"])
+def test_a_searchs_filters_apply_before_it_is_ranked(reader, follow, run, name):
+    feed = follow("Valley Notes", [1], "Valleys")
+    run.clock.advance(HOUR)
+    follow("Hill Notes", range(2, 9))
+    reindex(run)
+    value = {"category": "valleys", "feed": feed, "before": to_iso(run.clock())}[name]
+
+    page = reader.get(f"/search?q=post&sort=new&limit=1&{name}={value}")
+
+    assert (list(named(page["items"])), page["total"], page["next_cursor"]) == (["Post 1"], 1, None)
+    assert reader.get(f"/search?q=!&{name}={value}")["total"] == 0
 
 
 def test_names_are_listed_again_only_after_a_change(reader, follow, run, monkeypatch):

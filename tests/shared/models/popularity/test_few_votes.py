@@ -42,6 +42,18 @@ def test_the_liked_subject_beats_gibberish_without_a_word_in_common(is_learned):
     assert gibberish > disliked
 
 
+def test_a_skipped_article_counts_against_its_subject_more_than_one_that_was_only_seen():
+    titles = ("Comet passes Earth", "Comet photographs", "Bread rises", "Comet photographs tonight")
+    *features, probe = Context().observe([Draft(title, "news", 0) for title in titles])
+
+    def predicted(skipped):
+        outcomes = Outcome(Tally(1), seen=1), Outcome(Tally(), seen=1, skipped=skipped)
+        examples = map(TrainingExample, features, (*outcomes, Outcome(Tally(), seen=1)))
+        return open_ranker("vane", {}).knowing(list(examples)).predict([probe])[0]
+
+    assert predicted(skipped=0) > predicted(skipped=1) + 3
+
+
 def precision_over_a_week(seed, *, shuffled):
     """The liked share of each day's ten best, for seven upvotes a day. Chance is a fifth."""
     choose, newsroom = random.Random(seed), Newsroom(seed)

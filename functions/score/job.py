@@ -15,7 +15,7 @@ from functions.score.pacing import is_due, pacing_note
 from functions.score.rebuild import rebuilt_board
 from functions.score.rescoring import rescore
 from functions.score.streams import rebuild_streams, update_streams
-from functions.score.submitted import mark_for_submitters, queue_marks_for_owners, relist_voted
+from functions.score.submitted import apply_waiting_marks, queue_marks_for_owners, relist_voted
 from shared.core.errors import StorageError
 from shared.core.records import Listing, Tally
 from shared.core.times import MINUTE
@@ -123,8 +123,7 @@ def _score_batch(run: Run, until: int) -> Counts | None:
         with_swap=with_swap,
         notes=notes,
     )
-    if new_ids:
-        mark_for_submitters(store, now)
+    apply_waiting_marks(store, now)
     run.progress(len(new_ids), None)
     return counts
 

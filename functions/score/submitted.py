@@ -25,8 +25,8 @@ def queue_marks_for_owners(store: Store, new_ids: Sequence[str], now: int) -> No
     store.table.write_many([entry.put() for entry in entries])
 
 
-def mark_for_submitters(store: Store, now: int) -> None:
-    """A reader's marks go by arrival number, which a link lacks when it is submitted."""
+def apply_waiting_marks(store: Store, now: int) -> None:
+    """Marks go by arrival number, so they wait until the article has been given one."""
     for entry in list(store.pending.entries(Work.MARK)):
         reader, article = entry.ids
         number = store.articles.numbers([article]).get(article)

@@ -1,6 +1,7 @@
 """Names go to a stand-in resolver, and every connection to the test's own server."""
 
 from dataclasses import replace
+from unittest import mock
 
 import pytest
 
@@ -69,6 +70,17 @@ def test_a_new_link_is_predicted_at_once(reader, run, voted_day):
     assert provisional["predicted"] > 55
     scored = run.store.articles.arrivals([provisional["id"]])[provisional["id"]]
     assert provisional["predicted"] == pytest.approx(scored.predicted, abs=1)
+
+
+def test_a_link_is_marked_read_though_score_died_after_numbering_it(reader, run):
+    link = submit(reader)["id"]
+    dying = mock.patch.object(run.store.marks, "change", side_effect=SystemExit)
+    with dying, pytest.raises(SystemExit):
+        score(run)
+
+    score(run)
+
+    assert reader.get(f"/articles/{link}")["read"]
 
 
 def test_what_the_submitter_does_before_it_is_scored_lasts(reader, run):

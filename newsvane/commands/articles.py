@@ -37,8 +37,8 @@ def import_(
 ) -> None:
     """Add articles from a file. Rows with votes are history, which the next run learns.
 
-    Needs title, and takes id, published, text, url, source, category, votes,
-    initial_votes and hour_votes.
+    Needs title, and takes id, published, text, summary, url, source, category, author, image,
+    comments_url, enclosures, votes, initial_votes and hour_votes.
 
     Or give an export of starred articles from Feedly, Inoreader, FreshRSS or Miniflux. With
     --reader, they become that reader's bookmarks. Without it, they become everyone's articles.

@@ -27,7 +27,7 @@ def topics(
     encoding: files.Encoding = Dialect.encoding,
     as_json: AsJson = False,
 ) -> None:
-    """Train the topic models on a file's train rows, and measure them on its test rows.
+    """Train the category classifiers on a file's train rows, and measure them on its test rows.
 
     Needs title and category, and takes id, text and split (train or test).
     Without split, it tests on 30% of the rows and on those that have no category.

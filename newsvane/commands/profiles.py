@@ -70,7 +70,7 @@ def rollback(
     to: Annotated[int | None, typer.Option(help="By default, the one before the present.")] = None,
     category: Category = None,
 ) -> None:
-    """Go back to an earlier version of the profiles, and rescore the open articles.
+    """Go back to an earlier version of the profiles, and rescore the lists.
 
     The votes learned since are kept. `newsvane run adapt --rebuild` learns them again.
     """

@@ -71,7 +71,7 @@ def reset(name: Name) -> None:
 @app.command()
 def change(
     name: Name,
-    admin: Annotated[bool | None, typer.Option(help="Appoint them, or stand them down.")] = None,
+    admin: Annotated[bool | None, typer.Option(help="Appoint them, or demote them.")] = None,
     trusted: Annotated[bool | None, typer.Option(help="End their probation, or start it.")] = None,
     banned: Annotated[
         bool | None, typer.Option(help="A ban takes their votes back, for good.")

@@ -30,7 +30,7 @@ def run(
     rebuild: Annotated[
         bool,
         typer.Option(
-            "--rebuild", help="With adapt: learn afresh from the stored features and today's votes."
+            "--rebuild", help="With adapt: learn afresh from the stored features and all the votes."
         ),
     ] = False,
 ) -> None:

@@ -27,7 +27,9 @@ def add(
     recommended: Annotated[
         bool, typer.Option("--recommended", help="Only what you are likely to vote for.")
     ] = False,
-    category: Annotated[str | None, typer.Option("--category", "-c")] = None,
+    category: Annotated[
+        str | None, typer.Option("--category", "-c", help="Only this category.")
+    ] = None,
     feed: Annotated[str | None, typer.Option(help="A feed's address, or its id.")] = None,
     source: Annotated[str | None, typer.Option(help="A site, such as example.org.")] = None,
     query: Annotated[

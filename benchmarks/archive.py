@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from concurrent.futures import wait
 from itertools import islice, pairwise
 from pathlib import Path
 
@@ -71,7 +72,7 @@ def report_growth(by_size: Mapping[int, Mapping[str, float]]) -> None:
 def _take_in(
     folder: Path, texts: Iterator[Text], numbers: range, now: int
 ) -> dict[str, list[Done]]:
-    """Each job's runs. Two things go on at once, to use two cores."""
+    """Each job's runs. They overlap, to use two cores."""
     store, rng = open_embedded(folder), random.Random(0)
     times = [now + n * DAY // ARTICLES_A_DAY for n in range(ROUND, len(numbers) + 1, ROUND)]
     with FeedServer() as server, workers(folder) as jobs:
@@ -82,16 +83,16 @@ def _take_in(
         feeds = next(rounds)
         for now in times:
             store.feeds.add(feeds)
-            indexing = jobs["search"].start(now)  # the round before
+            names = ["search", "notify"]  # they take the round before
+            if is_due(Run(store, Settings(data_dir=folder), lambda now=now: now)):
+                names.append("adapt")
+            running = [jobs[name].start(now) for name in names]
             counts = jobs["aggregate"].run(now, force=True).counts
             assert counts[ARTICLES_ADDED] == ROUND, counts
-            jobs["notify"].run(now)
-            if is_due(Run(store, Settings(data_dir=folder), lambda now=now: now)):
-                jobs["adapt"].run(now)
-            indexing.result()
-            scoring = jobs["score"].start(now)
+            running[0].result()  # or it might index a part of this round
+            running.append(jobs["score"].start(now))
             feeds = next(rounds, [])
-            scoring.result()
+            wait(running)
             vote(store, now, rng, _VOTES_IN_A_ROUND)
         jobs["search"].run(now)
     unsubscribe(store)

@@ -83,5 +83,5 @@ def test_the_handlers_take_an_article_from_its_feed_to_a_reader(emulator, server
     )
     assert polled == {"batchItemFailures": []}
     assert {"score", "search", "adapt", "notify"} <= store.runs.last_successes().keys()
-    for path, answer in zip(paths, answers[3:], strict=True):
+    for path, answer in zip(paths, answers[-len(paths) :], strict=True):
         assert (answer["statusCode"], entry["title"] in answer["body"]) == (200, True), path

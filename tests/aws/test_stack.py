@@ -171,7 +171,7 @@ def check_pages(stack, cookie):
     assert LIKED[0] in page
 
     files = re.findall(r'"([^"]*/static/[^"]+)"', page)
-    assert {link.rpartition(".")[2] for link in files} == {"css", "js", "svg"}
+    assert {link.rpartition(".")[2] for link in files} == {"css", "js", "png", "svg"}
     plain = {link: stack.visit("GET", link) for link in files}
     assert {answer.status for answer in plain.values()} == {200}
     # A compressed body is binary, and crosses the gateway in base 64.

@@ -76,7 +76,8 @@ def test_an_upgrade_loses_nothing_and_can_be_taken_back(stack, released, tmp_pat
     assert what_readers_have(stack, token) == before
     assert stack.json("/health", None)["version"] == VERSION
     changed = stack.json("/changes", token, limit=100)["items"]
-    assert sorted(change["article"]["url"] for change in changed) == sorted(stored)
+    added = [change["article"] for change in changed if change["type"] == "article.added"]
+    assert sorted(article["url"] for article in added) == sorted(stored)
 
     released("deploy", "--yes")
     released("restore", "--replace", tmp_path / "sample/backup")

@@ -30,6 +30,8 @@ def test_a_reader_signs_in_reads_and_votes(emulator, open_tab, tmp_path, request
     address = started.stdout.strip()
 
     founder, tab = open_tab(address), open_tab(address)
+    for page in (founder, tab):
+        page.set_default_timeout(120_000)  # each request at once may start a process
     founder.goto(invitation)
     founder.get_by_role("textbox", name="Name").fill("Otto")
     founder.get_by_label("Password").fill(PASSWORD)

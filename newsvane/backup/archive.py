@@ -16,7 +16,8 @@ from shared.storage.backends.embedded.drafts import delete_abandoned, delete_dra
 from shared.storage.backends.protocols import Delete, Item, Key, Put
 from shared.storage.jobs.restores import RESTORE_KEY
 
-VERSION = 1
+# 2 is laid out as 1 is, but holds kinds of record that a reader of 1 would not know.
+VERSION = 2
 _SIGNATURE = b"Newsvane backup\n"
 _NUMBER = struct.Struct(">I")
 _HEADER_BYTES = len(_SIGNATURE) + _NUMBER.size

@@ -15,6 +15,8 @@ from newsvane.runner import run_jobs
 from shared.core.settings import Settings
 from shared.core.times import DAY, HOUR
 from shared.runtime.jobs import Run
+from shared.services.lists import Lists
+from shared.services.personal.stars import upload_stars
 from shared.storage.store import open_embedded
 from tests.support.clock import FakeClock
 from tests.support.feed_server import FeedServer, rss
@@ -29,15 +31,20 @@ _ASKED = [
     "/articles?sort=new&limit=100",
     "/articles?sort=top",
     "/search?q=comet&sort=new",
+    "/changes?limit=100",
     "/me/bookmarks",
     "/me/history",
     "/me/mutes",
     "/me/tokens",
+    "/me/unread",
     "/admin/feeds",
     "/admin/hidden",
     "/admin/invitations",
     "/admin/readers",
+    "/admin/webhooks",
 ]
+_STAR = {"id": 1, "title": "An old favourite", "url": "https://example.org/old", "starred": True}
+_STAR |= {"feed_id": 1, "hash": "1", "status": "read", "published_at": "2020-01-02T03:04:05Z"}
 
 
 def save_sample(release):
@@ -49,6 +56,8 @@ def save_sample(release):
         with serving(Site(run.store, run.settings, clock)) as stranger:
             api = stranger.with_token(token)
             _live_three_days(run, api, feeds)
+            export = json.dumps({"total": 1, "entries": [_STAR]}).encode()
+            upload_stars(run.store, Lists(run.store), reader, export, clock())
             answers = {path: api.get(path) for path in _ASKED}
         back_up(run, folder / "backup")
         facts = {"now": clock(), "token": token, "answers": answers}
@@ -79,7 +88,10 @@ def _live_three_days(run, api, feeds):
         send("PATCH", f"/admin/articles/{baking[1].id}", hidden=True)
         run.clock.advance(DAY)
     [feed] = api.get("/admin/feeds")["items"]
-    send("PATCH", f"/admin/feeds/{feed['id']}", paused=True)
+    send("PATCH", f"/admin/feeds/{feed['id']}", paused=True, name="Loaves")
+    # No article matches it, so nothing is ever sent.
+    send("POST", "/admin/webhooks", url=feeds.serve("/hook"), query="horoscope")
+    send("POST", "/events", events=[{"id": "m", "article": baking[2].id, "kind": "mark_read"}])
     run_jobs(run)
     run.clock.advance(2 * HOUR)
     run_jobs(run)

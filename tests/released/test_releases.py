@@ -26,6 +26,11 @@ def narrowed(answer, like):
     return answer
 
 
+def marked_read(answer):
+    """0.1.0 had no marks."""
+    return [item for item in answer.get("items", []) if item.get("read") and not item["private"]]
+
+
 @pytest.mark.parametrize("release", sorted(FOLDER.glob("*.tar.xz")), ids=lambda path: path.name)
 @pytest.mark.parametrize("source", ["data", "backup"])
 def test_a_release_opens_and_goes_on(release, source, tmp_path, settings, clock):
@@ -44,7 +49,8 @@ def test_a_release_opens_and_goes_on(release, source, tmp_path, settings, clock)
 
         read = {item["id"] for item in api.every(sort="new") if item["my_vote"]}
         read |= {item["id"] for item in api.every("/me/history")}
-        saved = {item["id"] for item in api.every("/me/bookmarks")}
+        read |= {item["id"] for then in facts["answers"].values() for item in marked_read(then)}
+        saved = {item["id"] for item in api.every("/me/bookmarks") if not item["private"]}
         assert len(read) > len(saved) > 0
 
         clock.advance(DAY)

@@ -85,7 +85,7 @@ def test_a_foreign_or_truncated_file_changes_nothing(run, file, content, words):
 
 
 def test_a_later_format_is_refused(run, file):
-    assert_refused(run, file, sealed(HEADER[:-1] + b"\2"), "Upgrade", NewerFormatError)
+    assert_refused(run, file, sealed(HEADER[:-1] + b"\3"), "Upgrade", NewerFormatError)
 
 
 HOSTILE = {

@@ -34,7 +34,7 @@ PRIOR = {
     "attention": 0.5,
     "taste": 0.5,
     "taste on a small site": 4.5,
-    "predicted on a small site": 3.0,
+    "predicted on a small site": 2.0,
     "likes on a small site": 6.0,
     "stale on a small site": -28.0,
     "story read": -1.0,

@@ -203,7 +203,7 @@ class _Vectors:
         self.weights = unit_length(self.rows, weights)
         embeddings = unpack_embeddings([article.embedding for article in articles])
         self.embeddings = _on_grid(embeddings)
-        self.is_embedded = embeddings.any(axis=1)
+        self.is_embedded = np.asarray(embeddings.any(axis=1))
         self.sources = _hashes([article.source for article in articles])
         self.categories = _hashes([article.category for article in articles])
 
@@ -268,7 +268,7 @@ class _Vectors:
         return np.repeat(np.arange(len(counts)), counts), rows, products
 
     @cached_property
-    def _index(self) -> tuple[Integers, Integers, InvertedIndex]:
+    def _index(self) -> tuple[Integers, NDArray[np.intp], InvertedIndex]:
         """The distinct keys, then -1, which no string hashes to; where their postings start."""
         order = self.keys.argsort(kind="stable")
         starts = np.flatnonzero(changes(self.keys[order]))
@@ -283,8 +283,7 @@ def _radial(rows: Embeddings, columns: Embeddings, sharpness: float) -> Embeddin
 
 
 def _on_grid(values: Embeddings) -> Embeddings:
-    rounded: Embeddings = np.rint(values * _GRID) / _GRID
-    return rounded
+    return (np.rint(values * _GRID) / _GRID).astype(values.dtype, copy=False)
 
 
 def _hashes(names: Sequence[str]) -> NDArray[np.int64]:

@@ -8,17 +8,19 @@ from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from urllib.parse import quote_plus
 
-from benchmarks import app_sync, miniflux, side_by_side
+from benchmarks import app_sync, cold_start, miniflux, reading_race, round_trips, side_by_side
 from benchmarks.archive import ROUND, grow, report_growth, time_jobs
 from benchmarks.commands import time_commands, time_commands_without_a_store
-from benchmarks.routes import load, time_routes
+from benchmarks.lists import load, time_lists
+from benchmarks.routes import time_routes
 from benchmarks.texts import Text, grown, originals, queries
 
-_BESIDE_MINIFLUX = "intake", "sync"
-_ON_ARCHIVES = "jobs", "routes", "load", "commands"
-_ON_THE_LARGEST = ("load",)
-PARTS = *_BESIDE_MINIFLUX, *_ON_ARCHIVES
+_BESIDE_MINIFLUX = "intake", "sync", "reading"
+_ON_ARCHIVES = "jobs", "lists", "reading", "routes", "load", "commands"
+_ON_THE_LARGEST = "reading", "routes", "load"
+PARTS = "intake", "sync", "round-trips", "cold-start", *_ON_ARCHIVES
 _SYNCED = 2_000
 
 # A part that runs on an archive may return figures that must not grow with it.
@@ -37,6 +39,10 @@ def main() -> None:
     if "sync" in parts:
         with _timed("sync"):
             app_sync.compare(texts[:_SYNCED], given.repeats, full=True)
+    for part, measure in ("round-trips", round_trips.main), ("cold-start", cold_start.compare):
+        if part in parts:
+            with _timed(part):
+                measure()
     if "commands" in parts:
         with TemporaryDirectory() as folder, _timed("commands"):
             time_commands_without_a_store(Path(folder), texts)
@@ -51,7 +57,9 @@ def _measure_at(
     stream, asked = grown(texts), [ours for ours, _ in queries(texts[:size])]
     measures: dict[str, Callable[[Path], Figures | None]] = {
         "jobs": lambda folder: time_jobs(folder, size, stream),
-        "routes": lambda folder: time_routes(folder, size, asked, given.only),
+        "lists": lambda folder: time_lists(folder, size, asked),
+        "reading": lambda folder: reading_race.compare(folder, size, texts, asked),
+        "routes": lambda folder: time_routes(folder, size, quote_plus(asked[0]), given.only),
         "load": lambda folder: load(folder, size, stream),
         "commands": lambda folder: time_commands(folder, size, stream, asked[0]),
     }

@@ -102,7 +102,7 @@ def _take_in(
 def unsubscribe(store: Store) -> None:
     """Call before the feed server stops, as another program may then take its port."""
     for feed in store.feeds.all():
-        store.feeds.remove(feed.id)
+        store.feeds.pause(feed.id)
 
 
 def newest_ids(store: Store, count: int) -> list[str]:

@@ -4,7 +4,7 @@ import http.client
 import json
 from collections.abc import Mapping, Sequence
 from itertools import cycle
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 Request = tuple[str, str, object]  # method, path and JSON body
 
@@ -23,6 +23,9 @@ class Connection:
     def ask(self, method: str, path: str, body: object = None) -> bytes:
         sent = None if body is None else json.dumps(body)
         return self.send(method, path, next(self._headers), sent)
+
+    def search(self, query: str) -> bytes:
+        return self.ask("GET", f"/api/v1/search?{urlencode({'q': query})}")
 
     def send(self, method: str, path: str, headers: Mapping[str, str], body: str | None) -> bytes:
         self._http.request(method, path, body and body.encode(), dict(headers))

@@ -14,9 +14,9 @@ from functools import partial
 from itertools import count, islice
 from pathlib import Path
 
+from benchmarks.connection import Connection
 from benchmarks.measuring import BILLED, counting, milliseconds, p50_and_p99, report
 from benchmarks.meter import peak_megabytes
-from benchmarks.routes import Connection
 from benchmarks.texts import generated
 from functions.adapt.readers import review_readers
 from functions.api.http.calls import Site
@@ -104,7 +104,7 @@ def main(sizes: argparse.Namespace, folder: Path) -> None:
     run = Run(store, settings, lambda: now + HOUR)
     rows = [["The nightly round", *measure(store, partial(review_readers, run), 1)]]
     with serving(Site(store, settings, run.clock)) as site:
-        ask = Connection(site.origin, tokens).ask
+        ask = Connection.of_readers(site.origin, tokens).ask
         for_you = partial(ask, "GET", f"{API_ROOT}/me/for-you")
         page = json.loads(for_you())["items"]
         seen = [{"id": item["id"], "article": item["id"], "kind": "seen"} for item in page]

@@ -51,14 +51,14 @@ def compare(folder: Path, size: int, texts: Sequence[Text], queries: Sequence[st
 def fill(peer: miniflux.Miniflux, texts: Sequence[Text], size: int, *, feeds: int) -> None:
     """Miniflux polls the texts. Copies of them, each older than the last, make up the size."""
     texts = texts[:size]
+    index = peer.sql("SELECT indexdef FROM pg_indexes WHERE indexname = 'document_vectors_idx'")
+    peer.sql("DROP INDEX document_vectors_idx")  # it is much quicker to build at the end
     with FeedServer() as server:
         peer.subscribe(publish(server, texts, first=0, until=system_clock()))
         peer.refresh()
     same = "user_id, feed_id, title, url, author, content, document_vectors, reading_time"
-    index = peer.sql("SELECT indexdef FROM pg_indexes WHERE indexname = 'document_vectors_idx'")
     peer.sql(f"""
         SET maintenance_work_mem = '512MB';
-        DROP INDEX document_vectors_idx;
         INSERT INTO entries ({same}, hash, published_at, changed_at, status)
         SELECT {same.replace("feed_id", f"(SELECT min(id) FROM feeds) + feed_id % {feeds}")},
             hash || copy, published_at - copy * interval '2 days', changed_at,

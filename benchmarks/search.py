@@ -15,8 +15,8 @@ from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.connection import Connection
 from benchmarks.measuring import Newsvane, counting, milliseconds, p50_and_p99, report
-from benchmarks.routes import Connection
 from benchmarks.texts import Text, grown, originals, queries
 from functions.search.job import index
 from functions.search.manifest import IndexStore
@@ -31,6 +31,7 @@ from shared.storage.backends.limits import item_size
 from shared.storage.backends.protocols import Write
 from shared.storage.jobs.pending import Entry, Work
 from shared.storage.store import Store, open_embedded
+from tests.support.round_trips import DistantStore
 
 START = 1_700_000_000
 
@@ -108,26 +109,9 @@ def cost(texts: Sequence[Text], batch_size: int, folder: Path) -> None:
     units, cpu = (spent[column] / size for column in ("Write units", "CPU"))
     print(f"An article: {units:.2f} write units, {cpu:.2f} ms of CPU, {stored // size:,} bytes.")
     query = next(ours for ours, _ in queries(texts) if ours.count(" ") == 2 and '"' not in ours)
-    print(f"Round trips in turn for a cold three-word query: {round_trips(run.store, query):.0f}")
-
-
-def round_trips(store: Store, query: str) -> float:
-    """Counts the sequential reads of a cold query, by making each read take a second."""
-
-    class Delayed:
-        def __init__(self, backend: object) -> None:
-            self._backend = backend
-
-        def __getattr__(self, name: str) -> Callable[..., object]:
-            def call(asked: object) -> object:
-                asked = list(asked) if name == "get_many" else asked  # type: ignore[call-overload]
-                time.sleep(bool(asked))
-                return getattr(self._backend, name)(asked)
-
-            return call
-
-    delayed = Store(Delayed(store.table), Delayed(store.blobs), store.queue)  # type: ignore[arg-type]
-    return milliseconds(lambda text: search(delayed, Lists(delayed), text), query) // 1000
+    cold = DistantStore(run.settings.data_dir)
+    trace = cold.trace(lambda: search(cold, Lists(cold), query))
+    print(f"Round trips in turn for a cold three-word query: {len(trace.rounds)}")
 
 
 def main() -> None:

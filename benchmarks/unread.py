@@ -15,9 +15,9 @@ from pathlib import Path
 
 from pyroaring import BitMap
 
+from benchmarks.connection import Connection
 from benchmarks.for_you import measure
 from benchmarks.measuring import BILLED, report
-from benchmarks.routes import Connection
 from benchmarks.texts import generated
 from functions.api.http.calls import Site
 from functions.api.http.routing import API_ROOT
@@ -98,7 +98,7 @@ def main(sizes: argparse.Namespace, folder: Path) -> None:
     sample, event_ids = next(unread), count()
 
     with serving(Site(store, settings, run.clock)) as site:
-        ask = Connection(site.origin, [token]).ask
+        ask = Connection.of_readers(site.origin, [token]).ask
 
         def mark_one() -> None:
             event = {"id": next(event_ids), "article": next(unread).id, "kind": "mark_read"}

@@ -23,6 +23,8 @@ MAX_UNZIPPED_BYTES = 250 * 1024 * 1024  # Lambda's limit
 
 _OWN_PYTHON = sysconfig.get_python_version()
 _SOURCES = [Path(__file__).parent.with_name(name) for name in ("functions", "shared")]
+# It writes beside itself. With -E, the copy in the working folder is the one that runs.
+_TEMPLATING = "functions.api.pages.templating"
 _WHEEL_PLATFORMS = {"arm64": "aarch64-manylinux_2_34", "x86_64": "x86_64-manylinux_2_34"}
 _NEVER_IMPORTED = ("bin", "*/**/tests")
 # The botocore service models to keep. It ships some 400, and lists them all for its first client.
@@ -52,6 +54,7 @@ def build_package(target: Target, destination: Path, tell: Callable[[str], None]
         for source in _SOURCES:
             unwanted = shutil.ignore_patterns("__pycache__", ".*")
             shutil.copytree(source, Path(scratch, source.name), ignore=unwanted)
+        _run([sys.executable, "-E", "-B", "-m", _TEMPLATING], "compile the templates", scratch)
         _add_folder(Path(scratch), destination, compiler)
     if (size := unzipped_size(destination)) > MAX_UNZIPPED_BYTES:
         raise DeployError(f"The package has {size:,} bytes; Lambda takes {MAX_UNZIPPED_BYTES:,}.")
@@ -119,7 +122,7 @@ def _add_folder(folder: Path, package: Path, compiler: str | None) -> None:
             archive.writestr(entry, path.read_bytes(), ZIP_DEFLATED, compresslevel=1)
 
 
-def _run(command: list[str], purpose: str) -> None:
-    done = subprocess.run(command, capture_output=True, text=True)
+def _run(command: list[str], purpose: str, within: str | None = None) -> None:
+    done = subprocess.run(command, cwd=within, capture_output=True, text=True)
     if done.returncode:
         raise DeployError(f"Could not {purpose}:\n{done.stdout}{done.stderr}".rstrip())

@@ -6,6 +6,7 @@ from contextlib import nullcontext
 from ipaddress import IPv4Address, IPv6Address, ip_address
 
 from functions.api.http.calls import Site
+from functions.api.warming import warming
 from newsvane import DEFAULT_HOST
 from newsvane.listening import listen
 from newsvane.scheduler import scheduling
@@ -29,7 +30,7 @@ def serve(
     site = Site(store, settings, local=embedded and address.is_loopback)
     server = listen(site, port, str(address))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with scheduling(store, settings) if embedded else nullcontext():
+    with scheduling(store, settings) if embedded else nullcontext(), warming(site):
         announce(f"http://{_as_in_url(address)}:{server.effective_port}")  # type: ignore[attr-defined]
         server.run()
 

@@ -4,6 +4,11 @@ import os
 # Imports make many objects and almost no garbage, so collecting would only slow a cold start.
 gc.disable()
 
+from pydantic import BaseModel  # noqa: E402
+
+# A request uses a few of the API's many models, so each is built when it is first used.
+BaseModel.model_config["defer_build"] = True
+
 from functions.api.app import create_app  # noqa: E402
 from functions.api.http.allowance import Allowance  # noqa: E402
 from functions.api.http.calls import Site  # noqa: E402

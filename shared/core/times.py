@@ -13,6 +13,7 @@ CLOCK_SKEW = HOUR
 Clock = Callable[[], int]
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_NAIVE_EPOCH = _EPOCH.replace(tzinfo=None)  # twice as quick to format
 _YEAR_ONE = -62_135_596_800
 
 
@@ -25,7 +26,7 @@ def to_datetime(moment: int) -> datetime:
 
 
 def to_iso(moment: int) -> str:
-    return to_datetime(moment).isoformat().replace("+00:00", "Z")
+    return f"{(_NAIVE_EPOCH + timedelta(0, moment)).isoformat()}Z"
 
 
 def sortable(moment: int) -> str:

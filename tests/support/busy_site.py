@@ -21,8 +21,9 @@ from tests.support.round_trips import DistantStore
 from tests.support.samples import about, publish
 from tests.support.scene import Scene, quick_passwords
 
-# Every route, and then the costlier ways to ask for some of them. <old> has left the board.
-REQUESTS = {line: (*row, {})[1] for line, row in TABLE.items() if row[0] is not NOBODY} | {
+EVERY_ROUTE = {line: (*row, {})[1] for line, row in TABLE.items() if row[0] is not NOBODY}
+# And the costlier ways to ask for some of them. <old> has left the board.
+REQUESTS = EVERY_ROUTE | {
     "PUT /api/v1/articles/<old>/vote": {"value": -1},
     "POST /api/v1/events#vote": {
         "events": [{"id": "1", "article": "<article>", "kind": "dislike"}]
@@ -47,6 +48,13 @@ def most_round_trips(line):
     return next((most for pattern, most in targets.items() if pattern.match(line)), None)
 
 
+def lambda_event(sent):
+    address = urlsplit(sent.path)
+    event = gateway_event("", sent.method, address.path)
+    event["headers"] = {"host": "127.0.0.1", "x-forwarded-proto": "http"} | sent.headers
+    return event | {"rawQueryString": address.query, "body": sent.body or ""}
+
+
 class BusySite:
     def __init__(self, site, old):
         self._site, self._old = site, old
@@ -66,10 +74,7 @@ class BusySite:
 
     def _trace(self, line, store, gateway):
         sent = self._scene().prepared(line.replace("<old>", self._old.id), REQUESTS[line], "owner")
-        address = urlsplit(sent.path)
-        event = gateway_event("", sent.method, address.path)
-        event["headers"] = {"host": "127.0.0.1", "x-forwarded-proto": "http"} | sent.headers
-        event |= {"rawQueryString": address.query, "body": sent.body or ""}
+        event = lambda_event(sent)
         self._site.clock.advance(1)
         trace = store.trace(lambda: gateway.handler(event, None))
         assert trace.result["statusCode"] < 400, (line, trace.result["body"][:300])

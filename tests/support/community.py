@@ -18,17 +18,19 @@ from tests.support.http import serving
 from tests.support.reading import two_subjects
 from tests.support.samples import publish
 
+MAIL = {"smtp_url": "smtp://127.0.0.1", "mail_from": "news@example.org"}
+
 
 @contextmanager
 def community(folder, clock=None, **settings):
     """No host name resolves while it lasts, so nothing is fetched or sent, and mail is dropped."""
-    settings |= {"smtp_url": "smtp://127.0.0.1", "mail_from": "news@example.org"}
+    settings |= MAIL
     settings, clock = Settings(data_dir=folder, full_text=False, **settings), clock or FakeClock()
     store = open_embedded(folder)
     articles = publish(store, two_subjects(clock()))
     for job in (score, index):
         job(Run(store, settings, clock))
-    with _without_hosts() as asked, serving(Site(store, settings, clock)) as stranger:
+    with without_hosts() as asked, serving(Site(store, settings, clock)) as stranger:
         yield SimpleNamespace(
             settings=settings,
             store=store,
@@ -40,7 +42,7 @@ def community(folder, clock=None, **settings):
 
 
 @contextmanager
-def _without_hosts():
+def without_hosts():
     asked = []
 
     def resolve(host, port):

@@ -5,6 +5,7 @@ import secrets
 import socket
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -45,9 +46,14 @@ def emulator_url(tmp_path_factory):
     if GIVEN_URL:
         yield GIVEN_URL
         return
+    with ministack(tmp_path_factory.mktemp("ministack") / "log.txt") as url:
+        yield url
+
+
+@contextmanager
+def ministack(log):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    log = tmp_path_factory.mktemp("ministack") / "log.txt"
     command = [sys.executable, LAUNCHER, "--port", str(port)]
     with (
         log.open("w") as errors,

@@ -3,23 +3,15 @@
 import re
 import secrets
 from contextlib import suppress
-from functools import cache, partial
+from functools import partial
 from http import HTTPStatus
-from pathlib import Path
-from typing import TYPE_CHECKING
 from urllib.parse import parse_qsl, quote, urlencode
 
 from functions.api.http import Call, Response
 from functions.api.http.cookies import csrf_token, is_compact, shows_pictures
 from functions.api.http.forms import form_fields
 from functions.api.pages.assets import asset_path
-from functions.api.pages.filters import FILTERS
 from shared.core.errors import InvalidInputError
-from shared.core.records import MAX_NAME_LENGTH
-from shared.storage.readers import passwords
-
-if TYPE_CHECKING:
-    from jinja2 import Environment
 
 # Printable ASCII after one slash. Browsers take a second slash, or a backslash, to start a host.
 _OWN_PATH = re.compile(r"/(?!/)[!-\[\]-~]*")
@@ -30,6 +22,8 @@ def render(call: Call, template: str, **context: object) -> Response:
 
     `typed` and `problem` are a rejected form's values and error.
     """
+    from functions.api.pages.templating import environment  # which imports this module
+
     form_id = secrets.token_hex(16)
     given = {
         "reader": call.reader,
@@ -54,7 +48,7 @@ def render(call: Call, template: str, **context: object) -> Response:
         "problem": None,
         "secret": None,
     }
-    html = _environment().get_template(template).render(given | context)
+    html = environment().get_template(template).render(given | context)
     response = Response(html, {"Content-Type": "text/html; charset=utf-8"})
     # Back must not show a private page after signing out, nor a form whose id has been used.
     if call.reader or form_id in html:
@@ -105,23 +99,3 @@ def _page_of_form(call: Call) -> str:
     with suppress(InvalidInputError):
         return own_path(form_fields(call.request).get("form_page"))
     return "/"
-
-
-@cache
-def _environment() -> "Environment":
-    # Imported late, to keep Jinja off the cold start of the JSON routes.
-    from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
-    environment = Environment(
-        loader=FileSystemLoader(Path(__file__).with_name("templates")),
-        autoescape=True,
-        auto_reload=False,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.globals.update(
-        passwords=passwords, name_length=MAX_NAME_LENGTH, with_query=with_query
-    )
-    environment.filters.update({function.__name__: function for function in FILTERS})
-    return environment

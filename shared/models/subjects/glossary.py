@@ -42,12 +42,11 @@ class Glossary(Record, frozen=True):
         """Each mention in order. The longest wins: "climate change", and not "climate"."""
         found = []
         for run in unbroken_runs(_RUBRIC.sub("", text)):
-            start = 0
+            start, singulars = 0, [_singular(span.word) for span in run]
             while start < len(run):
                 for end in range(min(start + _LONGEST_SUBJECT, len(run)), start, -1):
-                    mention = [span.word for span in run[start:end]]
-                    if label := self.labels.get(subject_key(mention)):
-                        terms = tuple(stem(word, language) for word in mention)
+                    if label := self.labels.get(" ".join(singulars[start:end])):
+                        terms = tuple(stem(span.word, language) for span in run[start:end])
                         found.append(Subject(label, terms))
                         break
                 start = end

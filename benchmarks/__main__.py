@@ -1,6 +1,7 @@
 """`make bench`: Newsvane beside Miniflux, then every job, route and command as an archive grows."""
 
 import argparse
+import runpy
 import shutil
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -16,6 +17,7 @@ from benchmarks.commands import time_commands, time_commands_without_a_store
 from benchmarks.lists import load, time_lists
 from benchmarks.routes import time_routes
 from benchmarks.texts import Text, grown, originals, queries
+from tests.support.emulator import LAUNCHER
 
 _BESIDE_MINIFLUX = "intake", "sync", "reading"
 _ON_ARCHIVES = "jobs", "lists", "reading", "routes", "load", "commands"
@@ -30,6 +32,8 @@ Figures = Mapping[str, float]
 def main() -> None:
     given = _options()
     parts = set(given.parts or PARTS)
+    if "cold-start" in parts:
+        runpy.run_path(str(LAUNCHER))["install"]()  # while the package index can be reached
     if parts.intersection(_BESIDE_MINIFLUX):
         miniflux.prepare()
     texts = originals(given.data)

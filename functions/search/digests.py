@@ -15,11 +15,11 @@ import numpy as np
 from functions.search.catalogue import Catalogue
 from functions.search.documents import HASH_BYTES
 from functions.search.formulas import Scores, length_norm, weighted_counts
-from functions.search.postings import HASH_BITS, Postings, decompressed, lowest_term
+from functions.search.postings import HASH_BITS, Postings, decompressed, lowest_term, split
 from shared.core.ragged import Integers, Mask, bounds_of, ranges
 from shared.storage.backends.codec import zstd
 
-# Digests are merged one range of hashes at a time, so their blocks come in multiples of this.
+# Digests are made and merged one range of hashes at a time, so blocks come in multiples of this.
 SLICES = 64
 # A few common words have most of the postings, so the median block is still one cheap read.
 _POSTINGS_PER_BLOCK = 4000
@@ -77,20 +77,22 @@ def digest(postings: Postings, catalogue: Catalogue, current: Mask, mean: float)
     names, of_row = np.unique(catalogue.languages, return_inverse=True)
     salts = np.array([term_in(0, name.decode()) for name in names], np.int64)[of_row]
     norms = length_norm(np.maximum(catalogue.words, 1) / max(mean, 1))
-    counts = weighted_counts(postings.counts, postings.in_title) / norms[postings.rows]
-    steps = (np.log2(counts) * _STEPS_PER_DOUBLING + _STEP_OF_ONE).round().clip(0, _STEPS - 1)
-    impacts = steps.astype(np.uint8) * 2 + (postings.in_title > 0)
-
-    terms = postings.terms.repeat(np.diff(postings.bounds)) ^ salts[postings.rows]
-    terms = np.concatenate([terms, id_terms(catalogue)])
-    rows = np.concatenate([postings.rows, np.arange(len(current), dtype=np.uint32)])
-    impacts = np.concatenate([impacts, np.zeros(len(current), np.uint8)])
-    order = terms.argsort(kind="stable")
-    order = order[current[rows[order]]]
-    distinct, sizes = np.unique(terms[order], return_counts=True)
-    whole = Impacts(distinct, bounds_of(sizes), rows[order], impacts[order])
-    blocks = SLICES * max(1, round(len(order) / _POSTINGS_PER_BLOCK / SLICES))
-    return list(_packed(whole, blocks, range(blocks + 1)))
+    size = np.count_nonzero(current[postings.rows]) + np.count_nonzero(current)
+    blocks = SLICES * max(1, round(size / _POSTINGS_PER_BLOCK / SLICES))
+    ids, packed = id_terms(catalogue), list[bytes]()
+    # One slice at a time: the whole segment's temporary arrays would take 250 MB.
+    for number, part in enumerate(split(postings, SLICES, range(SLICES + 1))):
+        named = np.flatnonzero(ids * SLICES >> HASH_BITS == number).astype(np.uint32)
+        words = part.terms.repeat(np.diff(part.bounds)) ^ salts[part.rows]
+        terms, rows = np.concatenate([words, ids[named]]), np.concatenate([part.rows, named])
+        impacts = np.concatenate([_impacts(part, norms), np.zeros(len(named), np.uint8)])
+        order = terms.argsort(kind="stable")
+        order = order[current[rows[order]]]
+        distinct, sizes = np.unique(terms[order], return_counts=True)
+        whole = Impacts(distinct, bounds_of(sizes), rows[order], impacts[order])
+        first, last = _slice_edges(number, blocks)
+        packed += _packed(whole, blocks, range(first, last + 1))
+    return packed
 
 
 def merge(parts: Sequence[Sequence[bytes]], first_rows: Sequence[int]) -> list[bytes]:
@@ -130,6 +132,13 @@ def pack_column(values: Integers) -> bytes:
 
 def unpack_column(packed: bytes) -> Integers:
     return _from_planes(np.frombuffer(decompressed(packed), np.uint8), 8, "<i8").cumsum()
+
+
+def _impacts(postings: Postings, norms: Scores) -> Integers:
+    counts = weighted_counts(postings.counts, postings.in_title) / norms[postings.rows]
+    steps = (np.log2(counts) * _STEPS_PER_DOUBLING + _STEP_OF_ONE).round().clip(0, _STEPS - 1)
+    impacts: Integers = steps.astype(np.uint8) * 2 + (postings.in_title > 0)
+    return impacts
 
 
 def _slice_edges(number: int, blocks: int) -> tuple[int, int]:

@@ -21,8 +21,8 @@ from functions.adapt import job as adapting
 from functions.aggregate.job import aggregate, dispatch, poll_messages
 from functions.api.http.calls import Site
 from functions.notify import job as notifying
-from functions.score.job import score
-from functions.search.job import index
+from functions.score import job as scoring
+from functions.search import job as indexing
 from shared.core.settings import Settings
 from shared.core.times import DAY, HOUR, MINUTE, last_midnight
 from shared.net.sites import MAX_AT_ONCE
@@ -41,6 +41,12 @@ FEEDS_WAIT, PAGES_WAIT = 2.0, 2.0
 TLS_CPU = 0.003  # for each fetch, which loopback spares
 # Lambda replaces a function's process, and with it its caches, every so often.
 PROCESS_LIFE = HOUR
+_JOBS = {
+    "score": (scoring.is_due, scoring.score),
+    "search": (indexing.is_due, indexing.index),
+    "notify": (notifying.is_due, notifying.notify),
+    "adapt": (adapting.is_due, adapting.adapt),
+}
 
 
 class Stack:
@@ -90,13 +96,10 @@ class Stack:
             if name == "dispatch":
                 counts = perform("aggregate", dispatch, run)
                 run.store.runs.last_successes()  # for the alarm
-            elif name == "notify":
-                if notifying.is_due(run):
-                    counts = perform(name, notifying.notify, run)
-            elif name != "adapt":
-                counts = perform(name, score if name == "score" else index, run)
-            elif adapting.is_due(run):
-                counts = perform(name, adapting.adapt, run)
+            else:
+                is_due, job = _JOBS[name]
+                if is_due(run):
+                    counts = perform(name, job, run)
         self.counts += counts
         self.batches += filter(None, [counts[ARTICLES_INDEXED]])
 
@@ -134,8 +137,8 @@ class UsedStack(Stack):
             self.store.feeds.add(map(self._publishers.subscription, sites))
             perform("adapt", adapting.adapt, run)
             aggregate(run)
-            score(run)
-        index(run)
+            scoring.score(run)
+        indexing.index(run)
         listings = self.store.boards.load(self.store.boards.name()).listings[:_FULL_BOARD]
         articles = [listing.article for listing in listings]
         self.audience.give_history(self.store, articles, self.clock())

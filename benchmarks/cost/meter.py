@@ -15,7 +15,9 @@ from shared.storage.store import Store
 ROUND_TRIPS = {
     "table.get": 0.006,
     "table.get_many": 0.012,
+    "table.get_fixed": 0.012,
     "table.query": 0.008,
+    "table.glance": 0.008,
     "table.write": 0.008,
     "table.write_many": 0.015,
     "table.transact": 0.025,

@@ -20,7 +20,7 @@ def aggregate(run: Run) -> Counts:
 
 def dispatch(run: Run) -> Counts:
     """Queues the due feeds."""
-    due, _ = _due(run, run.store.feeds.all())
+    due, _ = _due(run, run.store.feeds.glance())
     queue_polls(run.store.queue, due)
     run.progress(len(due), 0)
     return Counts({"feeds queued": len(due)})

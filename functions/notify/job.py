@@ -23,7 +23,7 @@ _lists = lru_cache(1)(Lists)  # keeps the board from run to run
 def is_due(run: Run) -> bool:
     if run.store.rules.anyone_listens():
         return True
-    last = run.store.runs.last_successes().get(JOB)
+    last = run.store.runs.glance(JOB)
     return last is None or abs(run.clock() - last.started_at) >= _HEARTBEAT
 
 

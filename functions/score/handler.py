@@ -9,4 +9,5 @@ app = Chalice("newsvane-score", configure_logs=False)
 
 @app.schedule(Rate(1, Rate.MINUTES))
 def score(event: CloudWatchEvent) -> Counts:
-    return invoke("score", job.score, run_within(event.context))
+    run = run_within(event.context)
+    return invoke("score", job.score, run) if job.is_due(run) else Counts()

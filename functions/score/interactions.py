@@ -2,7 +2,7 @@
 
 from functools import cache, partial
 
-from functions.score.pacing import is_due, pacing_note
+from functions.score.pacing import is_worth_a_commit, pacing_note
 from functions.score.rebuild import recounted_events
 from shared.runtime.jobs import Counts, Run
 from shared.storage.jobs.pending import Work
@@ -21,7 +21,7 @@ def _count_batch(run: Run, until: int) -> Counts | None:
     store, now = run.store, run.clock()
     head = store.heads.resume(COUNTING)
     entries = store.pending.batch(Work.EVENTS, until=until, ids=_BATCH)
-    if not (is_due(head, entries, now) or head.damaged):
+    if not (is_worth_a_commit(head, entries, now) or head.damaged):
         return None
 
     recounted = cache(partial(recounted_events, store))

@@ -11,7 +11,7 @@ from functions.score.earlier_marks import mark_earlier_reading, marks_note
 from functions.score.interactions import count_events
 from functions.score.moves import move_articles
 from functions.score.numbering import number_stored, numbering_note, restore_last_numbers
-from functions.score.pacing import is_due, pacing_note
+from functions.score.pacing import is_worth_a_commit, pacing_note
 from functions.score.rebuild import rebuilt_board
 from functions.score.rescoring import rescore
 from functions.score.streams import rebuild_streams, update_streams
@@ -27,11 +27,15 @@ from shared.storage.backends.protocols import Delete, Put
 from shared.storage.jobs.heads import Head
 from shared.storage.jobs.pending import Work, distinct_ids, entries_of
 from shared.storage.snapshots.boards import JOB, UNLEARNED
+from shared.storage.snapshots.interactions import COUNTING
+from shared.storage.snapshots.profiles import JOB as ADAPT_JOB
+from shared.storage.snapshots.profiles import ModelVersion
 
 # Articles per commit: about 20 MB of full text, and a few seconds of work.
 _BATCH = 2000
 # Upper bound on how long DynamoDB may return a queue entry but not the articles written with it.
 _SHOWN_WITHIN = 10 * MINUTE
+_WORK = Work.SCORE, Work.RELIST, Work.EVENTS
 
 
 def score(run: Run) -> Counts:
@@ -47,6 +51,30 @@ def score(run: Run) -> Counts:
     return counts
 
 
+def is_due(run: Run) -> bool:
+    """Whether a tick needs a run. Sweeping can wait for the next one that does."""
+    store = run.store
+    if not (run.is_caught_up(JOB) and all(map(store.pending.seems_empty, _WORK))):
+        return True
+    head, counting, adapting = map(store.heads.glance, (JOB, COUNTING, ADAPT_JOB))
+    return (
+        head.needs_mending
+        or counting.needs_mending
+        or _has_expired(head, run.clock())
+        or _is_outdated(head, store.profiles.serving(run.settings.ranker, adapting))
+        or not store.moves.seems_empty()
+    )
+
+
+def _is_outdated(head: Head, profiles: ModelVersion) -> bool:
+    return head.notes.get("profiles", profiles.version) != profiles.version
+
+
+def _has_expired(head: Head, now: int) -> bool:
+    """A story's breaking mark can expire without any new work."""
+    return 0 < int(head.notes.get("expires", 0)) <= now
+
+
 def _score_batch(run: Run, until: int) -> Counts | None:
     store, now = run.store, run.clock()
     head = store.heads.resume(JOB)
@@ -57,11 +85,10 @@ def _score_batch(run: Run, until: int) -> Counts | None:
     profiles = store.profiles.serving(run.settings.ranker)
     new_ids, changed_ids = distinct_ids(arrived), distinct_ids(changed)
     # Put off rescoring until a backlog is cleared, as its articles replace those on the board.
-    outdated = head.notes.get("profiles", profiles.version) != profiles.version
+    outdated = _is_outdated(head, profiles)
     rescore_all = outdated and len(new_ids) < _BATCH
-    # A story's breaking mark can expire without any new work.
-    expired = 0 < int(head.notes.get("expires", 0)) <= now
-    if not (arrived or is_due(head, changed, now) or rescore_all or expired or head.damaged):
+    has_news = arrived or is_worth_a_commit(head, changed, now)
+    if not (has_news or rescore_all or _has_expired(head, now) or head.damaged):
         return _catch_up(run, head, until)
 
     if (board := store.boards.intact(store.boards.name(head))) is None:

@@ -20,7 +20,7 @@ _LONGEST_WAIT = 225
 _FULL_AT = "rested at"
 
 
-def is_due(head: Head, entries: Sequence[Entry], now: int) -> bool:
+def is_worth_a_commit(head: Head, entries: Sequence[Entry], now: int) -> bool:
     """Whether these entries are worth a commit now. Otherwise they stay pending."""
     has_token = _debt(head, now) <= (_BURST - 1) * _REFILL
     return any(has_token or not _may_wait(entry, now) for entry in entries)

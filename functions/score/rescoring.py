@@ -75,8 +75,7 @@ def _features(
         id_: replace(found, category=category_key(listings[id_].article.category)).to_bytes()
         for id_, found in analyses_of(store)(cached).items()
     }
-    arrivals = store.articles.arrivals(id_ for id_ in ids if id_ not in features)
-    return features | {id_: arrival.features for id_, arrival in arrivals.items()}
+    return features | store.articles.features(id_ for id_ in ids if id_ not in features)
 
 
 def _tallies(

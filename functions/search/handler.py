@@ -9,4 +9,5 @@ app = Chalice("newsvane-search", configure_logs=False)
 
 @app.schedule(Rate(1, Rate.MINUTES))
 def index(event: CloudWatchEvent) -> Counts:
-    return invoke("search", job.index, run_within(event.context))
+    run = run_within(event.context)
+    return invoke("search", job.index, run) if job.is_due(run) else Counts()

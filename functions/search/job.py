@@ -24,6 +24,14 @@ def index(run: Run) -> Counts:
     return run.in_batches(lambda: _step(run, stored, until=started))
 
 
+def is_due(run: Run) -> bool:
+    """Whether a tick needs a run. Merging and sweeping can wait for the next one that does."""
+    if not (run.is_caught_up("search") and run.store.pending.seems_empty(Work.INDEX)):
+        return True
+    manifest = IndexStore(run.store.table).glance()
+    return manifest.suspect or bool(manifest.rebuild_from)
+
+
 def reindex(run: Run) -> Counts:
     """Indexes every article afresh. The old segments answer queries until that is done.
 

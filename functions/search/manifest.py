@@ -17,7 +17,7 @@ from shared.core.errors import DamagedError, StorageError
 from shared.core.records import Record
 from shared.core.times import CLOCK_SKEW, HOUR, MINUTE, sortable
 from shared.storage.backends.codec import Codec, data_of
-from shared.storage.backends.protocols import Delete, Key, Put, Table, Update
+from shared.storage.backends.protocols import Delete, Item, Key, Put, Table, Update
 from shared.storage.holdings import Backup, Holding, LeftOut, Origin
 from shared.storage.jobs.commits import commit, swap_write, sweep
 
@@ -163,8 +163,11 @@ class IndexStore:
         yield Holding("litter", Origin.TRANSIENT, LeftOut("it lists unused segments"), live=True)
 
     def manifest(self) -> Manifest:
-        item = self._table.get(MANIFEST_KEY)
-        return replace(_MANIFEST.from_item(item), suspect=_SUSPECT in item) if item else Manifest()
+        return _manifest(self._table.get(MANIFEST_KEY))
+
+    def glance(self) -> Manifest:
+        """The manifest at half the price. It may be a second out of date."""
+        return _manifest(self._table.glance(MANIFEST_KEY.partition).get(MANIFEST_KEY))
 
     def mark_suspect(self, manifest: Manifest) -> None:
         """Asks the job to check the index, unless the manifest has been replaced meanwhile."""
@@ -221,6 +224,10 @@ class IndexStore:
                 self._table.write_many([Delete(key) for key in keys])
 
         sweep(self._table, due, delete_segments)
+
+
+def _manifest(item: Item | None) -> Manifest:
+    return replace(_MANIFEST.from_item(item), suspect=_SUSPECT in item) if item else Manifest()
 
 
 def _garbage_write(segments: Sequence[Segment], due: int) -> Put:

@@ -38,6 +38,14 @@ class Run:
     def out_of_time(self) -> bool:
         return time.monotonic() >= self.deadline
 
+    def is_caught_up(self, job: str) -> bool:
+        """Whether this process saw the job to its end, and its next heartbeat is not yet due.
+
+        Then only new work calls for a run, and a glance finds that for a fraction of the reads.
+        """
+        recorded_at = self.store.runs.caught_up.get(job)
+        return recorded_at is not None and 0 <= self.clock() - recorded_at < self.heartbeat
+
     def in_batches(self, batch: Callable[[], Counts | None]) -> Counts:
         """Repeats a batch, at least once, until it finds no work or time is up."""
         counts = Counts()
@@ -59,15 +67,18 @@ def perform(name: str, job: Job, run: Run) -> Counts:
 
     Nothing runs while a restore is unfinished, or while the clock has been reset.
     """
+    run.store.runs.caught_up.pop(name, None)
     if run.store.restores.unfinished() or not follow_clock(run.store, run.clock):
         return Counts()
     started_at = run.clock()
     counts = +job(run)
-    if counts or not _is_recorded(name, run, started_at):
-        run.store.runs.save_success(name, LastRun(started_at, dict(counts)))
+    if counts or not (last := _recent_record(name, run, started_at)):
+        run.store.runs.save_success(name, last := LastRun(started_at, dict(counts)))
+    if not run.out_of_time:
+        run.store.runs.caught_up[name] = last.started_at
     return counts
 
 
-def _is_recorded(name: str, run: Run, now: int) -> bool:
-    last = run.store.runs.last_successes().get(name) if run.heartbeat else None
-    return last is not None and 0 <= now - last.started_at < run.heartbeat
+def _recent_record(name: str, run: Run, now: int) -> LastRun | None:
+    last = run.store.runs.glance(name) if run.heartbeat else None
+    return last if last and 0 <= now - last.started_at < run.heartbeat else None

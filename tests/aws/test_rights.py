@@ -26,7 +26,7 @@ from tests.support.feed_server import FeedServer, posts, rss
 from tests.support.receivers import Receiver, mail_server
 from tests.support.samples import about, publish
 
-READS, WRITES = ("get", "get_many", "query"), ("write", "write_many", "transact")
+READS, WRITES = ("get", "get_many", "query", "glance"), ("write", "write_many", "transact")
 
 
 class Watch:

@@ -32,6 +32,7 @@ _PROTOCOLS = {
         "get_many",
         "get_fixed",
         "query",
+        "glance",
         "write",
         "write_many",
         "transact",

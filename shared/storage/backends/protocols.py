@@ -1,6 +1,6 @@
 """The three things that Newsvane needs from a store. Each offers only what AWS does cheaply.
 
-Every read but get_fixed is strongly consistent, or repeats one of the same request.
+Every read but get_fixed and glance is strongly consistent, or repeats one of the same request.
 Every failure is a StorageError.
 """
 
@@ -107,6 +107,9 @@ class Table(Protocol):
         limit: int | None = None,
     ) -> Iterator[tuple[Key, Item]]:
         """The items with first <= sort key <= last, in UTF-8 byte order, fetched as needed."""
+
+    def glance(self, partition: str, *, limit: int | None = None) -> dict[Key, Item]:
+        """A partition's first items at half the price. The last second's writes may not show."""
 
     def write(self, write: Write) -> Item | None:
         """Returns the new item after an Update. Raises ConflictError."""

@@ -99,6 +99,9 @@ class RequestTable(Table):
                 yield key, item
             known.ranges[span] = items
 
+    def glance(self, partition: str, *, limit: int | None = None) -> dict[Key, Item]:
+        return dict(self._query(Range(partition, None, None, False, limit), consistent=False))
+
     def write(self, write: Write) -> Item | None:
         return self._writing(self._write, write)
 
@@ -140,7 +143,7 @@ class RequestTable(Table):
     def _get(self, key: Key) -> Item | None: ...
 
     @abstractmethod
-    def _query(self, span: Range) -> Iterator[tuple[Key, Item]]: ...
+    def _query(self, span: Range, *, consistent: bool = True) -> Iterator[tuple[Key, Item]]: ...
 
     @abstractmethod
     def _write(self, write: Write) -> Item | None: ...

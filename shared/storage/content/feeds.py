@@ -127,8 +127,15 @@ class Feeds:
         yield Holding(DIRECTORY_STAMP.partition, Origin.TRANSIENT, Backup.LAST)
 
     def all(self) -> list[Feed]:
+        return self._listed(self._table.query)
+
+    def glance(self) -> list[Feed]:
+        """Like all() at half the price, but it may be a second out of date."""
+        return self._listed(lambda partition: self._table.glance(partition).items())
+
+    def _listed(self, read: Callable[[str], Iterable[tuple[Key, Item]]]) -> list[Feed]:
         def of_partition(number: int) -> list[Feed]:
-            return [_feed(key, item) for key, item in self._table.query(f"{FEEDS}#{number}")]
+            return [_feed(key, item) for key, item in read(f"{FEEDS}#{number}")]
 
         parts = self._table.at_once(*(partial(of_partition, n) for n in range(_PARTITIONS)))
         return [feed for part in parts for feed in part]

@@ -47,6 +47,9 @@ class Moves(Repository):
         """In the order in which they were asked for."""
         return ((key, _MOVE.from_item(item)) for key, item in self._table.query(_MOVES))
 
+    def seems_empty(self) -> bool:
+        return not self._table.glance(_MOVES, limit=1)
+
     @staticmethod
     def add_write(move: Move) -> Put:
         key = Key(_MOVES, f"{time.time_ns():x}{secrets.token_hex(4)}")

@@ -61,6 +61,10 @@ class Head(Record, frozen=True):
         return {part: None for part, blob in self.blobs.items() if blob in self.damaged}
 
     @property
+    def needs_mending(self) -> bool:
+        return bool(self.journal or self.short_journal or self.damaged)
+
+    @property
     def journal_is_lost(self) -> bool:
         return self.journal in self.damaged
 
@@ -86,6 +90,11 @@ class Heads:
 
     def read(self, job: str) -> Head:
         return self.from_item(job, self._table.get(head_key(job)))
+
+    def glance(self, job: str) -> Head:
+        """Like read() at half the price, but it may be a second out of date."""
+        key = head_key(job)
+        return self.from_item(job, self._table.glance(key.partition).get(key))
 
     def read_many(self, *jobs: str) -> list[Head]:
         items = self._table.get_many(map(head_key, jobs))

@@ -109,6 +109,9 @@ class Pending(Repository):
                 time.sleep(wait)
         return taken
 
+    def seems_empty(self, work: Work) -> bool:
+        return not self._table.glance(_partition(work), limit=1)
+
     def latest(self, work: Work, *, ids: int) -> list[Entry]:
         """Like batch(), but from the last entry due backwards, and for reading only."""
         taken = []

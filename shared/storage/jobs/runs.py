@@ -6,7 +6,7 @@ from typing import NamedTuple
 from shared.core.records import Record
 from shared.core.times import DAY, sortable
 from shared.storage.backends.codec import Codec
-from shared.storage.backends.protocols import Delete, Key, Put
+from shared.storage.backends.protocols import Delete, Key, Put, Table
 from shared.storage.holdings import Backup, Holding, Origin, Repository
 
 _RUNS, _OUTAGES = "runs", "outages"
@@ -31,6 +31,11 @@ _LAST_RUN = Codec(LastRun, version=1)
 
 
 class Runs(Repository):
+    def __init__(self, table: Table) -> None:
+        super().__init__(table)
+        # In memory only: the jobs that this process saw to their end, with their recorded times.
+        self.caught_up: dict[str, int] = {}
+
     def holdings(self) -> list[Holding]:
         return [
             Holding(_RUNS, Origin.TRANSIENT, Backup.COPY),
@@ -42,6 +47,11 @@ class Runs(Repository):
 
     def last_successes(self) -> dict[str, LastRun]:
         return {key.sort: _LAST_RUN.from_item(item) for key, item in self._table.query(_RUNS)}
+
+    def glance(self, job: str) -> LastRun | None:
+        """The job's last success, at half the price. It may be a second out of date."""
+        item = self._table.glance(_RUNS).get(Key(_RUNS, job))
+        return _LAST_RUN.from_item(item) if item else None
 
     def latest_time(self) -> int | None:
         """The latest time at which a run is known to have started, even if it then failed."""

@@ -67,8 +67,8 @@ class Rules(Repository):
         yield Holding(f"{NOTIFY}/rule", Origin.PRECIOUS, Backup.LAST, live=True)
 
     def anyone_listens(self) -> bool:
-        """Whether there is any rule, or any subscription to a digest."""
-        return any(self._table.query(NOTIFY, limit=1))
+        """Whether there is any rule, or any subscription to a digest. It may lag by a second."""
+        return bool(self._table.glance(NOTIFY, limit=1))
 
     def all(self) -> list[Rule]:
         """The oldest first."""

@@ -109,6 +109,17 @@ def test_a_fixed_item_that_a_replica_lacks_is_read_again_consistently(aws, dynam
     assert aws.table.usage.read_units == 2
 
 
+def test_a_glance_is_eventually_consistent(aws, dynamodb):
+    asked = []
+    aws.table.client.meta.events.register(
+        "provide-client-params", lambda params, **_: asked.append(params)
+    )
+    dynamodb.add_response("query", {"Items": [WIRE_A], "LastEvaluatedKey": WIRE_A})
+    assert aws.table.glance(A.partition, limit=1) == {A: {}}
+    assert [(request["ConsistentRead"], request["Limit"]) for request in asked] == [(False, 1)]
+    assert aws.table.usage.read_units == 0.5
+
+
 @pytest.mark.parametrize(("age", "waits"), [(0.25, [0.75]), (60, []), (-60, [])])
 def test_work_waits_for_the_rest_of_its_transaction(aws, dynamodb, pauses, monkeypatch, age, waits):
     entry = Entry.of(Work.RELIST, ["an article"], due=0)

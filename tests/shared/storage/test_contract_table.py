@@ -43,6 +43,15 @@ def test_fixed_items_cost_half_and_absent_ones_are_asked_for_twice(table):
     assert table.usage.read_units == 1 + 0.5 + 1
 
 
+def test_a_glance_at_a_partition_costs_half(table):
+    first, second = Key("shelf", "1"), Key("shelf", "2")
+    table.write_many([Put(second, {"data": bytes(5000)}), Put(first, {})])
+    assert list(table.glance("shelf")) == [first, second]
+    assert table.glance("shelf", limit=1) == {first: {}}
+    assert table.glance("bare") == {}
+    assert table.usage.read_units == 1 + 0.5 + 0.5
+
+
 def test_a_failed_expectation_changes_nothing(table):
     table.write(Put(A, {"n": 1}))
     for expect in ({"n": 2}, {"n": "1"}, {"n": None}, {"n": 1, "m": 1}):

@@ -72,13 +72,13 @@ class DynamoTable(RequestTable):
         self.usage.count_reads([limits.item_size(key, item or {})])
         return item
 
-    def _query(self, span: Range) -> Iterator[tuple[Key, Item]]:
+    def _query(self, span: Range, *, consistent: bool = True) -> Iterator[tuple[Key, Item]]:
         partition, first, last, descending, limit = span
         limits.check_range(partition, first, last)
         if last == "" or (first and last and first > last):
             return  # DynamoDB calls an empty range an error
         request = wire.encode_range(partition, first, last) | {"ScanIndexForward": not descending}
-        yield from self._paged("Query", request, limit)
+        yield from self._paged("Query", request, limit, consistent=consistent)
 
     def _write(self, write: Write) -> Item | None:
         self.usage.count_writes(limits.check_writes([write]))
@@ -147,16 +147,19 @@ class DynamoTable(RequestTable):
         return found
 
     def _paged(
-        self, operation: str, request: wire.Wire, limit: int | None
+        self, operation: str, request: wire.Wire, limit: int | None, *, consistent: bool = True
     ) -> Iterator[tuple[Key, Item]]:
         fetch = getattr(self.client, operation.lower())
         while limit is None or limit > 0:
             wanted = min(limit or limits.PAGE_ITEMS, limits.PAGE_ITEMS)
             self.usage.count(operation)
             with storage_errors(self._subject):
-                answer = fetch(TableName=self._name, ConsistentRead=True, Limit=wanted, **request)
+                answer = fetch(
+                    TableName=self._name, ConsistentRead=consistent, Limit=wanted, **request
+                )
             page = [wire.decode_item(stored) for stored in answer["Items"]]
-            self.usage.count_reads([sum(limits.item_size(key, item) for key, item in page)])
+            size = sum(limits.item_size(key, item) for key, item in page)
+            self.usage.count_reads([size], consistent=consistent)
             yield from page
             if "LastEvaluatedKey" not in answer:
                 return

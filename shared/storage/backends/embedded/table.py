@@ -56,7 +56,7 @@ class SqliteTable(RequestTable):
         self.usage.count("GetItem")
         return self._read([key]).get(key)
 
-    def _query(self, span: Range) -> Iterator[tuple[Key, Item]]:
+    def _query(self, span: Range, *, consistent: bool = True) -> Iterator[tuple[Key, Item]]:
         partition, first, last, descending, limit = span
         limits.check_range(partition, first, last)
         bounds = {">=": first, "<=": last}
@@ -69,6 +69,7 @@ class SqliteTable(RequestTable):
                 "Query",
                 f"WHERE pk = ?{tests} ORDER BY sk {order} LIMIT {wanted}",
                 (partition, *given.values()),
+                consistent=consistent,
             )
             yield from page
             if len(page) < wanted:
@@ -146,13 +147,15 @@ class SqliteTable(RequestTable):
         self.usage.count_reads(sizes, consistent=consistent)
         return found
 
-    def _page(self, operation: str, clause: str, values: Sequence[str]) -> list[tuple[Key, Item]]:
+    def _page(
+        self, operation: str, clause: str, values: Sequence[str], *, consistent: bool = True
+    ) -> list[tuple[Key, Item]]:
         with self._database.reading() as connection:
             rows = connection.execute(f"SELECT pk, sk, item FROM items {clause}", values).fetchall()
         page = [(Key(partition, sort), _decode(item)) for partition, sort, item in rows]
         size = sum(limits.item_size(key, item) for key, item in page)
         self.usage.count(operation, size // limits.MAX_PAGE_BYTES + 1)
-        self.usage.count_reads([size])
+        self.usage.count_reads([size], consistent=consistent)
         return page
 
 

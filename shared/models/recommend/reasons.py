@@ -101,7 +101,7 @@ class _Pick:
         self.article = ranking.candidates.listings[place].article
         text = f"{self.article.title}\n{self.article.summary}"
         self._language = detect_language(text)
-        self._subjects = glossary.subjects_in(text, self._language)
+        self._subjects = glossary.subjects_in_teaser(text, self._language)
 
     def by_taste(self, nearest: Sequence[tuple[float, Favourite]]) -> _Effects:
         """Names the nearest favourite whose likeness the reader would see."""

@@ -1,7 +1,8 @@
 """The subjects that a site's articles have named. Adapt finds them; reasons only look them up."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from shared.core.records import Record
@@ -10,6 +11,7 @@ from shared.text.words import Span, spans, words
 
 # Some months of a small site's subjects, in about 100 KB.
 MAX_SUBJECTS = 10_000
+_CACHED_TEASERS = 2000
 _LONGEST_SUBJECT = 3
 # The last letter of "U.N", whose full stop is not part of the word.
 _INITIALS = re.compile(r"(?<=[A-Z]\.)[A-Z]$")
@@ -26,7 +28,7 @@ class Subject(NamedTuple):
         return len(self.terms) == 1 and self.label.islower()
 
 
-class Glossary(Record, frozen=True):
+class Glossary(Record, frozen=True, dict=True, gc=True):
     labels: Mapping[str, str] = {}  # by `subject_key`, the most recently seen last
 
     def extended(self, labels: Iterable[str]) -> "Glossary":
@@ -37,6 +39,11 @@ class Glossary(Record, frozen=True):
     def label(self, written: str) -> str | None:
         """The usual spelling of a word or phrase, or None if it is no subject."""
         return self.labels.get(subject_key(words(written)))
+
+    @cached_property
+    def subjects_in_teaser(self) -> Callable[[str, str], Sequence[Subject]]:
+        """subjects_in() with a cache, for the short texts that lists explain again and again."""
+        return lru_cache(_CACHED_TEASERS)(self.subjects_in)
 
     def subjects_in(self, text: str, language: str) -> list[Subject]:
         """Each mention in order. The longest wins: "climate change", and not "climate"."""

@@ -34,7 +34,7 @@ _READERS = 2
 _LIKED = 30
 _MAX_FIRST_MS = 400
 _EMPTY_BYTES = 300
-_START_SECONDS = 3
+START_SECONDS = 3  # for the server to warm up, and its jobs to finish their first tick
 _APP = "/reader/api/0"
 _UNREAD_STREAM = "s=user/-/state/com.google/reading-list&xt=user/-/state/com.google/read"
 # These must not slow down as the archive grows.
@@ -68,7 +68,7 @@ def time_lists(folder: Path, size: int, queries: Sequence[str]) -> dict[str, flo
     rows = {}
     with newsvane.serving() as site:
         connection = Connection.of_readers(site.origin, tokens)
-        time.sleep(_START_SECONDS)
+        time.sleep(START_SECONDS)
         for name, asked in paths.items():
             first, *times = (milliseconds(connection.ask, "GET", path) for path in asked)
             if name in _LISTS:

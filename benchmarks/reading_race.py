@@ -1,6 +1,7 @@
 """Unread lists, search and marking read over HTTP, from Newsvane and from Miniflux by turns."""
 
 import random
+import time
 from collections.abc import Iterator, Sequence
 from itertools import cycle
 from pathlib import Path
@@ -13,6 +14,7 @@ from pyroaring import BitMap
 from benchmarks import miniflux
 from benchmarks.connection import Connection, Request
 from benchmarks.feeds import CATEGORIES, publish
+from benchmarks.lists import START_SECONDS
 from benchmarks.measuring import Newsvane, against, milliseconds, p50_and_p99, report
 from benchmarks.texts import Text
 from functions.api.http.routing import API_ROOT
@@ -27,6 +29,7 @@ from tests.support.feed_server import FeedServer
 _TARGET = 0.5
 _SEARCH_AIM_MS = 3  # tantivy's, in process
 _REQUESTS, _SEARCHES = 100, 200
+_FEEDS = 6  # that are marked read, which takes Miniflux about a second each
 _PAGE = 20
 _NEWEST_UNREAD = f"status=unread&order=published_at&direction=desc&limit={_PAGE}"
 # Readers take turns, so that none reaches the limit on writes.
@@ -86,6 +89,7 @@ def race(store: Store, folder: Path, peer: miniflux.Miniflux, queries: Sequence[
     with newsvane.serving() as site:
         ours = Connection.of_readers(site.origin, [token for _, token in readers])
         theirs = Connection(peer.origin, [miniflux.API_KEY])
+        time.sleep(START_SECONDS)
         server = psutil.Process(newsvane.server.pid)
         for name, *requests in _races(streams, unread, peer, queries):
             first, *turns = zip(*requests, strict=True)
@@ -149,6 +153,6 @@ def _races(
         yield Race(name, ours, theirs)
     yield Race(
         "Marking a feed read",
-        [("POST", f"{API_ROOT}/me/read", {"feed": feed}) for feed in streams.feeds],
-        [("PUT", f"/v1/feeds/{feed}/mark-all-as-read", None) for feed in feeds],
+        [("POST", f"{API_ROOT}/me/read", {"feed": feed}) for feed in [*streams.feeds][:_FEEDS]],
+        [("PUT", f"/v1/feeds/{feed}/mark-all-as-read", None) for feed in feeds[:_FEEDS]],
     )

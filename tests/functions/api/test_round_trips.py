@@ -13,7 +13,7 @@ def site(tmp_path_factory):
         yield site
 
 
-@pytest.mark.parametrize("line", filter(most_round_trips, REQUESTS))
+@pytest.mark.parametrize("line", [*filter(most_round_trips, REQUESTS)])
 def test_a_route_waits_for_few_round_trips_in_turn(site, line):
     _, trace = site.traces(line)
     assert 0 < len(trace.rounds) <= most_round_trips(line), trace.rounds

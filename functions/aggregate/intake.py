@@ -78,6 +78,10 @@ def take_in(run: Run, feed: Feed, document: Document) -> Intake:
         for article, body in map(converter.article, batch):
             needs_page = article.id in has_page and is_teaser(body.text)
             (teasers if needs_page else complete).append((article, body))
+    if was_interrupted:
+        # That poll may have left a body with older words, which only an edit replaces.
+        counts[ARTICLES_ADDED] += run.store.articles.add(complete)
+        complete = []
 
     edited = (e for e in identified if e.is_edited or (is_reread and not e.is_new))
     revisions = map(converter.article, edited)

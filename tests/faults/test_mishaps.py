@@ -29,6 +29,7 @@ def observed(site):
     owners = {key.partition for key, _ in site.store.table.scan() if "reader#" in key.partition}
     return seen | {
         "timeline": sorted(article_id for _, article_id in seen["timeline"]),
+        "streams": sorted(position.partition("#")[2] for position in seen["streams"]),
         "articles": {id_: changed(card, published=None) for id_, card in seen["articles"].items()},
         "board": {card.id: (card.title, tally) for card, tally in seen["board"]},
         "searches": {query: set(hits) for query, hits in seen["searches"].items()},

@@ -89,6 +89,8 @@ def test_later_events_and_articles_change_no_earlier_ranking(logs):
 
 
 def test_the_blend_learns_a_habit_that_its_first_weights_get_wrong(logs, monkeypatch):
+    # A large site's weights. A small site's are so strong that these few visits do not move them.
+    monkeypatch.setattr("shared.models.recommend.signals._SMALL_COMMUNITY", 1)
     last_day = logs._replace(requests=[r for r in logs.requests if r.time > START + 7 * DAY])
     trained = measure(lists(last_day, "blend")["blend"]).ndcg
     monkeypatch.setattr("shared.models.recommend.blend.MIN_EXAMPLES", math.inf)

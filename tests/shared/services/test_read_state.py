@@ -109,7 +109,8 @@ class Twins:
         blobs = self.store.heads.read(JOB).blobs
         index = self.random.randrange(sum(part.startswith("streams") for part in blobs))
         self.store.blobs.put(blobs[self.store.streams.part(index)], b"damaged")
-        self.store.streams = type(self.store.streams)(self.store.table, self.store.heads)  # as in a new process
+        # As in a new process.
+        self.store.streams = type(self.store.streams)(self.store.table, self.store.heads)
         self.selection()
         score(self.run)
 

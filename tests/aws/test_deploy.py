@@ -23,7 +23,8 @@ ROOT = Path(__file__).parents[2]
 IMPORT_EVERYTHING = """
 import importlib, pathlib, sys
 for path in [*pathlib.Path("functions").rglob("*.py"), *pathlib.Path("shared").rglob("*.py")]:
-    importlib.import_module(".".join(path.with_suffix("").parts).removesuffix(".__init__"))
+    if path.parent.name.isidentifier():  # compiled templates are no modules of ours
+        importlib.import_module(".".join(path.with_suffix("").parts).removesuffix(".__init__"))
 for handler in sys.argv[1:]:
     module, _, name = handler.rpartition(".")
     assert callable(getattr(sys.modules[module], name))

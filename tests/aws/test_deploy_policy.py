@@ -22,6 +22,7 @@ def test_every_action_exists_and_the_policy_fits():
     assert len("".join(POLICY.split())) <= MANAGED_POLICY_CHARACTERS
 
 
+@pytest.mark.slow
 def test_its_holder_deploys_to_a_domain_and_destroys(stack):
     if stack.on_localstack:
         pytest.skip("Free LocalStack has neither IAM nor the gateway that a domain leads to")

@@ -11,6 +11,7 @@ from tests.support.receivers import Receiver
 PROMISED_SECONDS = 180
 
 
+@pytest.mark.slow
 def test_a_new_article_reaches_a_webhook_and_a_phone_by_the_schedules_alone(stack, server):
     if stack.on_localstack:
         pytest.skip("Its functions run in containers, which cannot reach a receiver on loopback")

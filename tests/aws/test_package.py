@@ -19,6 +19,8 @@ from tests.support.gateway import gateway_event
 
 _PATH = os.pathsep.join([str(Path(__file__).parents[2] / ".venv-lambda/bin"), os.environ["PATH"]])
 PYTHON = shutil.which(f"python{LAMBDA_PYTHON}", path=_PATH)
+# A version manager's shim is on the PATH even where that version is not chosen.
+_RUNS = PYTHON and subprocess.run([PYTHON, "--version"], capture_output=True).returncode == 0
 
 # Stands in for Lambda's runtime: calls each handler with its event, and keeps the answers.
 RUNTIME = """
@@ -47,7 +49,7 @@ def task(tmp_path, monkeypatch):
     return tmp_path / "task"
 
 
-@pytest.mark.skipif(PYTHON is None, reason=f"Needs python{LAMBDA_PYTHON}. See .ci/run")
+@pytest.mark.skipif(not _RUNS, reason=f"Needs python{LAMBDA_PYTHON}. See .ci/run")
 def test_the_handlers_take_an_article_from_its_feed_to_a_reader(emulator, server, task):
     table, bucket, queue = create_data()
     store = open_aws(table, bucket, queue)

@@ -65,7 +65,7 @@ def test_an_upgrade_loses_nothing_and_can_be_taken_back(stack, released, tmp_pat
     released("restore", tmp_path / "sample/backup")
     assert stack.json("/health", None) == {"status": "ok"}
     before = what_readers_have(stack, token)
-    stored = [json.loads(row)["url"] for row in released("articles", "export").splitlines()]
+    stored = [json.loads(row)["title"] for row in released("articles", "export").splitlines()]
 
     changes = stack.deploy().stderr
     assert "Replace" not in changes
@@ -77,7 +77,7 @@ def test_an_upgrade_loses_nothing_and_can_be_taken_back(stack, released, tmp_pat
     assert stack.json("/health", None)["version"] == VERSION
     changed = stack.json("/changes", token, limit=100)["items"]
     added = [change["article"] for change in changed if change["type"] == "article.added"]
-    assert sorted(article["url"] for article in added) == sorted(stored)
+    assert sorted(article["title"] for article in added) == sorted(stored)
 
     released("deploy", "--yes")
     released("restore", "--replace", tmp_path / "sample/backup")

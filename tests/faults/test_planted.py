@@ -65,7 +65,7 @@ def an_edit_is_not_logged(patch):
         a_vote_is_counted_unconditionally,
         a_repeated_event_is_taken_for_news,
         what_was_learned_is_forgotten,
-        a_poll_is_confirmed_whatever_failed,
+        pytest.param(a_poll_is_confirmed_whatever_failed, marks=pytest.mark.slow),
         an_edit_is_not_logged,
     ],
 )

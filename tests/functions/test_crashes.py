@@ -53,7 +53,7 @@ def finished(run, job):
     return outcome(run)
 
 
-@pytest.mark.parametrize("job", [adapt, rebuild, score])
+@pytest.mark.parametrize("job", [adapt, pytest.param(rebuild, marks=pytest.mark.slow), score])
 @pytest.mark.parametrize("fate", ["killed", "overtaken", "asleep for a day"])
 def test_an_interrupted_job_ends_as_one_clean_run(busy, tmp_path, job, fate):
     expected = finished(copy_of(busy, tmp_path / "clean"), job)

@@ -179,6 +179,11 @@ class Twins:
         }
 
 
+@pytest.mark.parametrize(
+    "any_store",
+    ["embedded", pytest.param("aws", marks=[pytest.mark.aws, pytest.mark.slow])],
+    indirect=True,
+)
 def test_read_state_and_counts_equal_those_of_plain_sets(any_store, run):
     twins = Twins(replace(run, store=any_store), seed=16)
     steps = [twins.mark] * (MARKS // PER_REQUEST) + [twins.retain] * 2 + [twins.lose_a_chunk] * 2

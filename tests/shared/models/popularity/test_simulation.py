@@ -98,7 +98,7 @@ class Site:
         return self.articles[-4 * VISITING_TIMES * ARRIVALS_BETWEEN :]
 
 
-@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("seed", [1, pytest.param(2, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("reports_seen", [True, False])
 def test_it_finds_their_interests_and_follows_a_change(seed, reports_seen):
     site = Site(seed, reports_seen)

@@ -58,6 +58,7 @@ def what_readers_have(stack, token):
     }
 
 
+@pytest.mark.slow
 def test_an_upgrade_loses_nothing_and_can_be_taken_back(stack, released, tmp_path):
     shutil.unpack_archive(FOLDER / f"{RELEASE}.tar.xz", tmp_path / "sample")
     token = json.loads((tmp_path / "sample/facts.json").read_text())["token"]

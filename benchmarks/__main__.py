@@ -42,7 +42,8 @@ def main() -> None:
             side_by_side.compare(texts[: ROUND + given.entries], given.repeats)
     if "sync" in parts:
         with _timed("sync"):
-            app_sync.compare(texts[:_SYNCED], given.repeats, full=True)
+            # At least three, as the first shares the server with its warming up.
+            app_sync.compare(texts[:_SYNCED], max(given.repeats, 3), full=True)
     for part, measure in ("round-trips", round_trips.main), ("cold-start", cold_start.compare):
         if part in parts:
             with _timed(part):

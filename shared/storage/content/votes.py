@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from shared.core.batches import batched, grouped
 from shared.core.errors import ConflictError
 from shared.core.records import FULL_WEIGHT, Article, Listing, Tally
-from shared.core.times import to_iso
+from shared.core.times import CLOCK_SKEW, DAY, to_iso
 from shared.storage.backends.limits import MAX_TRANSACTION_WRITES
 from shared.storage.backends.protocols import Delete, Item, Key, Put, Update, Write
 from shared.storage.content.articles import Articles, article_key
@@ -156,7 +156,9 @@ def _vote_writes(
 
 def _follow_ups(articles: Sequence[Article], now: int, *, can_wait: bool) -> list[Write]:
     """The jobs' work after a change to these articles' votes."""
-    by_due_time = grouped((max(now, article.judged_at), article.id) for article in articles)
+    # A board can still hold the times of a clock that was ahead, after the cards have been mended.
+    latest = now + DAY + CLOCK_SKEW
+    by_due_time = grouped((min(max(now, card.judged_at), latest), card.id) for card in articles)
     return [
         Entry.of(Work.RELIST, [article.id for article in articles], now, can_wait=can_wait).put(),
         *(Entry.of(Work.LEARN, ids, due).put() for due, ids in by_due_time.items()),

@@ -7,6 +7,9 @@ LOCALSTACK_UP := .venv/.localstack
 ON_LOCALSTACK := AWS_ENDPOINT_URL=http://127.0.0.1:4566 AWS_REGION=us-east-1 AWS_ACCESS_KEY_ID=test AWS_SECRET_ACCESS_KEY=test
 PIN := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
+# As in the command and on Lambda. With several workers, more threads only contend.
+export OPENBLAS_NUM_THREADS := 1
+
 .PHONY: demo test test-all test-aws test-faults bench cost emulator localstack localstack-stop lint format pins
 
 demo: $(READY)  ## The whole loop on sample feeds, offline; serves until stopped
@@ -21,7 +24,7 @@ test-all: $(READY)
 test-aws: $(READY)  ## The emulator tier alone: on LocalStack after `make localstack`, or else on MiniStack
 	$(if $(wildcard $(LOCALSTACK_UP)),$(ON_LOCALSTACK)) $(BIN)/pytest -m aws
 
-test-faults: $(READY)  ## 1,000 seeded schedules of storage faults, and 1,000 with mishaps; over an hour
+test-faults: $(READY)  ## 1,000 seeded schedules of storage faults, and 1,000 with mishaps; some forty minutes
 	FAULT_SCHEDULES=1000 $(BIN)/pytest tests/faults
 
 cost: $(READY)  ## A month's AWS bill, from a simulated day. DATA=folder gives texts

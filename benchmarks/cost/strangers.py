@@ -15,6 +15,7 @@ from benchmarks.cost.template import Template, read_template
 from functions.api.app import ROUTES
 from functions.api.http.allowance import REPORT_EVERY, Allowance
 from functions.api.http.calls import Site
+from shared.core.prices import price
 from shared.core.settings import Settings
 from shared.core.times import DAY, HOUR
 from shared.storage.readers.credentials import Kind
@@ -75,11 +76,12 @@ def _dearest_refusal(template: Template) -> float:
 
 
 def _price(used: Used, template: Template) -> float:
-    return (
-        used["read units"] * PRICES["DynamoDB read units"]
-        + used["write units"] * PRICES["DynamoDB write units"]
-        + gigabyte_seconds(used, template.functions["api"].megabytes) * PRICES["Lambda GB-seconds"]
-        + used["bytes out"] / GIGABYTE * PRICES["Data out, GB"]
+    return price(
+        read_units=used["read units"],
+        write_units=used["write units"],
+        blob_reads=used["S3 reads"],
+        gigabyte_seconds=gigabyte_seconds(used, template.functions["api"].megabytes),
+        bytes_out=used["bytes out"],
     )
 
 

@@ -15,8 +15,8 @@ from chalice.app import Response
 
 from functions.api.http.calls import Call
 from functions.api.http.problems import HttpError, problem_response
-from shared.core import prices
 from shared.core.errors import StorageError
+from shared.core.prices import price
 from shared.core.times import HOUR
 from shared.storage.readers.rates import Rate, Rates
 from shared.storage.store import Store
@@ -77,9 +77,9 @@ class Allowance:
             return _refusal(call.now)
         before = self._spent_so_far()
         response = carry_out()
-        sent = len(response.body) / 2**30 * prices.GIGABYTE_OUT  # as if it were not compressed
-        price = round((self._spent_so_far() - before + sent) * _DOLLAR)
-        share.spend(price, call.visitor, self._store.rates, call.now)
+        sent = price(bytes_out=len(response.body))  # as if it were not compressed
+        amount = round((self._spent_so_far() - before + sent) * _DOLLAR)
+        share.spend(amount, call.visitor, self._store.rates, call.now)
         return response
 
     def _share(self, reads: bool, now: int) -> _Share:
@@ -92,11 +92,11 @@ class Allowance:
     def _spent_so_far(self) -> float:
         """In dollars, from an arbitrary start."""
         usage = self._store.table.usage
-        return (
-            usage.read_units * prices.READ_UNIT
-            + usage.write_units * prices.WRITE_UNIT
-            + usage.requests["GetObject"] * prices.BLOB_READ
-            + self._timer() * self._gigabytes * prices.GIGABYTE_SECOND
+        return price(
+            read_units=usage.read_units,
+            write_units=usage.write_units,
+            blob_reads=usage.requests["GetObject"],
+            gigabyte_seconds=self._timer() * self._gigabytes,
         )
 
 

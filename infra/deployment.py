@@ -56,7 +56,7 @@ def prepare(
 def apply(stack: Stack, change_set: changes.ChangeSet, tell: Callable[[str], None]) -> None:
     changes.execute(stack, change_set, tell)
     # The functions are told their own URL, which MiniStack draws by lot once they exist.
-    parameters, address = stack.parameters(), stack.gateway_address()
+    parameters, address = stack.parameters(), stack.site().gateway_address
     if parameters["FunctionUrl"] not in ("", address):
         corrected = dict.fromkeys(parameters) | {"FunctionUrl": address}
         if correction := changes.propose(stack, TEMPLATE.read_text("utf-8"), corrected):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import urlsplit
 
 from botocore.exceptions import ClientError
@@ -23,6 +23,47 @@ VARIABLES = {to_pascal(field): PREFIX + field.upper() for field in Settings.mode
 
 _MASKED = "****"  # what CloudFormation shows of a NoEcho parameter
 _STACK_NAME = re.compile(r"[A-Za-z][A-Za-z0-9-]{0,127}")
+
+
+class Site(NamedTuple):
+    """What one description of a deployed stack says of the site in it."""
+
+    values: Mapping[str, str]  # the stack's parameters and outputs
+    emulator_url: str | None
+
+    @property
+    def environment(self) -> dict[str, str]:
+        """The functions' NEWSVANE_* variables, less secrets and `address`. Empty is the default."""
+        return {
+            variable: self.values[key]
+            for key, variable in VARIABLES.items()
+            if key != "BaseUrl" and self.values.get(key, _MASKED) != _MASKED
+        }
+
+    @property
+    def address(self) -> str:
+        """What links to the site start with: NEWSVANE_BASE_URL, the domain or the gateway."""
+        if given := self.values["BaseUrl"]:
+            return given.rstrip("/")
+        if self.values.get("Domain") and not self.emulator_url:
+            return f"https://{self.values['Domain']}"
+        return self.gateway_address
+
+    @property
+    def gateway_address(self) -> str:
+        """Where the gateway answers, or the function URL that replaces it on an emulator."""
+        given = self.values["ApiUrl"].rstrip("/")
+        if (emulator := self.emulator_url) is None:
+            return given
+        # An emulator's outputs can name hosts of the real AWS, so these addresses are built here.
+        if "ApiId" in self.values:
+            return f"{emulator}/_aws/execute-api/{self.values['ApiId']}/$default"
+        if given.endswith(".on.aws"):
+            return f"{emulator}/_aws/lambda-url/{urlsplit(given).netloc.partition('.')[0]}"
+        return given
+
+    def open_store(self) -> Store:
+        return open_store(load_settings(self.environment))
 
 
 class Stack:
@@ -72,43 +113,6 @@ class Stack:
         if "CodeKey" not in _parameters_of(found):
             raise InvalidInputError(f"{self.subject} is not Newsvane's, and is left alone.")
 
-    def environment(self) -> dict[str, str]:
-        """The functions' NEWSVANE_* variables, without secrets. Empty means the default."""
-        values = self.values()
-        values["BaseUrl"] = values["BaseUrl"] or self._own_address(values)
-        return {
-            variable: values[key]
-            for key, variable in VARIABLES.items()
-            if values.get(key, _MASKED) != _MASKED
-        }
-
-    def gateway_address(self) -> str:
-        """Where the gateway answers, or the function URL that replaces it on an emulator."""
-        return self._gateway_address(self.values())
-
-    def address(self) -> str:
-        """What links to the site start with: NEWSVANE_BASE_URL, the domain or the gateway."""
-        return self.environment()[VARIABLES["BaseUrl"]].rstrip("/")
-
-    def _own_address(self, values: Mapping[str, str]) -> str:
-        if values.get("Domain") and not self.emulator_url:
-            return f"https://{values['Domain']}"
-        return self._gateway_address(values)
-
-    def _gateway_address(self, values: Mapping[str, str]) -> str:
-        given = values["ApiUrl"].rstrip("/")
-        if (emulator := self.emulator_url) is None:
-            return given
-        # An emulator's outputs can name hosts of the real AWS, so these addresses are built here.
-        if "ApiId" in values:
-            return f"{emulator}/_aws/execute-api/{values['ApiId']}/$default"
-        if given.endswith(".on.aws"):
-            return f"{emulator}/_aws/lambda-url/{urlsplit(given).netloc.partition('.')[0]}"
-        return given
-
-    def open_store(self) -> Store:
-        return open_store(load_settings(self.environment()))
-
     def error_alarms(self) -> list[str]:
         """The descriptions of the error alarms that are firing."""
         with storage_errors(self.subject):
@@ -120,6 +124,9 @@ class Stack:
     def parameters(self) -> dict[str, str]:
         found = self.describe()
         return _parameters_of(found) if found else {}
+
+    def site(self) -> Site:
+        return Site(self.values(), self.emulator_url)
 
     def values(self) -> dict[str, str]:
         """The stack's parameters and outputs, in one mapping."""

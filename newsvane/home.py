@@ -27,13 +27,16 @@ def open_home(*, create: bool = False, even_if_closed: bool = False) -> tuple[St
     return store, settings
 
 
-def home_settings() -> Settings:
+def home_settings(*, served_here: bool = False) -> Settings:
+    """With `served_here`, a stack's data is at this machine's address and not at the stack's."""
     settings = load_settings()
     if settings.stack:
         from infra.stack import Stack  # imported late, so the embedded store loads no boto3
 
+        site = Stack(settings.stack).site()
+        address = {} if served_here else {"NEWSVANE_BASE_URL": site.address}
         # The stack's own settings win, so that a job run from here does what its Lambda would.
-        settings = load_settings({**os.environ, **Stack(settings.stack).environment()})
+        settings = load_settings({**os.environ, **site.environment, **address})
     return settings
 
 

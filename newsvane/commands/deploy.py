@@ -11,7 +11,7 @@ from shared.core.times import system_clock
 
 if TYPE_CHECKING:
     from infra.changes import ChangeSet
-    from infra.stack import Stack
+    from infra.stack import Site, Stack
 
 DEFAULT_STACK = "newsvane"
 
@@ -95,8 +95,9 @@ def deploy(
         if alarm_email:
             tell(f"Alarms reach {alarm_email} once the link that AWS sends there is followed.")
     if not dry_run:
-        _welcome(chosen)
-        _set_budget(chosen)
+        site = chosen.site()
+        _welcome(chosen, site)
+        _set_budget(chosen, site)
 
 
 def choose_stack(name: str | None, region: str | None) -> "Stack":
@@ -116,30 +117,29 @@ def _show(stack: "Stack", change_set: "ChangeSet") -> None:
         tell(f"  {action:7} {resource:{width}} {kind}")
 
 
-def _welcome(stack: "Stack") -> None:
+def _welcome(stack: "Stack", site: "Site") -> None:
     from shared.services.accounts.auth import Accounts, invitation_link
 
-    for variable, value in stack.environment().items():
+    for variable, value in site.environment.items():
         if value:
             tell(f"  {variable}={value}")
     tell(f"To work on it: export NEWSVANE_STACK={stack.name} AWS_REGION={stack.region}")
-    address, gateway = stack.address(), stack.gateway_address()
-    values = stack.values()
+    address, gateway, values = site.address, site.gateway_address, site.values
     if values["Domain"] and not values["HostedZoneId"]:
         tell(f"Add this DNS record: {values['Domain']} CNAME {values.get('DomainTarget')}")
     elif not values["Domain"] and address != gateway:
         tell(f"Its own address must lead to {gateway}")
-    if code := Accounts(stack.open_store(), system_clock()).invite_first_admin():
+    if code := Accounts(site.open_store(), system_clock()).invite_first_admin():
         tell(f"Become its first administrator at {invitation_link(address, code)}")
     print(address)
 
 
-def _set_budget(stack: "Stack") -> None:
+def _set_budget(stack: "Stack", site: "Site") -> None:
     from infra.budget import Budget
 
-    if stack.emulator_url:  # neither emulator has AWS Budgets
+    if site.emulator_url:  # neither emulator has AWS Budgets
         return
-    values = stack.values()
+    values = site.values
     Budget(stack).replace(int(values["MonthlyBudget"]), values["AlarmEmail"])
     if not values["AlarmEmail"]:
         tell("Nobody is told of errors or of a high bill. Give --alarm-email to change that.")

@@ -17,14 +17,13 @@ Host = Annotated[
 def serve(host: Host = DEFAULT_HOST, port: Port = DEFAULT_PORT) -> None:
     """Serve the site and the API, and run the jobs on their schedules, until stopped."""
     from newsvane import server
-    from newsvane.home import open_home, remember_address
-    from shared.core.settings import load_settings
+    from newsvane.home import home_settings, remember_address
     from shared.services.accounts.auth import Accounts, invitation_link
     from shared.storage.jobs.restores import ClosedError
+    from shared.storage.store import open_store
 
-    store, settings = open_home(create=True, even_if_closed=True)
-    if settings.stack:  # its data is served at this machine's address, not at the stack's
-        settings = settings.model_copy(update={"base_url": load_settings().base_url})
+    settings = home_settings(served_here=True)
+    store = open_store(settings)
 
     def announce(url: str) -> None:
         remember_address(settings, url)

@@ -9,6 +9,7 @@ import pytest
 
 from functions.api.http.calls import Site
 from infra.stack import Stack
+from newsvane.home import home_settings
 from newsvane.runner import run_jobs
 from shared.core.errors import StorageError
 from shared.core.times import system_clock
@@ -26,12 +27,17 @@ def search_url_of(stack):
     return found["Environment"]["Variables"]["NEWSVANE_SEARCH_URL"]
 
 
-def test_a_stack_is_updated_and_destroyed_and_its_data_goes_only_when_asked(stack, tmp_path):
+def test_a_stack_is_updated_and_destroyed_and_its_data_goes_only_when_asked(
+    stack, tmp_path, monkeypatch
+):
     created = stack.deploy(NEWSVANE_SEARCH_URL=SEARCH_URL)
     assert "Add     Table" in created.stderr
     assert "key-41d9" not in created.stderr + str(Stack(stack.name).describe())
-    assert Stack(stack.name).address() == stack.address
+    assert Stack(stack.name).site().address == stack.address
     newsvane, store = stack.command(), stack.store()
+    monkeypatch.setenv("NEWSVANE_STACK", stack.name)
+    assert home_settings().base_url == stack.address
+    assert home_settings(served_here=True).base_url is None
     reader, token = store.readers.add("first", now=0, admin=True)
     store.blobs.put("adapt/kept", b"profile")
     assert stack.request("GET", "/articles").status == 401
@@ -46,7 +52,7 @@ def test_a_stack_is_updated_and_destroyed_and_its_data_goes_only_when_asked(stac
 
     reverting = stack.command(NEWSVANE_PUBLIC="")("deploy", "--dry-run")
     assert "Modify  ApiFunction" in reverting.stderr
-    assert Stack(stack.name).environment()["NEWSVANE_PUBLIC"] == "true"
+    assert Stack(stack.name).site().environment["NEWSVANE_PUBLIC"] == "true"
     assert stack.json("/me", token)["name"] == "first"
 
     check_dead_letters(stack)

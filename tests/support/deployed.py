@@ -37,7 +37,7 @@ class Deployed:
         return identify(Stack(self.name)) is Emulator.LOCALSTACK
 
     def store(self):
-        return Stack(self.name).open_store()
+        return Stack(self.name).site().open_store()
 
     def resource(self, name):
         found = self.cloudformation.describe_stack_resource(

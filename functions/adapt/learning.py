@@ -7,9 +7,9 @@ from functions.adapt.examples import due_articles
 from functions.adapt.rebuild import continue_rebuild, needs_rebuild, start_rebuild
 from functions.adapt.subjects import with_latest_subjects
 from functions.adapt.versions import damaged_versions, kept_version_parts
-from shared.core.records import Article
+from shared.core.records import Article, category_key
 from shared.core.times import last_midnight, next_midnight
-from shared.models.popularity.profile_set import DamagedProfileError
+from shared.models.popularity.profile_set import DamagedProfileError, profile_name
 from shared.runtime.jobs import Counts, Run
 from shared.storage.backends.protocols import Delete, Put
 from shared.storage.jobs.heads import Head
@@ -37,6 +37,9 @@ def learn_batch(run: Run, until: int) -> Counts | None:
         return Counts(rebuilds=1)
     if (queued := continue_rebuild(run, head)) is not None:
         return queued
+    if renamed := _renamed_parts(store, learning):
+        store.heads.commit(head, run.clock(), parts=renamed)
+        return Counts()
 
     # Imported articles must be learned in time order, so stop before the first unscored day.
     if (unscored := unscored_history_from(store)) is not None:
@@ -62,6 +65,15 @@ def learn_batch(run: Run, until: int) -> Counts | None:
         )
         return Counts()
     return None
+
+
+def _renamed_parts(store: Store, profiles: ModelVersion) -> dict[str, str | None]:
+    """Head changes that give a renamed category its profile. In a merger, the target's is kept."""
+    for old_key, name in store.moves.renamed().items():
+        old, new = profile_name(old_key), profile_name(category_key(name))
+        if old in profiles and new not in profiles:
+            return {profiles.part(old): None, profiles.part(new): profiles.blobs[old]}
+    return {}
 
 
 def unscored_history_from(store: Store) -> int | None:

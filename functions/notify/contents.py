@@ -46,9 +46,10 @@ def sections_of(
             article = listing.article
             is_new = article.first_seen > since - _OVERLAP and article.listed_at > since - DAY
             is_unwanted = view.is_read(listing) or listing.number in view.marks.hidden
-            if is_new and not (
-                is_unwanted or story_key(listing) in told or view.mutes.matches(article)
-            ):
+            is_wanted = _is_vouched_for(listing) and not (
+                is_unwanted or view.mutes.matches(article)
+            )
+            if is_new and is_wanted and story_key(listing) not in told:
                 told.add(story_key(listing))
                 yield listing
 
@@ -64,6 +65,11 @@ def sections_of(
         best = islice(fresh([*ranked, *_community(lists)]), _ARTICLES[options.frequency])
         sections.insert(0, Section("For you" if is_personal else "Top stories", list(best)))
     return [section for section in sections if section.listings]
+
+
+def _is_vouched_for(listing: Listing) -> bool:
+    """Anyone may register on an open site, and must not be able to mail all its readers a link."""
+    return not listing.article.is_from_stranger or listing.tally.weighted >= 1
 
 
 def _personal(store: Store, lists: Lists, reader: Reader, now: int) -> list[Listing]:

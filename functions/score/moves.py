@@ -71,8 +71,9 @@ def _relearning_writes(
 
     store = run.store
     writes = store.articles.features_writes(moved, lambda id_, old: in_category(old, moved[id_]))
-    # A rebuild reads the whole archive, and forgets what retention has deleted. So a feed's move
-    # asks for one only if it takes votes along.
+    if run.settings.retention_days is not None:
+        return [*writes]  # a rebuild would forget all that the deleted articles taught
+    # A rebuild reads the whole archive, so a feed's move asks for one only if it takes votes along.
     has_votes = any(article.history for article in articles) or store.votes.tallies(moved)
     if writes and (move.target or has_votes):
         return [*writes, store.profiles.rebuild_write()]

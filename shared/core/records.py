@@ -88,6 +88,7 @@ class Article(Record, frozen=True):
     later_feeds: tuple[str, ...] = ()  # those that carried it once it was already stored
     is_moved: bool = False  # to `category`, which then overrules the classifier's choice
     is_news: bool = False  # a reader submitted it, or a poll after its feed's first found it
+    is_from_stranger: bool = False  # a reader on probation submitted it
 
     @property
     def feeds(self) -> tuple[str, ...]:

@@ -101,6 +101,7 @@ class Submissions:
             author=page.author,
             image=page.image,
             is_news=not reader.on_probation,  # a stranger must not reach the site's webhooks
+            is_from_stranger=reader.on_probation,
         )
         store.table.write(Entry.of(Work.MARK, [reader.id, article.id], self._now).put())
         if store.articles.add([(article, page.body)]):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from itertools import accumulate, chain
+from itertools import accumulate
 from urllib.parse import unquote
 
 from urllib3.util import parse_url
@@ -24,6 +24,7 @@ class PublicFeed(Record, frozen=True):
     category: str
     site: str | None = None  # the host of its home page
     icon: str | None = None  # a hash of its icon, if it has one
+    former_titles: tuple[str, ...] = ()
 
     @property
     def icon_path(self) -> str:
@@ -44,18 +45,28 @@ class FeedDirectory(dict[str, PublicFeed]):
         return [self[feed_id] for feed_id in article.feeds if feed_id in self]
 
     def named(self, name: str) -> list[str]:
-        """The ids of the feeds with this title or, failing any, whose title or site begins so.
+        """The ids of the feeds with this title, or else that had it, or else whose names begin so.
 
         Case, spaces and punctuation do not count: "theverge" is "The Verge - All Posts".
         """
         wanted = "".join(_words(name))
-        exact = [id_ for id_, feed in self.items() if wanted == "".join(_words(feed.title))]
-        alike = [
-            id_
-            for id_, feed in self.items()
-            if wanted in chain(accumulate(_words(feed.title)), accumulate(_words(feed.site or "")))
-        ]
-        return (exact or alike) if wanted else []
+        for spellings in (_title, _former_titles, _beginnings) if wanted else ():
+            if found := [id_ for id_, feed in self.items() if wanted in spellings(feed)]:
+                return found
+        return []
+
+
+def _title(feed: PublicFeed) -> list[str]:
+    return ["".join(_words(feed.title))]
+
+
+def _former_titles(feed: PublicFeed) -> list[str]:
+    return ["".join(_words(title)) for title in feed.former_titles]
+
+
+def _beginnings(feed: PublicFeed) -> list[str]:
+    names = feed.title, feed.site or "", *feed.former_titles
+    return [beginning for name in names for beginning in accumulate(_words(name))]
 
 
 def _words(text: str) -> list[str]:
@@ -69,7 +80,9 @@ def public_feed(feed: Feed) -> PublicFeed:
         for text in (host, feed.subscription.title, feed.state.title)
     )
     title = feed.subscription.name or next(filter(None, titles), site or UNTITLED)
-    return PublicFeed(feed.id, title, feed.subscription.category, site or None, feed.state.icon)
+    former = tuple(old for old in feed.state.former_titles if not gives_away_address(feed, old))
+    category = feed.subscription.category
+    return PublicFeed(feed.id, title, category, site or None, feed.state.icon, former)
 
 
 def gives_away_address(feed: Feed, text: str) -> bool:

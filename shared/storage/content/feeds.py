@@ -36,6 +36,7 @@ DIRECTORY_STAMP = Key("directory", "stamp")
 _NO_SUCH_FEED = "There is no such feed. It may have been removed."
 # A whole site rests once this many of its feeds are rate-limited; fewer may be per-feed limits.
 SITE_LIMIT_FEEDS = 3
+_FORMER_TITLES = 3
 
 
 class Subscription(Record, frozen=True):
@@ -75,6 +76,7 @@ class PollState(Record, frozen=True):
     home: str | None = None  # the page that the feed names as its own
     icon: str | None = None  # a hash of the stored icon
     icon_sought_at: int = 0
+    former_titles: tuple[str, ...] = ()  # the latest first; saved searches may still use them
 
     @property
     def shown(self) -> tuple[str | None, ...]:
@@ -273,6 +275,7 @@ class Feeds:
 
     def save_state(self, feed: Feed, state: PollState) -> None:
         """Stores the state after a poll, unless the feed was changed or removed meanwhile."""
+        state = _remembering_title(feed, feed.subscription, state)
         changed = {"state": _STATE.encode(state)}
         try:
             self._table.write(Update(_key(feed.id), set=changed, expect={"edition": feed.edition}))
@@ -294,6 +297,7 @@ class Feeds:
     def _change(
         self, feed: Feed, subscription: Subscription, state: PollState, *also: Write
     ) -> Feed:
+        state = _remembering_title(feed, subscription, state)
         item = _item(subscription, state, feed.edition + 1)
         try:
             self._table.transact(
@@ -320,6 +324,13 @@ def _spelling(spellings: dict[str, str], category: str) -> str:
     if category == AUTO_CATEGORY:
         return category
     return spellings.setdefault(category_key(category), category)
+
+
+def _remembering_title(before: Feed, subscription: Subscription, state: PollState) -> PollState:
+    title = Feed(before.id, subscription, state).title
+    titles = dict.fromkeys([before.title, *before.state.former_titles])
+    former = tuple(old for old in titles if old and old != title)
+    return replace(state, former_titles=former[:_FORMER_TITLES])
 
 
 def _follow_writes(feed: Feed, changed: Subscription) -> list[Put]:

@@ -18,6 +18,7 @@ from shared.core.settings import load_settings
 from shared.core.times import DAY, HOUR, MINUTE
 from shared.models.notifications.digests import DigestOptions
 from tests.functions.api.pages.visitor import Visitor
+from tests.support import public_web
 from tests.support.faults import interrupted
 from tests.support.http import serving
 from tests.support.reading import events, report
@@ -110,6 +111,27 @@ def test_saved_searches_alert_when_every_word_matches(run, api, mailbox, subscri
     bring(run, "Comets over the bay", "Bay bakery closes")
     after(run, HOUR)
     assert list(map(titles_in, mailbox.messages)) == [["Comets over the bay"]]
+
+
+def test_a_strangers_link_is_mailed_only_once_a_trusted_reader_votes_for_it(
+    run, api, server, mailbox, subscribe
+):
+    subscribe()
+    api.request("POST", "/me/queries", json={"q": "pills"})
+    stranger, token = run.store.readers.add("sam", run.clock())
+    run.store.readers.change(stranger.id, on_probation=True)
+    with public_web.public_web(server):
+        links = [
+            {"url": f"{public_web.LINK}/{title}", "title": title} for title in ("Pills", "Owls")
+        ]
+        _, owls = (
+            api.with_token(token).request("POST", "/articles", json=it).json() for it in links
+        )
+    trusted = api.with_token(run.store.readers.add("tom", run.clock())[1])
+    trusted.request("PUT", f"/articles/{owls['id']}/vote", json={"value": 1})
+    bring(run, "Comet seen")
+    after(run, HOUR)
+    assert list(map(titles_in, mailbox.messages)) == [["Comet seen", "Owls"]]
 
 
 def test_only_a_confirmed_address_gets_a_digest(run, api, mailbox, subscribe):

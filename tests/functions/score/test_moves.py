@@ -4,11 +4,13 @@ from dataclasses import replace
 
 import pytest
 
+from functions.adapt.job import adapt
 from functions.aggregate.job import aggregate
 from functions.score import moves
 from functions.score.job import score
 from shared.core.errors import InvalidInputError, NotFoundError
 from shared.core.records import Article, Body
+from shared.core.times import DAY
 from shared.models.features.features import read_features
 from shared.models.lists.sorts import Sort
 from shared.models.reader.choices import Choices
@@ -135,6 +137,21 @@ def test_a_category_takes_all_its_articles_to_a_new_name(run, store, follow, new
     assert filed(run) == expected
     assert {feed.subscription.category for feed in store.feeds.all()} == expected.keys()
     assert bool(store.profiles.rebuild_request()) == (new != "SPROT")
+
+
+def test_under_retention_a_renamed_category_keeps_all_that_was_learned(run, store, voted_day):
+    run = replace(run, settings=run.settings.model_copy(update={"retention_days": 30}))
+    run.clock.advance(2 * DAY)
+    adapt(run)
+    before = dict(store.profiles.serving(run.settings.ranker))
+
+    rename_category(store, "sky", "Space")
+    score(run)
+    adapt(run)
+
+    before["category:space"] = before.pop("category:sky")
+    assert dict(store.profiles.serving(run.settings.ranker)) == before
+    assert not store.profiles.rebuild_request()
 
 
 def test_choices_and_mutes_follow_and_a_merger_mutes_nothing_more(run, store, follow):

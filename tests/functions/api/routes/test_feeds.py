@@ -88,6 +88,22 @@ def test_a_new_name_is_shown_and_searched_at_once(reader, follow, run):
     assert named(reader.get("/search?q=site:gossip")["items"]) == {"Post 1": ["Gossip"]}
 
 
+def test_a_former_name_is_searched_until_another_feed_takes_it(reader, follow, run, server):
+    def found(name):
+        return sorted(named(reader.get(f'/search?q=site:"{name}"')["items"]))
+
+    valley, hill = follow("Valley Notes", [1]), follow("Hill Notes", [2])
+    reindex(run)
+    server.serve("/0", rss(*posts([1]), title="Dale Diary"))
+    run.store.feeds.retry(valley)
+    aggregate(run)
+    run.store.feeds.rename(valley, "Gossip")
+    assert found("Valley Notes") == found("valley") == found("Dale Diary") == ["Post 1"]
+
+    run.store.feeds.rename(hill, "Valley Notes")
+    assert found("Valley Notes") == ["Post 2"]
+
+
 def test_a_muted_feed_leaves_lists_searches_and_counts(reader, follow, run):
     muted, kept = follow("Valley Notes", [1]), follow("Hill Notes", [2])
     reindex(run)

@@ -38,5 +38,7 @@ def apply_waiting_marks(store: Store, now: int) -> None:
             if reading and Mark.HIDDEN in reading.marks:
                 changes.append(Change.HIDE)
             store.marks.change(reader, [(change, BitMap([number])) for change in changes])
+            if store.copies.listings(reader, [article]):
+                store.copies.restamp(reader)
         if number or entry.due < now - DAY:  # by then, the submission has failed
             store.table.write(entry.delete())

@@ -18,8 +18,9 @@ from shared.core.cursors import Cursors, Unsigned, short_id
 from shared.core.errors import DamagedError, ExpiredCursorError
 from shared.core.records import Article, Body, Listing
 from shared.models.lists.filters import EVERYTHING, Filter
-from shared.models.reader.mutes import Mutes
+from shared.models.reader.marks import VISITOR, ReaderView
 from shared.services.lists import Lists
+from shared.services.personal.copies import own_copies
 from shared.storage.store import Store
 
 __all__ = ["Hit", "Order", "Ranking", "Results", "search"]
@@ -30,7 +31,6 @@ P = ParamSpec("P")
 _DRIFT = 20
 # Pages' worth of hits read to fill one when summaries have muted words. Then it is left short.
 _MAX_FILLS = 10
-_NO_MUTES = Mutes()
 
 
 class Hit(NamedTuple):
@@ -86,16 +86,21 @@ def search(
     order: Order = Order.RELEVANCE,
     ranking: Ranking = Ranking.BM25,
     snippets: bool = True,
-    mutes: Mutes = _NO_MUTES,
+    view: ReaderView = VISITOR,
     wanted: Filter = EVERYTHING,
     now: int | None = None,
 ) -> Results:
-    """A page of the articles that match. Without snippets, no article's text is read."""
+    """A page of the articles that match. Without snippets, no article's text is read.
+
+    The view's reader also finds their own private copies, and not what they have muted.
+    """
     text = text.encode(errors="replace").decode()
     query = resolved_query(store, lists, text, int(time.time()) if now is None else now)
     narrow(query, wanted)
     board = store.table.start(lists.current)
-    manifest = reader.stored.manifest()
+    copies, mutes = own_copies(store, view), view.mutes
+    owner = view.reader.id if view.reader and copies.saved else None
+    manifest = unindexed.overlaid(reader.stored.manifest(), unindexed.segments_of(copies))
     narrowing = filter(None, (wanted.category, *wanted.conditions()))
     cursors = Cursors(_Position, short_id(text, order, ranking, *narrowing))
     generation, offset, last, dropped = cursors.decode(cursor) or _Position(manifest.generation)
@@ -136,15 +141,17 @@ def search(
         rows = {row.id.hex(): row for row in rows_at(ranked.rows[page])}
         scores = dict(zip(rows, ranked.scores[page], strict=True))
         bodies = store.table.start(partial(store.articles.bodies, rows if snippets else ()))
+        listings = lists.listings(rows, snapshot, owner=owner)
+        own_bodies = copies.bodies([it.article.id for it in listings if it.copy and snippets])
 
         def snippet(article: Article) -> str:
-            body = bodies().get(article.id, Body())
+            body = (bodies() | own_bodies).get(article.id, Body())
             language = rows[article.id].language
             return highlighter(language).snippet(body.text or article.summary or article.title)
 
         return [
             Hit(listing, scores[listing.article.id], snippet(listing.article) if snippets else "")
-            for listing in lists.listings(rows, snapshot)
+            for listing in listings
         ]
 
     hits: list[Hit] = []

@@ -15,6 +15,7 @@ from functions.search.documents import hashed
 from functions.search.manifest import CATALOGUE, Address, Archive, IndexStore, Manifest, Segment
 from functions.search.pages import Row
 from functions.search.postings import Postings, block_of
+from functions.search.unindexed import Overlaid
 from functions.search.view import EMPTY, Digested, Found, Occurrences, View
 from shared.core.batches import grouped
 from shared.core.ragged import Integers, bounds_of
@@ -128,7 +129,10 @@ class IndexReader:
                 self._blocks.move_to_end(address)
         if len(blocks) == len(wanted):
             return blocks
-        stored = self.stored.read(manifest.parts, [*(wanted.keys() - blocks.keys())])
+        missing = wanted.keys() - blocks.keys()
+        in_memory = manifest.in_memory if isinstance(manifest, Overlaid) else {}
+        stored = self.stored.read(manifest.parts, [*(missing - in_memory.keys())])
+        stored |= {address: in_memory[address] for address in missing & in_memory.keys()}
         fetched = {address: wanted[address](packed) for address, packed in stored.items()}
         with self._lock:
             for address, block in fetched.items():

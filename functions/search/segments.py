@@ -28,7 +28,15 @@ _CHARACTERS_AT_ONCE = 2_000_000
 
 def build(articles: Articles, ids: Sequence[str], generation: int) -> Iterator[Built]:
     """Segments of the articles as they are now, with tombstones for hidden or deleted ones."""
-    for docs in batched_by_size(_documents(articles, ids), _MAX_NEW_WORDS, _term_count):
+    return _inverted(_stored_documents(articles, ids), generation)
+
+
+def build_from(sources: Iterable[Source], generation: int) -> Iterator[Built]:
+    return _inverted(_documents(sources), generation)
+
+
+def _inverted(all_docs: Iterable[Document], generation: int) -> Iterator[Built]:
+    for docs in batched_by_size(all_docs, _MAX_NEW_WORDS, _term_count):
         words = sum(map(_term_count, docs))
         count = _block_count(words)
         blocks = postings.split(postings.invert(docs), count, range(count + 1))
@@ -75,7 +83,7 @@ def _row(doc: Document) -> Row:
     return Row(bytes.fromhex(doc.id), doc.language, doc.embedding)
 
 
-def _documents(articles: Articles, ids: Sequence[str]) -> Iterator[Document]:
+def _stored_documents(articles: Articles, ids: Sequence[str]) -> Iterator[Document]:
     for batch in batched(ids, _BODIES_AT_ONCE):
         scored = articles.with_features(batch)
         texts = articles.texts(scored)
@@ -83,9 +91,13 @@ def _documents(articles: Articles, ids: Sequence[str]) -> Iterator[Document]:
             Source(article, texts.get(id_) or article.summary, features)
             for id_, (article, features) in scored.items()
         ]
-        parts = batched_by_size(sources, _CHARACTERS_AT_ONCE, lambda source: len(source.text))
-        made = {doc.id: doc for part in parts for doc in documents(part)}
+        made = {doc.id: doc for doc in _documents(sources)}
         yield from (made.get(id_) or Document(id_) for id_ in batch)
+
+
+def _documents(sources: Iterable[Source]) -> Iterator[Document]:
+    for part in batched_by_size(sources, _CHARACTERS_AT_ONCE, lambda source: len(source.text)):
+        yield from documents(part)
 
 
 def _block_count(words: int) -> int:

@@ -90,6 +90,7 @@ def _item(synced: SyncedArticle, origin: Origin, page: str, site_name: str) -> I
         categories.append(READ)
     if synced.is_saved:
         categories.append(STARRED)
+    on_site = f"{'Open' if synced.is_private else 'Vote'} on {site_name}"
     links = [Link(article.url or page, "text/html")]
     return Item(
         id=item_id(synced.entry.number),
@@ -102,7 +103,7 @@ def _item(synced: SyncedArticle, origin: Origin, page: str, site_name: str) -> I
         alternate=links,
         categories=categories,
         origin=origin,
-        summary=Content(html + _footer(article, files, page, site_name)),
+        summary=Content(html + _footer(article, files, page, on_site)),
         enclosure=files,
         author=article.author,
     )
@@ -116,9 +117,9 @@ def _files(article: Article, body: Body, html: str) -> list[Link]:
     return files
 
 
-def _footer(article: Article, files: Sequence[Link], page: str, site_name: str) -> str:
+def _footer(article: Article, files: Sequence[Link], page: str, on_site: str) -> str:
     """Links to what the API has no field for, or, as in NetNewsWire, an app ignores."""
     links = [(file.href, _PLAYABLE.get((file.type or "").partition("/")[0])) for file in files[:1]]
-    links += [(article.comments_url or "", "Comments"), (page, f"Vote on {site_name}")]
+    links += [(article.comments_url or "", "Comments"), (page, on_site)]
     anchors = (f'<a href="{escape(to)}">{escape(text)}</a>' for to, text in links if to and text)
     return f"<p>{' · '.join(anchors)}</p>"

@@ -38,7 +38,7 @@ def members(sync: Sync, stream: str) -> AbstractBitMap:
         case protocol.READING_LIST:
             return sync.everything
         case protocol.STARRED:
-            return sync.selection.saved
+            return sync.starred
         case protocol.READ:
             return sync.everything - sync.selection.unread
         case _ if stream in (protocol.KEPT_UNREAD, f"{STATE}unread"):
@@ -64,11 +64,9 @@ def page_of(sync: Sync, stream: str, sent: Parameters) -> StreamPage:
 
     count = sent.number("n") or _DEFAULT_ITEMS
     count = min(count, _MOST_ITEMS) if count > 0 else _MOST_ITEMS
-    start, newest_first = _position(sent.text("c")), sent.text("r") != "o"
-    if STARRED in included:  # mutes do not apply to bookmarks
-        entries = sync.selection.streams.ordered(numbers, start=start, newest_first=newest_first)
-    else:
-        entries = sync.selection.shown(numbers, count + 1, start=start, newest_first=newest_first)
+    start, newest = _position(sent.text("c")), sent.text("r") != "o"
+    muting = STARRED not in included  # mutes do not apply to bookmarks
+    entries = sync.ordered(numbers, count + 1, start=start, newest=newest, muting=muting)
     return StreamPage(list(islice(entries, count)), next(entries, None))
 
 

@@ -63,7 +63,7 @@ def search_articles(call: Call, query: SearchQuery) -> SearchPage:
             cursor=cursor,
             order=Order(query.sort),
             ranking=Ranking(query.ranking),
-            mutes=mutes,
+            view=call.view,
             wanted=wanted,
             now=call.now,
         )

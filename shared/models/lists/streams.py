@@ -14,7 +14,7 @@ from msgspec import Struct
 from pyroaring import AbstractBitMap, BitMap, FrozenBitMap
 
 from shared.core.batches import grouped
-from shared.core.records import Listing, category_key
+from shared.core.records import Article, Listing, category_key
 from shared.core.times import sortable
 from shared.models.lists.filters import Filter, shown_prediction
 
@@ -30,6 +30,10 @@ _LISTED, _FEED, _CATEGORY, _SOURCE = "listed", "feed", "category", "source"
 class Entry(NamedTuple):
     position: str  # as on the timeline: the time in lists, "#", and the id
     number: int
+
+    @classmethod
+    def of(cls, article: Article, number: int) -> "Entry":
+        return cls(f"{sortable(article.listed_at)}#{article.id}", number)
 
     @property
     def id(self) -> str:
@@ -108,7 +112,7 @@ class Chunk:
             columns.predicted += [0.0] * missing
             columns.wording += [0] * missing
         old = columns.positions[at], columns.arrived_at[at], columns.predicted[at]
-        new = f"{sortable(article.listed_at)}#{article.id}", article.arrived_at
+        new = Entry.of(article, number).position, article.arrived_at
         wording = zlib.crc32(f"{article.title}\n{article.summary}".encode())
         is_reworded = bool(columns.positions[at]) and wording != columns.wording[at]
         if is_reworded:

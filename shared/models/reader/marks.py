@@ -109,6 +109,7 @@ class ReaderView(NamedTuple):
     marks: Marks = Marks()
     visits: Visits = Visits()
     word_matches: WordMatches = WordMatches()
+    copies_stamp: str = ""  # changes with their private copies; empty if they never had one
 
     def is_read(self, listing: Listing) -> bool:
         if self.reader is None or listing.number in self.marks.unread:

@@ -1,9 +1,10 @@
 """A reader's private copies of the articles that they starred elsewhere, and that the site lacks.
 
-They are in the reader's partition, which no job, list or index reads, so they cannot leak into one.
+They are in the reader's partition, which no shared list or index reads, so they cannot leak.
 A copy has the id that a feed would give its article. Once that is stored, it is shown instead.
 """
 
+import secrets
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -25,6 +26,9 @@ from shared.storage.holdings import (
 from shared.storage.readers.keys import reader_items, reader_key
 
 _CARDS, _BODIES, _OWNERS = "copy", "copy-body", "copy-owners"
+# Rewritten after each change, so that a process knows when to read the copies again. It sorts among
+# the reader's marks, so that it is read with them.
+COPIES_STAMP = "marks-copies"
 # A copy outlasts its bookmark by this long, so that removing the bookmark can be undone.
 _UNDO_TIME = 7 * DAY
 # A copy is never scored.
@@ -41,6 +45,7 @@ class Copies(Repository):
     def holdings(self) -> Iterator[Holding]:
         yield reader_holding(_CARDS, export=self._export)
         yield reader_holding(_BODIES, export=LeftOut("the publisher's text, not the reader's"))
+        yield reader_holding(COPIES_STAMP, export=LeftOut("it says nothing about the reader"))
         yield Holding(_OWNERS, Origin.DERIVED, Backup.COPY, erase=self._forget_owner)
 
     def add(self, reader: str, copies: Sequence[Copy]) -> None:
@@ -56,14 +61,13 @@ class Copies(Repository):
             for article, _, features in copies
         ]
         self._table.write_many([Put(Key(_OWNERS, reader), {}), *bodies, *cards])
+        self.restamp(reader)
 
     def listings(self, reader: str, ids: Iterable[str]) -> dict[str, Listing]:
-        return {
-            id_: Listing(
-                CARD.from_item(item), id_, _NO_PREDICTION, copy=PrivateCopy("expires" not in item)
-            )
-            for id_, item in self._items(reader, _CARDS, ids).items()
-        }
+        return {id_: _listing(item) for id_, item in self._items(reader, _CARDS, ids).items()}
+
+    def all(self, reader: str) -> list[Listing]:
+        return [_listing(item) for _, item in reader_items(self._table, reader, f"{_CARDS}#")]
 
     def bodies(self, reader: str, ids: Iterable[str]) -> dict[str, Body]:
         items = self._items(reader, _BODIES, ids)
@@ -83,6 +87,11 @@ class Copies(Repository):
                 kept["expires"] = now + _UNDO_TIME
             writes.append(Put(key, kept, expect={"data": item["data"]}))
         self._table.write_many(writes)
+        if writes:
+            self.restamp(reader)
+
+    def restamp(self, reader: str) -> None:
+        self._table.write(Put(reader_key(reader, COPIES_STAMP), {"stamp": secrets.token_hex(8)}))
 
     def owners_of(self, ids: Sequence[str]) -> list[tuple[str, str]]:
         """Each (reader, article id) for which there is a copy."""
@@ -106,13 +115,17 @@ class Copies(Repository):
         self._table.write(Delete(Key(_OWNERS, reader)))
 
     def _export(self, reader: str) -> Sections:
-        items = reader_items(self._table, reader, f"{_CARDS}#")
         rows = [
             {name: getattr(card, name) for name in ("id", "title", "url", "author", "summary")}
             | {"published": card.published and to_iso(card.published)}
-            for card in (CARD.from_item(item) for _, item in items)
+            for card in (listing.article for listing in self.all(reader))
         ]
         return {"imported_articles": rows}
+
+
+def _listing(item: Item) -> Listing:
+    card = CARD.from_item(item)
+    return Listing(card, card.id, _NO_PREDICTION, copy=PrivateCopy("expires" not in item))
 
 
 def _key(reader: str, part: str, article_id: str) -> Key:

@@ -19,6 +19,7 @@ from shared.storage.backends.codec import Codec
 from shared.storage.backends.protocols import Item, Key, Put, Table
 from shared.storage.content.numbers import ArrivalNumbers
 from shared.storage.holdings import Holding, LeftOut, Origin, Sections, reader_holding
+from shared.storage.readers.copies import COPIES_STAMP
 from shared.storage.readers.keys import reader_items, reader_key
 from shared.storage.readers.preferences import Preference
 
@@ -56,6 +57,7 @@ class ReadMarks:
             Marks.joined(_marks(item) for sort, item in items.items() if sort.startswith(_PAGES)),
             _visits(items.get(_VISITS)),
             _decoded(items.get(_WORDS), _word_matches, WordMatches()),
+            str(items.get(COPIES_STAMP, {}).get("stamp", "")),
         )
 
     def read_ahead(self, reader: str) -> dict[str, Item]:

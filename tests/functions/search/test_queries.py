@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from functions.search.query import Order, Ranking
 from shared.core.errors import InvalidInputError
 from shared.core.times import DAY
+from shared.models.reader.marks import ReaderView
 from shared.models.reader.mutes import Mutes
 from tests.support.clock import NOON
 from tests.support.samples import article
@@ -254,7 +255,9 @@ def test_the_total_leaves_out_what_is_muted(indexed, find):
         *(article(f"Comet seen from hill {n}", NOON) for n in range(3)),
     )
     mutes = Mutes(sources=["spam.example"], words=["sales"], topics=["space"])
-    first = find("comet", mutes=mutes, limit=2, ranking=Ranking.TF_IDF, order=Order.NEW)
+    first = find(
+        "comet", view=ReaderView(mutes=mutes), limit=2, ranking=Ranking.TF_IDF, order=Order.NEW
+    )
     assert (len(first.hits), bool(first.next_cursor)) == (2, True)
-    whole = find("comet", mutes=mutes)
+    whole = find("comet", view=ReaderView(mutes=mutes))
     assert (len(whole.hits), whole.total, whole.muted) == (3, 3, 33)

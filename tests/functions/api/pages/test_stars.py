@@ -12,9 +12,10 @@ from shared.storage.backends.protocols import Delete, Key
 from shared.storage.content.feeds import Subscription
 from shared.storage.readers.credentials import Kind
 from tests.support import public_web
+from tests.support.apps import STARRED, CapyReader, NetNewsWire, over_http
 from tests.support.feed_server import rss
 from tests.support.http import Client
-from tests.support.samples import about, publish
+from tests.support.samples import about, article, publish
 from tests.support.stars import MARCH, export_of, star
 
 LINK = "https://example.org/zugzwang"
@@ -70,6 +71,58 @@ def test_nothing_of_it_is_stored_outside_its_readers_partition(reader, admin, st
     assert admin.open(path).status == 404
     for listed in ("/articles?sort=new", "/search?q=quixotic", "/changes", "/me/for-you"):
         assert article["id"] not in json.dumps(get(admin, listed)["items"])
+
+
+def test_its_reader_finds_it_among_the_sites_articles(reader, admin, store, clock, tick):
+    def found(who, query):
+        page = get(who, f"/search?q={query}&limit=1")
+        items = page["items"]
+        if page["next_cursor"]:
+            items += get(who, f"/search?q={query}&cursor={page['next_cursor']}")["items"]
+        assert page["total"] == len(items)
+        return {item["title"]: item["snippet"] for item in items}
+
+    publish(store, [article("A quixotic quest", clock())])
+    tick()
+    upload(reader, SECRET)
+    assert found(reader, "quixotic").keys() == {"A quixotic quest", "Zugzwang explained"}
+    assert found(admin, "quixotic").keys() == {"A quixotic quest"}
+    assert not found(admin, "zugzwang")
+    assert "<mark>" in found(reader, '"quixotic move"')["Zugzwang explained"]
+    assert "<b>quixotic</b>" in reader.open("/search?q=zugzwang").follow("Zugzwang explained").html
+
+    reader.open("/saved").press("Save")
+    assert not found(reader, "zugzwang")
+
+
+@pytest.mark.parametrize("kind", [NetNewsWire, CapyReader])
+def test_only_its_readers_apps_have_it(kind, reader, admin, store, server, clock, tick):
+    def synced(name):
+        token = store.credentials.issue(store.readers.named(name).id, Kind.API, clock())
+        app = kind(over_http(reader.origin), name, token)
+        app.sync(clock())
+        return app
+
+    upload(reader, SECRET, *numbered(2))
+    store.readers.add("Olga", clock())
+    app, other = synced("Ines"), synced("Olga")
+    number = app.number("Zugzwang explained")
+    assert app.titles(app.starred) == {"Zugzwang explained", "Star 0", "Star 1"}
+    assert "<b>quixotic</b>" in app.items[number].summary.content
+    assert app.ids(STARRED, n=1) == app.ids(STARRED, n=1, r="o")[::-1] == app.ids(*app.feeds)
+    assert not app.unread
+    assert (other.feeds, other.ids()) == ({}, [])
+    assert not other.decoded(other.post("stream/items/contents", i=number))["items"]
+
+    app.tag([number], STARRED, on=False)
+    assert len(saved(reader)) == len(app.ids(STARRED)) == 2
+    app.tag([number], STARRED)
+    feed = rss({"title": "As published", "link": LINK})
+    store.feeds.add([Subscription(server.serve("/feed", feed))])
+    assert number in app.ids(STARRED)
+    tick()
+    app.sync(clock())
+    assert app.titles(app.starred) == {"As published", "Star 0", "Star 1"}
 
 
 def test_a_private_copy_takes_no_vote(reader, store, clock):

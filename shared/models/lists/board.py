@@ -2,7 +2,7 @@
 
 from bisect import bisect
 from collections.abc import Callable, Iterable
-from functools import partial
+from functools import cache, partial
 
 from shared.core.batches import grouped
 from shared.core.records import Listing, Record, category_key
@@ -44,7 +44,8 @@ def recency(listing: Listing) -> tuple[int, str]:
 def worth_keeping(listings: Iterable[Listing], now: int) -> list[Listing]:
     """The listings that stay on the board, the newest first."""
     newest_first = sorted(listings, key=recency, reverse=True)
-    categories = grouped((category_key(item.article.category), item) for item in newest_first)
+    keys = map(cache(category_key), [listing.article.category for listing in newest_first])
+    categories = grouped(zip(keys, newest_first, strict=True))
     share = min(1, _BUDGET / (_NEWEST_EACH + 2 * _BEST_EACH) / max(len(categories), 1))
     newest, best = int(_NEWEST_EACH * share) or 1, int(_BEST_EACH * share)
 

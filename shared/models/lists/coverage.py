@@ -1,6 +1,7 @@
 """Stories in lists: each is shown once, names its other sources, and may be marked breaking."""
 
 import math
+from bisect import bisect
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
@@ -52,11 +53,9 @@ def with_coverage(newest_first: Sequence[Listing]) -> list[Listing]:
 
 def with_breaking(newest_first: Sequence[Listing], now: int) -> tuple[list[Listing], int | None]:
     """Marks the stories that are breaking, and returns when the first such mark expires."""
-    recent = [
-        listing
-        for listing in newest_first
-        if listing.article.listed_at > now - DAY or listing.article.marked_breaking
-    ]
+    today = bisect(newest_first, False, key=lambda item: item.article.listed_at <= now - DAY)
+    marked_earlier = [item for item in newest_first[today:] if item.article.marked_breaking]
+    recent = [*newest_first[:today], *marked_earlier]
     # The threshold grows with the source count: among hundreds, even routine news reaches three.
     sources = {listing.article.source for listing in recent}
     needed = max(_FEWEST_SOURCES, round(math.sqrt(len(sources)) / 2))

@@ -13,13 +13,13 @@ from shared.storage.content.articles import Articles
 from shared.storage.content.votes import Votes
 from shared.storage.holdings import Backup, Holding, Origin
 from shared.storage.jobs.heads import Head, Heads, could_hold
+from shared.storage.snapshots.board_codec import BoardCodec
 
 JOB = "score"
 CONTEXT = "context"  # the name of the score head's part that holds the feature context
 UNLEARNED = "unlearned"  # and of the part with the outcomes that adapt has yet to learn
 _PART = "board"
 _UNLEARNED = Codec(tuple[TrainingExample, ...], version=1)
-_BOARD = Codec(Board, version=1)
 # Articles on the board that stands in for a damaged one: few enough to read within a request.
 _STAND_IN = 300
 
@@ -29,6 +29,7 @@ class Boards:
         self._heads = heads
         self._articles = articles
         self._votes = votes
+        self._codec = BoardCodec()
 
     def holdings(self) -> Iterator[Holding]:
         yield Holding(f"blobs/{JOB}", Origin.DERIVED, Backup.CHECKPOINT)
@@ -47,7 +48,7 @@ class Boards:
         return self.intact(name) or self._stand_in(name)
 
     def intact(self, name: str | None) -> Board | None:
-        return self._heads.load(name, _BOARD.decode, otherwise=lambda: None)
+        return self._heads.load(name, self._codec.decode, otherwise=lambda: None)
 
     def listings(self, ids: Sequence[str]) -> list[Listing]:
         """The listed articles among these, from the table, with first scores and current votes."""
@@ -77,6 +78,5 @@ class Boards:
     def is_name(name: str) -> bool:
         return could_hold(name, JOB, _PART)
 
-    @staticmethod
-    def parts(board: Board) -> dict[str, bytes]:
-        return {_PART: _BOARD.encode(board)}
+    def parts(self, board: Board) -> dict[str, bytes]:
+        return {_PART: self._codec.encode(board)}

@@ -1,5 +1,6 @@
 """The system's Chromium, kept to loopback."""
 
+import re
 import shutil
 from contextlib import contextmanager
 from urllib.parse import urlsplit
@@ -34,10 +35,19 @@ def launched():
 def new_page(browser, origin, **options):
     """With cookies of its own. Articles hold links and images that are on other hosts."""
     context = browser.new_context(base_url=origin, **options)
-    own = urlsplit(origin).hostname
-    context.route(lambda url: urlsplit(url).hostname != own, lambda route: route.abort())
+    # A pattern is matched outside this process. With a function, every request would be held
+    # until the test next called Playwright.
+    elsewhere = re.compile(rf"^(?!https?://{re.escape(urlsplit(origin).hostname)}[:/])")
+    context.route(elsewhere, lambda route: route.abort())
     return context.new_page()
 
 
-def is_upvote(response):
-    return '"kind":"like"' in (response.request.post_data or "")
+def follow(link):
+    """Clicks, and waits for the next page's script. Until it has run, buttons post their forms."""
+    with link.page.expect_event("load"):
+        link.click()
+
+
+def reports(kind):
+    """Matches the response to a request that sent an event of this kind."""
+    return lambda response: f'"kind":"{kind}"' in (response.request.post_data or "")

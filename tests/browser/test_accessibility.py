@@ -4,6 +4,7 @@ import pytest
 
 from shared.core.records import Body
 from shared.storage.content.feeds import Subscription
+from tests.browser.chromium import follow
 from tests.support.samples import article, publish
 
 AXE = Path(__file__).with_name("node_modules") / "axe-core" / "axe.min.js"
@@ -82,7 +83,7 @@ def test_axe_finds_nothing_and_nothing_overflows(
     tab = open_tab(admin.origin, admin.cookie, **SCREENS[screen])
     tab.add_init_script(axe)
     tab.goto("/?sort=new&limit=5")
-    tab.get_by_role("button", name="Compact").click()
+    follow(tab.get_by_role("button", name="Compact"))
     tab.wait_for_selector(".compact")
     tab.locator(".options summary").click()
     faults["compact"] = tab.evaluate(FAULTS)

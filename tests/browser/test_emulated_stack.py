@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from infra import changes
 from infra.stack import Stack
 from localstack import sample_site
-from tests.browser.chromium import is_upvote
+from tests.browser.chromium import follow, reports
 from tests.support.deployed import Deployed
 
 PASSWORD = "correct horse"
@@ -35,18 +35,18 @@ def test_a_reader_signs_in_reads_and_votes(emulator, open_tab, tmp_path, request
     founder.goto(invitation)
     founder.get_by_role("textbox", name="Name").fill("Otto")
     founder.get_by_label("Password").fill(PASSWORD)
-    founder.get_by_role("button", name="Make the account").click()
+    follow(founder.get_by_role("button", name="Make the account"))
     expect(founder.get_by_text("Otto").first).to_be_attached()
 
     tab.goto(f"{address}/?sort=new")
     tab.get_by_role("textbox", name="Name").fill("Otto")
     tab.get_by_label("Password").fill(PASSWORD)
-    tab.get_by_role("button", name="Sign in").click()
+    follow(tab.get_by_role("button", name="Sign in"))
     headline = tab.get_by_role("article").first.get_by_role("heading").get_by_role("link")
     title = headline.inner_text()
-    headline.click()
+    follow(headline)
     expect(tab.get_by_role("heading", level=1)).to_have_text(title)
-    with tab.expect_response(is_upvote):
+    with tab.expect_response(reports("like")):
         tab.get_by_role("button", name="Vote up").first.click()
 
     founder.goto(f"{address}/?sort=new")

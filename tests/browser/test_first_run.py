@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.chromium import is_upvote
+from tests.browser.chromium import follow, reports
 from tests.support.command import EXECUTABLE, Command
 from tests.support.feed_server import FeedServer, rss
 from tests.support.samples import about
@@ -51,7 +51,7 @@ def register(tab, link, name):
     tab.goto(link)
     tab.get_by_role("textbox", name="Name").fill(name)
     tab.get_by_label("Password").fill("correct horse")
-    tab.get_by_role("button", name="Make the account").click()
+    follow(tab.get_by_role("button", name="Make the account"))
 
 
 def test_from_the_first_run_to_for_you(newsvane, founding_link, open_tab):
@@ -73,12 +73,13 @@ def test_from_the_first_run_to_for_you(newsvane, founding_link, open_tab):
 
     card, body = about("space", 0, 0)
     guest.get_by_role("searchbox").fill(f'"{card.title}"')
-    guest.keyboard.press("Enter")
+    with guest.expect_event("load"):
+        guest.keyboard.press("Enter")
     expect(guest.locator("mark").first).to_be_visible()
-    with guest.expect_response("**/api/v1/events"):
-        guest.get_by_role("link", name=card.title).click()
+    with guest.expect_response(reports("open")):
+        follow(guest.get_by_role("link", name=card.title))
     expect(guest.get_by_text(body.text)).to_be_visible()
-    with guest.expect_response(is_upvote):
+    with guest.expect_response(reports("like")):
         guest.get_by_role("button", name="Vote up").click()
 
     founder.goto("/?sort=new")

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from shared.services.personal.events import latest_state
+from tests.browser.chromium import reports
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.xdist_group("browser")
@@ -23,7 +24,7 @@ def test_the_keys_vote_save_and_explain_without_moving_the_list(tab, reader):
     tab.goto("/?sort=new")
     titles = tab.locator("[data-open]").all_text_contents()
     second = tab.get_by_role("article").nth(1)
-    with tab.expect_response(lambda reply: "bookmark" in (reply.request.post_data or "")):
+    with tab.expect_response(reports("bookmark")):
         for key in "jjjkduws":
             tab.keyboard.press(key)
     expect(second.locator("[data-votes]")).to_have_text("1")

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from functions.search import digests, pages
 from functions.search.catalogue import Catalogue
-from functions.search.documents import Document
 from functions.search.manifest import CATALOGUE, Archive, Built, Digest, IndexStore, Manifest
 from functions.search.postings import block_of
 from functions.search.segments import catalogue_of, postings_of
+from shared.core.batches import grouped
 from shared.core.ragged import Integers, bounds_of
 
 # The archive as it is to be, and the parts that it needs written.
@@ -34,6 +34,7 @@ def with_next_segment(index: IndexStore, manifest: Manifest) -> Change:
         digests=(*archive.digests, Digest(built.segment, level=0)),
         segments=archive.segments + 1,
         words=archive.words + int(catalogue.words[current].sum()),
+        newest=int(catalogue.listed_at.max(initial=archive.newest)),
     )
     changed, parts = _retire(index, grown, archive.rows + np.flatnonzero(~current))
     return changed, [built, *parts]
@@ -51,26 +52,28 @@ def with_last_merged(index: IndexStore, archive: Archive, count: int) -> Change:
     return replace(archive, digests=(*archive.digests[:-count], merged)), [built]
 
 
-def without(index: IndexStore, manifest: Manifest, ids: Sequence[str]) -> Change:
+def without(index: IndexStore, manifest: Manifest, new: Sequence[Built]) -> Change:
     """Retires the digested rows of the articles that are being indexed again, or removed."""
     archive = manifest.archive
     if not archive.digests:
         return archive, []
-    terms = digests.id_terms(Catalogue.of([*map(Document, ids)], 0)).tolist()
-    wanted = {
-        (term, first_row): (digest.part.name, block_of(term, digest.part.blocks))
-        for digest, first_row in zip(archive.digests, archive.first_rows, strict=True)
-        for term in terms
-    }
-    stored = index.read(manifest.parts, [*set(wanted.values())])
+    catalogue = Catalogue.joined([Catalogue.unpack(built.blocks[CATALOGUE]) for built in new])
+    # An article's time in lists never moves forward, so one that is later than every row has none.
+    catalogue = catalogue.only(~catalogue.present | (catalogue.listed_at <= archive.newest))
+    wanted = grouped(
+        ((part.name, block_of(term, part.blocks)), (term, first_row))
+        for part, first_row in zip(archive.parts, archive.first_rows, strict=True)
+        for term in digests.id_terms(catalogue).tolist()
+    )
     rows: list[int] = []
-    for (term, first_row), address in wanted.items():
-        block = digests.unpack(stored[address])
-        rows += (block.rows[block.span_of(term)] + first_row).tolist()
+    for address, packed in index.read(manifest.parts, [*wanted]).items():
+        block = digests.unpack(packed)
+        for term, first_row in wanted[address]:
+            rows += (block.rows[block.span_of(term)] + first_row).tolist()
     # A word's hash may equal an id's, so check each row.
     places = dict(zip(rows, starmap(pages.locate, manifest.locate(rows)), strict=True))
     stored = index.read(manifest.segments, [address for address, _ in places.values()])
-    named = set(map(bytes.fromhex, ids))
+    named = set(map(bytes, catalogue.ids))
     rows = [row for row, (page, at) in places.items() if pages.unpack(stored[page])[at].id in named]
     changed, parts = _retire(index, archive, np.array(rows, np.int64))
     # Their lengths are unknown here, so the mean stays as it is.

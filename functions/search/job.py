@@ -94,7 +94,7 @@ def _add(run: Run, stored: IndexStore, manifest: Manifest, ids: Sequence[str]) -
     from functions.search.segments import build
 
     built = list(build(run.store.articles, ids, manifest.generation + 1))
-    remaining, parts = archive.without(stored, manifest, ids)
+    remaining, parts = archive.without(stored, manifest, built)
     changed = replace(
         manifest,
         segments=(*manifest.segments, *(new.segment for new in built)),

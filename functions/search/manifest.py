@@ -71,6 +71,7 @@ class Archive(Struct, frozen=True):
     words: int = 0  # in its current articles
     # In place of a catalogue, it has the rows of articles that were since edited or removed.
     retired: Segment | None = None
+    newest: int = 0  # the latest time in lists of any row
 
     @property
     def parts(self) -> list[Segment]:

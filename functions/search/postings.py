@@ -137,26 +137,37 @@ def lowest_term(block: int, blocks: int) -> int:
 
 def split(postings: Postings, blocks: int, edges: Sequence[int]) -> Iterator[Postings]:
     """Splits the postings at the block numbers in `edges`, for a segment of `blocks` blocks."""
-    lowest = [lowest_term(block, blocks) for block in edges]
-    for first, last in pairwise(postings.terms.searchsorted(lowest).tolist()):
+    for first, last in pairwise(_first_terms(postings, blocks, edges).tolist()):
         yield postings.between(first, last)
 
 
-def pack(block: Postings) -> bytes:
-    """Compresses a block. Low and high bytes are stored apart, as their statistics differ."""
-    hashes = block.terms.astype("<i8").view(np.uint8).reshape(-1, TERM_BYTES)[:, :HASH_BYTES]
-    sizes = block.bounds[1:] - block.bounds[:-1]
-    columns = [sizes, _deltas(block.rows), block.counts, block.in_title, block.gaps]
-    pairs = np.concatenate(columns, dtype="<u2", casting="unsafe").view(np.uint8)
-    low, high = pairs[0::2].tobytes(), pairs[1::2].tobytes()
-    rows_end = len(sizes) + len(block.rows)
-    gaps_start = len(low) - len(block.gaps)
-    header = _HEADER.pack(len(block.terms), len(block.rows), len(block.gaps)) + hashes.tobytes()
+def pack(postings: Postings, blocks: int, edges: Sequence[int]) -> Iterator[bytes]:
+    """Compresses the parts that `split` would give.
+
+    Low and high bytes are stored apart, as their statistics differ.
+    """
+    terms = _first_terms(postings, blocks, edges)
+    starts, gaps = postings.bounds[terms], postings.gap_bounds[terms]
+    deltas, firsts = _deltas(postings.rows), starts[starts < len(postings.rows)]
+    deltas[firsts] = postings.rows[firsts]
+    hashes = postings.terms.astype("<i8").view(np.uint8).reshape(-1, TERM_BYTES)[:, :HASH_BYTES]
+    columns = [
+        (np.diff(postings.bounds), terms),
+        (deltas, starts),
+        (postings.counts, starts),
+        (postings.in_title, starts),
+        (postings.gaps, gaps),
+    ]
+    lows = zip(*(_cut(values.astype(np.uint8), at) for values, at in columns), strict=True)
+    highs = zip(*(_cut((values >> 8).astype(np.uint8), at) for values, at in columns), strict=True)
     compressor = zstd.ZstdCompressor(1)
-    sections = [header, low[:rows_end], low[rows_end:gaps_start], low[gaps_start:]]
-    compressor.set_pledged_input_size(sum(map(len, sections)) + len(high))
-    packed = [compressor.compress(section, compressor.FLUSH_BLOCK) for section in sections]
-    return b"".join([*packed, compressor.compress(high, compressor.FLUSH_FRAME)])
+    for hashed, low, high in zip(_cut(hashes, terms * HASH_BYTES), lows, highs, strict=True):
+        sizes, rows, counts, in_title, positions = low
+        header = _HEADER.pack(len(sizes), len(rows), len(positions)) + hashed
+        sections, last = [header, sizes + rows, counts + in_title, positions], b"".join(high)
+        compressor.set_pledged_input_size(sum(map(len, sections)) + len(last))
+        packed = [compressor.compress(section, compressor.FLUSH_BLOCK) for section in sections]
+        yield b"".join([*packed, compressor.compress(last, compressor.FLUSH_FRAME)])
 
 
 def decompressed(packed: bytes) -> bytes:
@@ -187,6 +198,15 @@ def unpack(packed: bytes) -> Postings:
         bounds_of(counts)[bounds],
         values[len(values) - positions :],
     )
+
+
+def _first_terms(postings: Postings, blocks: int, edges: Sequence[int]) -> Integers:
+    return postings.terms.searchsorted([lowest_term(block, blocks) for block in edges])
+
+
+def _cut(values: Integers, bounds: Integers) -> Iterator[bytes]:
+    content = values.tobytes()
+    return (content[start:end] for start, end in pairwise(bounds.tolist()))
 
 
 def _joined_bounds(parts: Sequence[Integers]) -> Integers:

@@ -39,7 +39,7 @@ def _inverted(all_docs: Iterable[Document], generation: int) -> Iterator[Built]:
     for docs in batched_by_size(all_docs, _MAX_NEW_WORDS, _term_count):
         words = sum(map(_term_count, docs))
         count = _block_count(words)
-        blocks = postings.split(postings.invert(docs), count, range(count + 1))
+        blocks = postings.pack(postings.invert(docs), count, range(count + 1))
         built = _built(Catalogue.of(docs, generation), map(_row, docs), words, blocks)
         yield built._replace(languages=frozenset(doc.language for doc in docs if doc.terms))
 
@@ -105,15 +105,13 @@ def _block_count(words: int) -> int:
     return blocks if blocks > _MIN_BLOCKS else 1
 
 
-def _merged(parts: Sequence[Postings], blocks: int) -> Iterator[Postings]:
+def _merged(parts: Sequence[Postings], blocks: int) -> Iterator[bytes]:
     edges = [*range(0, blocks, _BLOCKS_AT_ONCE), blocks]
     slices = zip(*(postings.split(part, blocks, edges) for part in parts), strict=True)
     for (first, last), pieces in zip(pairwise(edges), slices, strict=True):
-        yield from postings.split(postings.merged(pieces), blocks, range(first, last + 1))
+        yield from postings.pack(postings.merged(pieces), blocks, range(first, last + 1))
 
 
-def _built(
-    catalogue: Catalogue, rows: Iterable[Row], words: int, blocks: Iterable[Postings]
-) -> Built:
-    packed = {CATALOGUE: catalogue.pack(), **dict(enumerate(map(postings.pack, blocks)))}
+def _built(catalogue: Catalogue, rows: Iterable[Row], words: int, blocks: Iterable[bytes]) -> Built:
+    packed = {CATALOGUE: catalogue.pack(), **dict(enumerate(blocks))}
     return Built.of(packed | pages.pack(rows), len(catalogue.ids), words)

@@ -98,7 +98,8 @@ class Article(Record, frozen=True):
     @property
     def listed_at(self) -> int:
         """Its time in lists: when it was published, but never later than it was first seen."""
-        return self.first_seen if self.published is None else min(self.published, self.first_seen)
+        published, first_seen = self.published, self.first_seen
+        return first_seen if published is None or published > first_seen else published
 
     @property
     def arrived_at(self) -> int:

@@ -6,16 +6,18 @@ from unittest.mock import patch
 import pytest
 from msgspec.structs import replace
 
+from functions.score.job import score
 from functions.search import digests, tiers
 from functions.search.job import index, reindex
 from functions.search.manifest import IndexStore
 from functions.search.query import Order, Ranking, search
 from shared.core.records import Body
 from shared.core.times import DAY
+from shared.runtime.jobs import ARTICLES_INDEXED
 from shared.services.lists import Lists
 from shared.storage.store import open_embedded
 from tests.support.clock import NOON
-from tests.support.samples import article
+from tests.support.samples import article, publish
 
 WORDS = ["comet", "orbit", "oven", "yeast", "moon", "flour", "rain", "train"]
 
@@ -75,6 +77,21 @@ def test_a_digested_article_can_be_edited_hidden_and_rebuilt(run, fill, indexed,
     index(run)
     stored = {key.partition.split("#")[1] for key, _ in run.store.table.scan() if key.sort == "0"}
     assert stored == {part.name for part in IndexStore(run.store.table).manifest().parts}
+
+
+def test_the_digests_are_not_searched_for_an_article_newer_than_they_are(run, fill):
+    fill(range(3))
+    publish(run.store, [article("Meteor", NOON)])
+    with patch.object(digests, "unpack", side_effect=AssertionError):
+        score(run)
+        assert index(run)[ARTICLES_INDEXED] == 1
+
+
+def test_the_newest_digested_article_can_be_edited(run, fill, indexed, titles):
+    newest = max(fill(range(3)), key=lambda added: added.listed_at)
+    run.store.articles.edit(replace(newest, title="Meteor"), Body("Bright."), NOON)
+    indexed()
+    assert "Meteor" not in titles(newest.title, limit=99)
 
 
 def test_a_stem_counts_only_in_its_own_language(fill, indexed, titles):

@@ -78,12 +78,17 @@ def _review(run: Run, key: Key, withdrawal: Withdrawal, holdings: Holdings, star
     returning = [card for card in cards if card not in leaving]
     if withdrawal.stage is Stage.UNLISTED:
         stage, review_at = Stage.DELETED, started
-    elif any(entry.due <= withdrawal.made_at for entry in run.store.pending.entries(Work.RELIST)):
+    elif _waits_for_score(run, withdrawal):
         stage, review_at = Stage.UNLISTING, run.clock() + _UNLISTING
     else:
         stage, review_at = Stage.UNLISTED, run.clock() + _GRACE
     withdrawals.advance(key, stage, leaving, returning, now=run.clock(), review_at=review_at)
     return Counts({"articles put back": len(returning)})
+
+
+def _waits_for_score(run: Run, withdrawal: Withdrawal) -> bool:
+    ids = set(withdrawal.ids)
+    return any(ids.intersection(entry.ids) for entry in run.store.pending.entries(Work.RELIST))
 
 
 def _partition(

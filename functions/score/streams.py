@@ -29,7 +29,7 @@ def update_streams(
     """What to commit for these listings, with their first scores, and these unlisted ids."""
     if not is_numbered(head):
         return StreamChanges()
-    changes: dict[int, Listing | None] = dict.fromkeys(_numbers_of(store, head, set(unlisted)))
+    changes: dict[int, Listing | None] = dict.fromkeys(store.articles.numbers(unlisted).values())
     changes |= {item.number: None if item.article.hidden else item for item in listings}
     changes.pop(0, None)
 
@@ -53,16 +53,6 @@ def rebuild_streams(run: Run, head: Head) -> Counts | None:
             store.heads.commit(head, run.clock(), parts={part: content}, notes={_LAST: last})
             return Counts({"stream chunks built": 1})
     return None
-
-
-def _numbers_of(store: Store, head: Head, ids: set[str]) -> list[int]:
-    known = store.articles.numbers(ids)
-    unknown = ids - known.keys()
-    # After a wrong clock, retention can delete an article before score has unlisted it.
-    if not (deleted := unknown - store.articles.get_many(unknown).keys()):
-        return [*known.values()]
-    streams = store.streams.current(head)
-    return [*known.values(), *(n for n in streams.listed if streams.entry(n).id in deleted)]
 
 
 def _last_number(store: Store, head: Head) -> int:

@@ -18,6 +18,7 @@ from shared.services.lists import Lists
 from shared.services.personal.events import record
 from shared.storage.content.feeds import Subscription
 from shared.storage.jobs.restores import Progress
+from shared.storage.jobs.rewinding import reschedule
 from tests.support.clock import FakeClock
 from tests.support.faults import Killed, copy_of, die, interrupted
 from tests.support.feed_server import FeedServer, posts, rss
@@ -210,6 +211,20 @@ def test_a_rebuild_passes_over_deleted_articles(run, old, reader):
     run.store.votes.cast(reader.id, old[0], 1, run.clock())
     nights(keeping(run))
     assert rebuild(run)["articles queued"] == 1
+
+
+def test_retention_waits_for_score_even_if_the_clock_is_set_back(run, old):
+    run = keeping(run)
+    run.clock.advance(3 * DAY)
+    retain(run)
+    run.clock.advance(-3 * DAY)
+    reschedule(run.store, run.clock())
+    for _ in range(4):
+        run.clock.advance(2 * HOUR)
+        retain(run)
+    assert run.store.articles.arrivals(ids(old)).keys() == ids(old)
+    score(run)
+    assert not run.store.streams.current(run.store.heads.read("score")).listed
 
 
 def test_retention_waits_for_a_restore(run, old):

@@ -81,9 +81,10 @@ class FullText:
             then(sample)
 
     def _hand_on(self, article: Article, teaser: Body, page: Page, elsewhere: set[int]) -> None:
+        has_media = bool(article.enclosures) or "<img" in teaser.html
         is_article = (
             len(page.body.text) > len(teaser.text)
-            and agrees(page, article.title, teaser.text)
+            and agrees(page, article.title, teaser.text, has_media=has_media)
             and not is_boilerplate(page, teaser.text, elsewhere)
         )
         body = teaser

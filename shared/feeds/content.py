@@ -14,6 +14,7 @@ from shared.feeds.elements import (
     LAZY_SOURCES,
     SOURCE_SETS,
     mark_embeds,
+    unwrap_fallbacks,
     with_embeds_as_links,
     with_footnotes,
     with_real_pictures,
@@ -160,7 +161,7 @@ def _sanitised(markup: str, base: str) -> str:
     markup = markup[:_MAX_HTML_LENGTH]
     if len(markup) > _SHORT_HTML_LENGTH or markup.count("<") > _FEW_TAGS:
         markup = _within_limits(markup)
-    markup = mark_embeds(markup)
+    markup = unwrap_fallbacks(mark_embeds(markup))
     # Few articles link within themselves, and the rest are spared the search for ids.
     starts = ('href="', "href='", base) if "#" in markup else ()
     has_footnotes = any(f"{start}#" in markup for start in starts)

@@ -15,7 +15,7 @@ from shared.core.records import (
 from shared.feeds.content import as_html, plain_title, read_body, shortened
 from shared.feeds.entries import Document, FeedEntry
 from shared.feeds.link_posts import without_byline
-from shared.feeds.media import list_image, read_media, with_pictures
+from shared.feeds.media import PLAYABLE, list_image, read_media, with_pictures
 from shared.net.links import article_link, host_name
 
 # Length of the title generated for an entry that has none: about that of a headline.
@@ -69,7 +69,8 @@ def with_main_file(article: Article, body: Body) -> tuple[Article, Body]:
     """Moves the main one of the body's files to the card, where lists show it."""
     if not body.enclosures:
         return article, body
-    main = tuple(file for file in body.enclosures if not file.is_picture)[:1]
+    files = (file for file in body.enclosures if not file.is_picture)
+    main = tuple(sorted(files, key=lambda file: not file.type.startswith(PLAYABLE)))[:1]
     others = tuple(file for file in body.enclosures if file not in main)
     return replace(article, enclosures=main), replace(body, enclosures=others)
 

@@ -1,7 +1,7 @@
 """Pictures, embeds and footnotes, rewritten to work away from the publisher's page and scripts.
 
-Except for `mark_embeds`, these take sanitised HTML, where every "<" opens a tag and every value is
-in double quotes.
+Except for `mark_embeds` and `unwrap_fallbacks`, these take sanitised HTML, where every "<" opens a
+tag and every value is in double quotes.
 """
 
 import html
@@ -12,7 +12,10 @@ from shared.net.links import article_link
 
 ATTRIBUTES = r'(?: [a-z-]+="[^"]*")*+'
 # Where lazy loaders keep a picture's real address and sizes.
-LAZY_SOURCES = "data-lazy-src", "data-src", "data-original", "data-lazy", "data-url"
+LAZY_SOURCES = (
+    *("data-lazy-src", "data-src", "data-original", "data-lazy", "data-url", "data-lazyload"),
+    *("data-original-src", "data-orig-src", "data-actualsrc", "data-cfsrc", "data-echo"),
+)
 SOURCE_SETS = "data-lazy-srcset", "data-srcset", "srcset"
 # Stands in for a frame while the markup is sanitised, so that no real frame is ever let through.
 EMBED = "embedded"
@@ -27,6 +30,11 @@ _PICTURE = re.compile(rf"<(?:source({ATTRIBUTES})>\s*+<)?img({ATTRIBUTES})>")
 _PICTURE_SOURCE = re.compile(rf'<source(?=[^>]* srcset="){ATTRIBUTES}>')
 # An address ends at white space, so it may hold commas (HTML, "Parsing a srcset attribute").
 _SIZE = re.compile(r"[\s,]*+(\S++)(?:(?<=,)|\s++(\d{1,5}(?:\.\d{1,3})?)([wx])|\s*+(?=,|$)|)")
+# A picture for browsers without scripts, between any pictures that stand right beside it.
+_FALLBACK = re.compile(
+    r"(<img\s[^<>]*+>\s*+)?<noscript>\s*+(<img\s[^<>]*+>)\s*+</noscript>(?=(\s*+<img\s[^<>]*+>)?)"
+)
+_IS_LAZY = re.compile(rf"\s(?:{'|'.join([*LAZY_SOURCES, *SOURCE_SETS[:-1]])})=")
 _FRAME = re.compile(r"<(?:iframe|embed)\s([^<>]*+)>", re.IGNORECASE)
 _FRAME_SOURCE = re.compile(r"""src=["']?((?:https?:)?/[^\s"']++)""", re.IGNORECASE)
 _INVISIBLE = re.compile(r"""(?:width|height)=["']?[01]\b(?!%)|display:\s*none""", re.IGNORECASE)
@@ -51,6 +59,18 @@ def mark_embeds(markup: str) -> str:
         return f'<{EMBED} src="{source[1]}"></{EMBED}>{frame[0]}'
 
     return _FRAME.sub(marked, markup)
+
+
+def unwrap_fallbacks(markup: str) -> str:
+    """Puts a <noscript>'s picture in its placeholder's place, unless that has the address too."""
+
+    def unwrapped(found: re.Match[str]) -> str:
+        before, fallback, after = found.groups("")
+        # Counters hide in <noscript> too, but are not photographs.
+        is_wanted = re.search(r"\.(?:jpe?g|png|webp|avif)\b", fallback, re.IGNORECASE)
+        return fallback if is_wanted and not _IS_LAZY.search(before + after) else found[0]
+
+    return _FALLBACK.sub(unwrapped, markup) if "<noscript>" in markup else markup
 
 
 def with_embeds_as_links(safe: str) -> str:

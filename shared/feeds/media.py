@@ -24,12 +24,16 @@ _MAX_DESCRIPTION_LENGTH = 1500  # Mastodon's limit
 # In pixels. A picture with a shorter side is an icon, an emoji or a button.
 _MIN_SIDE = 100
 _SIZE = re.compile(r"-\d{2,4}x\d{2,4}(?=\.)")
+PLAYABLE = "audio/", "video/"
 _UNKNOWN_TYPE = "application/octet-stream"
 # Python's own table, not the machine's, so that every host gives the same types.
 _TYPES = MimeTypes().types_map[True] | {
+    ".flac": "audio/flac",
     ".m4a": "audio/mp4",
     ".m4v": "video/mp4",
+    ".oga": "audio/ogg",
     ".ogg": "audio/ogg",
+    ".ogv": "video/ogg",
     ".webp": "image/webp",
 }
 _MEDIA_TYPE = re.compile(r"[a-z]{1,20}/[a-z\d.+-]{1,80}")
@@ -130,14 +134,15 @@ def _figure(sizes: Sequence[Attachment]) -> str:
 
 
 def _media_type(attachment: Attachment) -> str:
-    """The stated type or, where that is missing or says nothing, the one of the file's suffix."""
+    """The stated type or, where that is missing or hides a recording, that of the suffix."""
     stated = attachment.type.partition(";")[0].strip().lower()
-    if stated != _UNKNOWN_TYPE and _MEDIA_TYPE.fullmatch(stated):
-        return stated
     suffix = "." + re.split("[?#]", attachment.url)[0].rpartition(".")[2].lower()
     medium = stated.partition("/")[0]  # Media RSS may give no more than this
-    is_known = medium in ("image", "audio", "video")
-    return _TYPES.get(suffix) or (f"{medium}/*" if is_known else _UNKNOWN_TYPE)
+    is_known, by_suffix = medium in ("image", "audio", "video"), _TYPES.get(suffix, "")
+    is_mislabelled = not is_known and by_suffix.startswith(PLAYABLE)
+    if stated != _UNKNOWN_TYPE and _MEDIA_TYPE.fullmatch(stated) and not is_mislabelled:
+        return stated
+    return by_suffix or (f"{medium}/*" if is_known else _UNKNOWN_TYPE)
 
 
 def _seconds(duration: str) -> int | None:

@@ -52,6 +52,40 @@ def test_an_article_agrees_with_its_entry_and_a_wall_does_not(language):
     assert not agrees(page(title, f"<p>{wall}</p>"), title, "")
 
 
+@pytest.mark.parametrize("language", STORIES)
+def test_a_long_wall_after_the_opening_does_not_agree(language):
+    title, teaser, _, wall = STORIES[language]
+    notice = "".join(f"<p>{number}. {wall}</p>" for number in range(40))
+    assert not agrees(page(title, f"<p>{teaser}</p>{notice}"), title, teaser)
+
+
+def test_a_wall_that_quotes_the_title_in_capitals_does_not_agree():
+    title, teaser, _, wall = STORIES["en"]
+    assert not agrees(page(title, f"<p>{teaser}</p><p>{wall} {title.upper()}</p>"), title, teaser)
+
+
+def test_a_title_of_one_word_is_sought_and_a_picture_needs_no_text():
+    footer = f"<p>{STORIES['en'][-1]}</p>"
+    assert agrees(page("Gravity", footer), "Gravity", "")
+    assert not agrees(page("Subscribe", footer), "Gravity", "")
+    assert not agrees(page("Gravity", footer), "Gravity", "", has_media=True)
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        '<noscript><img src="/owl.jpg"></noscript>',
+        '<img src="/blank.png" data-unheard-of="1"> <noscript><img src="/owl.jpg"></noscript>',
+        '<img data-src="/owl.jpg"><noscript><img src="/owl.jpg"></noscript>',
+        '<noscript><img src="/owl.jpg"></noscript><img data-original-src="/owl.jpg">',
+        '<img src="/owl.jpg"><noscript><img src="/count?page=1"></noscript>',
+    ],
+)
+def test_a_picture_for_browsers_without_scripts_is_shown_once(markup):
+    body = read_body(markup, "https://example.org/")
+    assert body.html == '<img src="https://example.org/owl.jpg">'
+
+
 def test_a_page_keeps_its_pictures_and_footnotes_but_not_its_title():
     body = page(
         "Owls",

@@ -62,6 +62,18 @@ def test_players_load_nothing_until_asked_and_an_embed_is_a_link(stranger):
     assert page.headers["Referrer-Policy"] == "same-origin"
 
 
+@pytest.mark.parametrize("kind", ["audio/mpeg", "text/html", "binary/octet-stream"])
+def test_a_recording_plays_however_its_entry_offers_it(server, store, tick, stranger, kind):
+    feed = FEED.replace("audio/mpeg", kind).replace(
+        "hedge.", '<a href="http://example.org/12.mp3">hedge</a>'
+    )
+    notes = '<enclosure url="https://example.org/12.pdf" type="application/pdf"/>'
+    store.feeds.add([Subscription(server.serve("/feed", feed.replace("<item>", f"<item>{notes}")))])
+    tick()
+    page = stranger.open("/?sort=new").follow("Hedges")
+    assert page.all("//audio/@src") == ["https://example.org/12.mp3"]
+
+
 def test_an_administrator_turns_a_feeds_full_text_off(admin, feed_id, store):
     for button, is_on in ("Turn full text off", False), ("Turn full text on", True):
         assert "Full text is" in admin.open(f"/admin/feeds/{feed_id}").press(button).text

@@ -3,6 +3,8 @@ import os
 
 # Imports make many objects and almost no garbage, so collecting would only slow a cold start.
 gc.disable()
+# Or pydantic would read every installed library's metadata, in search of plugins.
+os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
 
 from pydantic import BaseModel  # noqa: E402
 

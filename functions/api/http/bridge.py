@@ -4,6 +4,7 @@ import gzip
 import re
 import threading
 from collections.abc import Collection, Iterable
+from functools import cache
 from http import HTTPStatus
 from typing import Any
 from urllib.parse import parse_qs
@@ -58,10 +59,8 @@ class WsgiBridge:
         self._cors_origins = cors_origins
         self._compresses = compresses
         # Tried in order: fixed paths, then paths with parameters, then the catch-all {rest}.
-        self._patterns = {
-            path: re.compile(_PARAMETER.sub(_parameter_pattern, re.escape(path)))
-            for path in sorted(app.routes, key=lambda path: ("{rest}" in path, path.count("{")))
-        }
+        resources = sorted(app.routes, key=lambda path: ("{rest}" in path, path.count("{")))
+        self._prefixes = {resource: resource.partition("{")[0] for resource in resources}
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         method = environ["REQUEST_METHOD"]
@@ -106,7 +105,7 @@ class WsgiBridge:
 
     def _refusal(self, environ: WSGIEnvironment, error: HttpError) -> Any:
         """The API answers in JSON. Anywhere else, the catch-all page explains."""
-        if environ["PATH_INFO"].startswith(API_ROOT) or _CATCH_ALL not in self._patterns:
+        if environ["PATH_INFO"].startswith(API_ROOT) or _CATCH_ALL not in self._app.routes:
             return problem_response(error).to_dict()
         as_get = {**environ, "REQUEST_METHOD": "GET", "CONTENT_LENGTH": "0"}
         event = self._event(as_get, (_CATCH_ALL, {"rest": ""}))
@@ -147,8 +146,8 @@ class WsgiBridge:
     def _match(self, method: str, path: str) -> tuple[str, dict[str, str]]:
         # WSGI hands over the path's bytes as Latin-1.
         path = path.encode("latin-1").decode(errors="replace")
-        for resource, pattern in self._patterns.items():
-            if match := pattern.fullmatch(path):
+        for resource, prefix in self._prefixes.items():
+            if path.startswith(prefix) and (match := _pattern(resource).fullmatch(path)):
                 allowed = self._app.routes[resource]
                 if method not in allowed:
                     raise HttpError(
@@ -158,6 +157,12 @@ class WsgiBridge:
                     )
                 return resource, match.groupdict()
         raise HttpError(HTTPStatus.NOT_FOUND, "Nothing is served here. /docs lists the routes.")
+
+
+@cache
+def _pattern(resource: str) -> re.Pattern[str]:
+    """Compiled on first use, as a cold start needs few of them."""
+    return re.compile(_PARAMETER.sub(_parameter_pattern, re.escape(resource)))
 
 
 def _parameter_pattern(parameter: re.Match[str]) -> str:

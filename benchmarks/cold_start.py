@@ -20,7 +20,7 @@ from zipfile import ZipFile
 
 from benchmarks.measuring import against, cost_of, environment, report
 from functions.score.job import score
-from infra.package import Target, build_package
+from infra.package import Target, build_package, stage_sources
 from shared.core.settings import Settings
 from shared.core.times import system_clock
 from shared.runtime.jobs import Run
@@ -39,7 +39,7 @@ print(time.perf_counter() - wall, time.process_time() - cpu)
 """
 _BOTO3 = "import boto3; boto3.client('dynamodb')"
 _INSTALLED = sysconfig.get_path("purelib")
-_TARGETS = {"A list": 2}
+_TARGET = 2
 _AWS = {
     "AWS_ACCESS_KEY_ID": "test",
     "AWS_SECRET_ACCESS_KEY": "test",
@@ -56,7 +56,7 @@ assert answer["statusCode"] == 200 and "title" in answer["body"], answer
 
 
 def compare(*, packaged: bool = False, articles: int = 2000, repeats: int = 5) -> None:
-    """Unless `packaged`, the API runs as it is installed, which needs no download."""
+    """Unless `packaged`, the package's code runs on the installed libraries, as boto3 does."""
     with TemporaryDirectory() as scratch, _emulated(Path(scratch)) as url:
         table, bucket, queue_url = create_data()
         store, now = open_aws(table, bucket, queue_url), system_clock()
@@ -76,7 +76,8 @@ def compare(*, packaged: bool = False, articles: int = 2000, repeats: int = 5) -
             with ZipFile(package) as archive:
                 archive.extractall(scratch)
         else:
-            variables["PYTHONPATH"] = os.pathsep.join([str(Path(__file__).parents[1]), _INSTALLED])
+            stage_sources(scratch)
+            variables["PYTHONPATH"] = _INSTALLED
         runs = [
             {name: _time(program, scratch, variables) for name, program in programs.items()}
             for _ in range(repeats + 1)
@@ -86,7 +87,7 @@ def compare(*, packaged: bool = False, articles: int = 2000, repeats: int = 5) -
             medians = {name: median(run[name][index] for run in runs) for name in programs}
             boto3 = medians.pop("boto3")
             rows += [
-                (f"{name}, {clock}", *against(seconds, boto3, _TARGETS.get(name)))
+                (f"{name}, {clock}", *against(seconds, boto3, _TARGET))
                 for name, seconds in medians.items()
             ]
         report("Cold start", ["Seconds", "The API", "boto3", "Ratio", "Target"], rows)

@@ -51,13 +51,18 @@ def build_package(target: Target, destination: Path, tell: Callable[[str], None]
         tell(f"Found no Python {target.python} to compile with, so functions will start slower.")
     shutil.copyfile(_dependencies(target, compiler, tell), destination)
     with TemporaryDirectory() as scratch:
-        for source in _SOURCES:
-            unwanted = shutil.ignore_patterns("__pycache__", ".*")
-            shutil.copytree(source, Path(scratch, source.name), ignore=unwanted)
-        _run([sys.executable, "-E", "-B", "-m", _TEMPLATING], "compile the templates", scratch)
+        stage_sources(scratch)
         _add_folder(Path(scratch), destination, compiler)
     if (size := unzipped_size(destination)) > MAX_UNZIPPED_BYTES:
         raise DeployError(f"The package has {size:,} bytes; Lambda takes {MAX_UNZIPPED_BYTES:,}.")
+
+
+def stage_sources(folder: str) -> None:
+    """Copies the functions' own code to the folder, and compiles its templates there."""
+    for source in _SOURCES:
+        unwanted = shutil.ignore_patterns("__pycache__", ".*")
+        shutil.copytree(source, Path(folder, source.name), ignore=unwanted)
+    _run([sys.executable, "-E", "-B", "-m", _TEMPLATING], "compile the templates", folder)
 
 
 def unzipped_size(package: Path) -> int:

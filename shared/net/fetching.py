@@ -23,6 +23,7 @@ from urllib3.util import Url, make_headers, parse_url
 
 from shared.core.errors import FeedError, StatusError
 from shared.core.records import MAX_URL_LENGTH
+from shared.core.version import VERSION
 from shared.net.addresses import Resolver, permitted_addresses, resolved_by, system_resolver
 from shared.net.cookies import Cookies
 from shared.net.links import DEFAULT_PORTS, normalised
@@ -44,7 +45,7 @@ _MAX_VALIDATOR_LENGTH = 256
 _LOADING_ROOTS = threading.Lock()
 
 _HEADERS = {
-    **make_headers(accept_encoding=True, user_agent="Newsvane/0.1 (feed reader)"),
+    **make_headers(accept_encoding=True, user_agent=f"Newsvane/{VERSION} (feed reader)"),
     "accept": "application/atom+xml, application/rss+xml, application/feed+json, */*;q=0.8",
     "connection": "close",
 }

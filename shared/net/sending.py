@@ -8,13 +8,14 @@ from typing import NamedTuple
 from urllib3.util import parse_url
 
 from shared.core.errors import DeliveryError, FeedError
+from shared.core.version import VERSION
 from shared.net.addresses import Resolver, permitted_addresses, resolved_by, system_resolver
 from shared.net.fetching import as_feed_errors, basic_auth, endpoint, exchange
 
 MAX_SECONDS = 15
 # Only chat services' answers are used, and those are small.
 _MAX_ANSWER_BYTES = 64 * 1024
-_HEADERS = {"user-agent": "Newsvane/0.1 (notifications)", "connection": "close"}
+_HEADERS = {"user-agent": f"Newsvane/{VERSION} (notifications)", "connection": "close"}
 
 
 class Answer(NamedTuple):

@@ -43,9 +43,8 @@ class _Share:
         self._by_visitor: Counter[str] = Counter()
 
     def admits(self, visitor: str) -> bool:
-        return (self._reported or 0) + self._unreported < self._rate.times and self._by_visitor[
-            visitor
-        ] < self._rate.times * _VISITOR_SHARE
+        spent, limit = (self._reported or 0) + self._unreported, self._rate.times
+        return spent < limit and self._by_visitor[visitor] < limit * _VISITOR_SHARE
 
     def spend(self, amount: int, visitor: str, rates: Rates, now: int) -> None:
         self._by_visitor[visitor] += amount

@@ -1,6 +1,6 @@
 """Pages of articles: ranked ones from the board, the newest from the whole archive."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache, partial
 from itertools import islice
 from typing import Annotated, NamedTuple, Protocol
@@ -19,6 +19,7 @@ from shared.models.lists.orders import ordered
 from shared.models.lists.sorts import Period, Sort
 from shared.models.reader.marks import VISITOR, ReaderView
 from shared.models.reader.mutes import Mutes
+from shared.services.loading_cache import LoadingCache
 from shared.services.selection import Selection
 from shared.storage.backends.protocols import Value
 from shared.storage.content.directory import FeedDirectory
@@ -112,8 +113,8 @@ class Lists:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._snapshot = lru_cache(_CACHED_BOARDS)(self._load)
-        self._directory = lru_cache(1)(lambda _stamp: FeedDirectory.of(store.feeds.all()))
+        self._snapshot = LoadingCache(store.table, self._load, _CACHED_BOARDS)
+        self._directory = LoadingCache(store.table, self._load_directory, 1)
         self._stamp: Value | None = None
 
     def current(self) -> Snapshot:
@@ -129,7 +130,11 @@ class Lists:
 
     def selection(self, view: ReaderView) -> Selection:
         """The whole archive as the reader sees it. It refreshes known_feeds() too."""
-        return Selection(self._store, view, self._refresh())
+        head = self._refresh()
+        feeds = self._store.table.start(self.known_feeds)
+        selection = Selection(self._store, view, head)
+        feeds()
+        return selection
 
     def feeds(self) -> FeedDirectory:
         """The feeds as they are now. It costs one read, while none has changed."""
@@ -171,8 +176,9 @@ class Lists:
 
         if sort is Sort.NEW:
             head = self._refresh()
-            snapshot, start = self._board_of(head), position.anchor if position else None
-            archive = self._archive(head, snapshot, wanted, view)
+            board = self._store.table.start(partial(self._board_of, head))
+            archive, snapshot = self._archive(head, board, wanted, view), board()
+            start = position.anchor if position else None
             listings, anchor = self._newest(snapshot, archive, start, limit, mutes)
             following = _Position(anchor) if anchor else None
         else:
@@ -220,13 +226,13 @@ class Lists:
         ]
 
     def _archive(
-        self, head: Head, snapshot: Snapshot, wanted: Filter, view: ReaderView
+        self, head: Head, board: Callable[[], Snapshot], wanted: Filter, view: ReaderView
     ) -> _Archive:
         """The timelines where they suffice, as they need no blob. Otherwise the streams."""
         if not replace(wanted, category=None):
             return partial(self._store.articles.newest, wanted.category)
         selection = Selection(self._store, view, head)
-        numbers = selection.candidates(wanted, snapshot.board.listings)
+        numbers = selection.candidates(wanted, board().board.listings)
 
         def newest(*, start: str | None, limit: int) -> Iterator[tuple[str, str]]:
             entries = islice(selection.streams.ordered(numbers, start=start), limit)
@@ -275,6 +281,9 @@ class Lists:
         snapshot = Snapshot(name, self._store.boards.load(name))
         feeds()
         return snapshot
+
+    def _load_directory(self, _stamp: Value | None) -> FeedDirectory:
+        return FeedDirectory.of(self._store.feeds.all())
 
 
 def _counted(listings: Iterable[Listing], tallies: Mapping[str, Tally]) -> list[Listing]:

@@ -21,9 +21,8 @@ class DraftForm(BaseModel):
 
 @routes.add("GET", "/insight", Access.VISITOR)
 def insight(call: Call, query: api.InsightQuery) -> Response:
-    found = api.get_insight(call, query)
-    tabs = sections(call, query.category)
-    return render(call, "insight.html", insight=found, charts=charts, **tabs)
+    tabs, found = call.start(sections, call, query.category), api.get_insight(call, query)
+    return render(call, "insight.html", insight=found, charts=charts, **tabs())
 
 
 @routes.add("GET", "/draft", Access.VISITOR)

@@ -118,7 +118,8 @@ def sections(call: Call, category: str) -> dict[str, object]:
 
 def _frame(call: Call, query: FilterQuery) -> dict[str, object]:
     """Template context: what surrounds a ranked list."""
-    learned = call.site.lists.current().board.learned
     category = query.category and present_name(call.site.store, call.site.lists, query.category)
+    beside = call.start(sidebar, call, category, query.feed)
+    learned = call.site.lists.current().board.learned
     context = {"query": query, "learned": lambda: learned, **sections(call, category)}
-    return context | {"sidebar": sidebar(call, category, query.feed)}
+    return context | {"sidebar": beside()}

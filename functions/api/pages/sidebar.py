@@ -94,6 +94,7 @@ def all_feeds(call: Call, query: FeedSearch) -> Response:
 
 def _everything(call: Call) -> Sidebar:
     lists, counts, latest = call.site.lists, _NOTHING_UNREAD, 0
+    board = call.start(lists.current)
     if call.reader:
         selection = lists.selection(call.view)
         listed = selection.streams.listed
@@ -101,7 +102,7 @@ def _everything(call: Call) -> Sidebar:
     feeds = lists.known_feeds().values()
     filed = [feed for feed in feeds if feed.category != AUTO_CATEGORY]
     by_key = grouped((category_key(feed.category), feed) for feed in filed)
-    names = {key: its[0].category for key, its in by_key.items()} | lists.current().categories
+    names = {key: its[0].category for key, its in by_key.items()} | board().categories
     unread = {category_key(name): count for name, count in counts.categories.items()}
     folders = [Folder(names[k], unread.get(k, 0), by_key.get(k, [])) for k in sorted(names)]
     if by_topic := [feed for feed in feeds if feed.category == AUTO_CATEGORY]:

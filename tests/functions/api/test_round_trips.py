@@ -24,3 +24,9 @@ def test_so_does_a_lone_readers_page(site, line):
     _, trace = site.traces(line, alone=True)
     assert len(trace.rounds) <= most_round_trips(line), trace.rounds
     assert any("page readers" in call for call in trace.rounds[1])
+
+
+@pytest.mark.parametrize("line", ["GET /", "GET /for-you", "GET /feeds", "GET /search?q=comet"])
+def test_so_does_a_new_process_for_the_main_pages(site, line):
+    first, _ = site.traces(line, in_new_process=True)
+    assert len(first.rounds) <= most_round_trips(line), first.rounds

@@ -8,7 +8,7 @@ import zlib
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from operator import attrgetter
 
 from msgspec import Struct
 from pyroaring import AbstractBitMap, BitMap, FrozenBitMap
@@ -27,7 +27,7 @@ _CACHED_TIMES = 256
 _LISTED, _FEED, _CATEGORY, _SOURCE = "listed", "feed", "category", "source"
 
 
-class Entry(NamedTuple):
+class Entry(Struct, frozen=True, order=True, gc=False):
     position: str  # as on the timeline: the time in lists, "#", and the id
     number: int
 
@@ -86,6 +86,9 @@ class Chunk:
         return BitMap(order[: bisect_left(order, sortable(time), key=self.position)])
 
     def ordered(self, wanted: AbstractBitMap, start: str | None, newest: bool) -> Iterator[Entry]:
+        """Begins with a bound, numbered 0, so that a merge can put off the work until it is due."""
+        earliest, latest = self._span
+        yield Entry(latest if newest else earliest, 0)
         members = self.listed & wanted
         is_few = len(members) <= _SORTED_DIRECTLY
         order = sorted(members, key=self.position) if is_few else self._by_position
@@ -93,8 +96,14 @@ class Chunk:
             order = order[: bisect_right(order, start, key=self.position)]
         elif start is not None:
             order = order[bisect_left(order, start, key=self.position) :]
+        positions, first = self.columns.positions, self.first
         for number in filter(members.__contains__, reversed(order) if newest else order):
-            yield Entry(self.position(number), number)
+            yield Entry(positions[number - first], number)
+
+    @cached_property
+    def _span(self) -> tuple[str, str]:
+        positions = [*filter(None, self.columns.positions)]
+        return min(positions, default=""), max(positions, default="")
 
     @cached_property
     def _by_position(self) -> list[int]:
@@ -136,6 +145,10 @@ class Streams:
         return self._joined(_FEED)
 
     @cached_property
+    def from_no_feed(self) -> FrozenBitMap:
+        return self.listed - _union(self.feeds.values())
+
+    @cached_property
     def categories(self) -> dict[str, FrozenBitMap]:
         """By category key."""
         return self._joined(_CATEGORY, category_key)
@@ -172,7 +185,7 @@ class Streams:
     ) -> Iterator[Entry]:
         """The listed ones of these by their time in lists, from the position `start` on."""
         runs = (chunk.ordered(numbers, start, newest_first) for chunk in self._chunks.values())
-        return heapq.merge(*runs, reverse=newest_first)
+        return filter(attrgetter("number"), heapq.merge(*runs, reverse=newest_first))
 
     def entry(self, number: int) -> Entry:
         """The entry of a number that is listed."""

@@ -162,7 +162,7 @@ class Sync:
 
     @cached_property
     def _strays(self) -> AbstractBitMap:
-        from_no_feed = self._streams.listed - BitMap.union(BitMap(), *self._streams.feeds.values())
+        from_no_feed = self._streams.from_no_feed
         for topic in self._view.mutes.topics:
             from_no_feed = from_no_feed - self._streams.categories.get(topic, BitMap())
         return from_no_feed | (self.selection.saved - self._carried)

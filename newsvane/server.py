@@ -1,5 +1,6 @@
 """Serves the site and the API, with the scheduler beside them."""
 
+import gc
 import signal
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -29,6 +30,7 @@ def serve(
     # Beyond loopback, anyone could send `Host: localhost` and pass for the lone user.
     site = Site(store, settings, local=embedded and address.is_loopback)
     server = listen(site, port, str(address))
+    gc.freeze()  # or each full collection would stop a request to look through every module
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with scheduling(store, settings) if embedded else nullcontext(), warming(site):
         announce(f"http://{_as_in_url(address)}:{server.effective_port}")  # type: ignore[attr-defined]

@@ -1,7 +1,8 @@
 """A segment's rows, a few to an item, so that a query reads only those of its best matches."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from functions.search.manifest import Address, Segment, page_block
 from shared.core.batches import batched
@@ -11,7 +12,7 @@ from shared.storage.backends.codec import Codec
 PAGE_ROWS = 48
 
 
-class Row(NamedTuple):
+class Row(Struct, frozen=True, array_like=True, gc=False):
     id: bytes
     language: str
     embedding: bytes  # as the article's analysis has it

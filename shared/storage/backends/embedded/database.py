@@ -2,10 +2,10 @@
 
 import sqlite3
 import threading
+from collections import deque
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from queue import Empty, SimpleQueue
 
 from shared.core.errors import NewerFormatError, StorageError
 
@@ -29,7 +29,8 @@ class Database:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._idle: SimpleQueue[sqlite3.Connection] = SimpleQueue()
+        # A stack, as the connection that was used last has the most useful pages in its cache.
+        self._idle: deque[sqlite3.Connection] = deque()
         # SQLite makes a waiting writer sleep and poll; a lock hands over at once.
         self._writer = threading.Lock()
         _make_private(path)
@@ -49,12 +50,14 @@ class Database:
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
-        with storage_errors(self._path):
+        try:
             connection = self._borrow()
             try:
                 yield connection
             finally:
-                self._idle.put(connection)
+                self._idle.append(connection)
+        except (sqlite3.Error, OSError) as error:
+            raise _storage_error(self._path, error) from error
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
@@ -65,8 +68,8 @@ class Database:
 
     def _borrow(self) -> sqlite3.Connection:
         try:
-            return self._idle.get_nowait()
-        except Empty:
+            return self._idle.pop()
+        except IndexError:
             connection = sqlite3.connect(
                 self._path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
             )
@@ -90,17 +93,19 @@ class Database:
 def storage_errors(path: Path) -> Iterator[None]:
     try:
         yield
-    except sqlite3.Error as error:
-        raise (
-            _corrupt(path) if is_corruption(error) else StorageError(f"{path}: {error}")
-        ) from error
-    except OSError as error:
-        raise StorageError(f"{path}: {error.strerror}.") from error
+    except (sqlite3.Error, OSError) as error:
+        raise _storage_error(path, error) from error
 
 
 def is_corruption(error: sqlite3.Error) -> bool:
     name: str = getattr(error, "sqlite_errorname", "")
     return name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))
+
+
+def _storage_error(path: Path, error: sqlite3.Error | OSError) -> StorageError:
+    if isinstance(error, OSError):
+        return StorageError(f"{path}: {error.strerror}.")
+    return _corrupt(path) if is_corruption(error) else StorageError(f"{path}: {error}")
 
 
 def _corrupt(path: Path) -> StorageError:

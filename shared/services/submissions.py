@@ -69,11 +69,10 @@ class Submissions:
 
     def _under_another_id(self, link: str) -> Article | None:
         """An imported article's id does not follow from its link, nor does every feed entry's."""
-        host, key = host_name(link), page_key(link)
+        host = host_name(link)
 
         def among(articles: Iterable[Article]) -> Article | None:
-            same = (card.id for card in articles if card.url and page_key(card.url) == key)
-            return self._store.articles.first_kept(list(same))[1]
+            return self._store.articles.first_kept(_at(link, articles))[1]
 
         on_board = (listing.article for listing in self._lists.current().board.listings)
         return (
@@ -126,6 +125,22 @@ def _link(typed: str) -> str:
     if link is None:
         raise InvalidInputError(f"An address may have {MAX_URL_LENGTH:,} characters.")
     return link
+
+
+def _at(link: str, articles: Iterable[Article]) -> list[str]:
+    """The ids of the articles at this link or, failing any, of the only one on its page.
+
+    Feeds add fragments to track their readers, and so does a browser that has jumped to comments.
+    """
+    page, _, fragment = page_key(link).partition("#")
+    keys = ((card.id, page_key(card.url).partition("#")) for card in articles if card.url)
+    fragments = {id_: its_fragment for id_, (its_page, _, its_fragment) in keys if its_page == page}
+    if exact := [id_ for id_ in fragments if fragments[id_] == fragment]:
+        return exact
+    # Two different fragments name two entries of a changelog, and "#/" or "#!" a page of an app.
+    named = [name for name in (fragment, *fragments.values()) if name]
+    is_same_page = len(fragments) == len(named) == 1 and not named[0].startswith(("/", "!"))
+    return list(fragments) if is_same_page else []
 
 
 def _ids(link: str) -> list[str]:

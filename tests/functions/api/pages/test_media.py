@@ -74,6 +74,13 @@ def test_a_recording_plays_however_its_entry_offers_it(server, store, tick, stra
     assert page.all("//audio/@src") == ["https://example.org/12.mp3"]
 
 
+def test_a_video_shows_its_thumbnail_until_it_plays(server, store, tick, stranger):
+    store.feeds.add([Subscription(server.serve("/feed", FEED.replace("audio/mpeg", "video/mp4")))])
+    tick()
+    page = stranger.open("/?sort=new").follow("Hedges")
+    assert page.all("//video/@poster") == ["https://example.org/12.jpg"]
+
+
 def test_an_administrator_turns_a_feeds_full_text_off(admin, feed_id, store):
     for button, is_on in ("Turn full text off", False), ("Turn full text on", True):
         assert "Full text is" in admin.open(f"/admin/feeds/{feed_id}").press(button).text

@@ -100,6 +100,23 @@ def test_a_known_link_is_not_fetched_and_gains_one_vote_a_reader(reader, sign_up
     assert web.paths == ["/comet"]
 
 
+@pytest.mark.parametrize(
+    ("stored", "sent", "is_known"),
+    [
+        (["#tk.rss_all"], "", True),
+        ([""], "#comments", True),
+        (["#v1"], "#v2", False),
+        (["#v1", "#v2"], "", False),
+        ([""], "#/post/1", False),
+    ],
+)
+def test_a_fragment_alone_does_not_make_a_link_new(reader, run, web, stored, sent, is_known):
+    offered = (article(f"Entry {end}", run.clock(), url=LINK + end) for end in stored)
+    ids = [card.id for card in publish(run.store, offered)]
+    score(run)
+    assert (submit(reader, LINK + sent)["id"] in ids, not web.paths) == (is_known, is_known)
+
+
 def test_a_feeds_entry_and_a_link_are_one_article(reader, run, web):
     entries = [{"title": "Comet", "link": LINK}, {"title": "Oven", "link": f"{LINK}/oven"}]
     run.store.feeds.add([Subscription(web.serve("/feed", rss(*entries)))])

@@ -147,8 +147,8 @@ Resources:
       TimeToLiveSpecification: { AttributeName: expires, Enabled: true }
       PointInTimeRecoverySpecification: { PointInTimeRecoveryEnabled: true }
 
-  # Adapt versions the profiles itself, as blobs that are never overwritten. S3's versioning
-  # covers a whole bucket or none of it, and would keep every minute's board too.
+  # No blob is ever overwritten, and adapt keeps old profiles and packs of bodies itself. S3's
+  # versioning covers a whole bucket or none of it, and would keep every minute's board too.
   Bucket:
     Type: AWS::S3::Bucket
     DeletionPolicy: Retain
@@ -238,6 +238,19 @@ Resources:
             Action: s3:ListBucket # without it, a missing blob answers 403 and not 404
             Resource: !GetAtt Bucket.Arn
 
+  AddPacks:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [s3:GetObject, s3:PutObject]
+            Resource: !Sub ${Bucket.Arn}/bodies/*
+          - Effect: Allow
+            Action: s3:ListBucket
+            Resource: !GetAtt Bucket.Arn
+
   # Jobs. Lambda neither retries nor queues a tick, as the next one takes up the same work.
 
   DispatchFunction:
@@ -272,6 +285,7 @@ Resources:
       Policies:
         - !Ref UseTable
         - !Ref KeepOffAccounts
+        - !Ref AddPacks
         - Statement:
             - Effect: Allow
               Action: [sqs:DeleteMessage, sqs:GetQueueAttributes, sqs:ReceiveMessage]
@@ -305,6 +319,9 @@ Resources:
             - Effect: Allow
               Action: s3:DeleteObject # it sweeps for every job
               Resource: !Sub ${Bucket.Arn}/*
+            - Effect: Deny
+              Action: s3:DeleteObject # but only what can be rebuilt
+              Resource: !Sub ${Bucket.Arn}/bodies/*
       Events:
         Tick:
           Type: Schedule
@@ -319,10 +336,10 @@ Resources:
       Policies:
         - !Ref UseTable
         - !Ref KeepOffAccounts
-        - Statement: # it may finish applying score's journal
+        - Statement: # it reads bodies, and may finish applying score's journal
             - Effect: Allow
               Action: s3:GetObject
-              Resource: !Sub ${Bucket.Arn}/score/*-journal
+              Resource: [!Sub "${Bucket.Arn}/bodies/*", !Sub "${Bucket.Arn}/score/*-journal"]
             - Effect: Allow
               Action: s3:ListBucket
               Resource: !GetAtt Bucket.Arn
@@ -345,6 +362,9 @@ Resources:
             - Effect: Allow
               Action: s3:PutObject
               Resource: [!Sub "${Bucket.Arn}/adapt/*", !Sub "${Bucket.Arn}/readers/*"]
+            - Effect: Allow
+              Action: [s3:PutObject, s3:DeleteObject] # it compacts the packs after retention
+              Resource: !Sub ${Bucket.Arn}/bodies/*
       Events:
         Tick:
           Type: Schedule
@@ -389,6 +409,7 @@ Resources:
       Policies:
         - !Ref UseTable
         - !Ref ReadBlobs
+        - !Ref AddPacks # for the links and stars that readers bring
         - Statement: # it queues a feed that has just been added
             - Effect: Allow
               Action: sqs:SendMessage*

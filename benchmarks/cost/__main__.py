@@ -9,6 +9,7 @@ import argparse
 import sys
 from collections import Counter
 from collections.abc import Mapping
+from itertools import filterfalse
 from math import inf
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -25,6 +26,7 @@ from benchmarks.cost.workloads import BUSY, SMALL, Workload
 from benchmarks.texts import originals
 from functions.aggregate import schedule
 from shared.core.times import DAY, HOUR, MINUTE
+from shared.storage.content.packs import is_pack
 
 # The most dollars a month: at list prices, and with the free tier.
 TARGETS = {"busy": (12, 7.50), "small": (inf, 1), "idle": (3, 3)}
@@ -101,19 +103,20 @@ def _used(
         stack.settle()
         print("Running", file=sys.stderr)
         stack.run_for(_LEAD_IN)
-        history = stored_bytes(stack.store)["readers' history"]
+        before = stored_bytes(stack.store)
         stack.start_counting()
         stack.run_for(seconds)
         daily = {name: _scaled(used, scale) for name, used in stack.readings().items()}
         counts, writes = _scaled(stack.counts, scale), _scaled(stack.meter.units_by_kind, scale)
-        history = (stored_bytes(stack.store)["readers' history"] - history) * scale
-        blobs = sum(path.stat().st_size for path in (folder / "blobs").rglob("*"))
+        growth = _scaled(stored_bytes(stack.store) - before, scale)
+        derived = filterfalse(is_pack, stack.store.blobs.names())
+        blobs = sum(len(stack.store.blobs.get(name)) for name in derived)
         stack.midnight()
 
     searches = stack.by_request["search"]["invocations"] * scale
     views = min(searches, len(stack.batches) * scale)
     terms = _scaled(Counter(stack.audience.sought), scale)
-    archive = extrapolate(stack.store, workload.articles, history, stack.batches, terms, views)
+    archive = extrapolate(stack.store, workload.articles, growth, stack.batches, terms, views)
     # A few hours hold too few merges to measure, so all segment writes come from the extrapolation.
     daily["search"]["write units"] -= writes.pop("segment")
     for name, used in (*stack.readings().items(), *archive.daily.items()):
@@ -133,7 +136,7 @@ def _used(
     for name, used in daily.items():
         seconds_billed = gigabyte_seconds(used, template.functions[name].megabytes)
         _show(f"A day of {name}", {**used, "GB-seconds": seconds_billed})
-    return monthly(daily, template, sum(archive.table_bytes.values()), blobs)
+    return monthly(daily, template, sum(archive.table_bytes.values()), blobs + archive.pack_bytes)
 
 
 def _scaled(used: Counter[str], scale: float) -> Used:

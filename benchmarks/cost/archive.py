@@ -17,6 +17,7 @@ from functions.search.segments import catalogue_of, postings_of
 from functions.search.tiers import DIGEST_FAN_IN, DIGEST_MERGES, FULL_WORDS, next_merge
 from shared.storage.backends.limits import item_size
 from shared.storage.backends.usage import read_units
+from shared.storage.content.packs import is_pack
 from shared.storage.store import Store
 from shared.text.terms import stem
 
@@ -31,6 +32,7 @@ _MERGE_CPU, _BLOCK_CPU, _VIEW_CPU = 2e-4, 2e-4, 6e-8
 
 class Archive(NamedTuple):
     table_bytes: dict[str, float]
+    pack_bytes: float
     segments: int
     daily: dict[str, Used]  # by function
 
@@ -49,13 +51,16 @@ def stored_bytes(store: Store) -> Counter[str]:
         elif kind != "timeline" and not (kind == "segment" and rest.partition("#")[0] in live):
             kind = "the rest"
         sizes[kind] += item_size(key, item) + _ITEM_OVERHEAD
+    sizes["packs"] = sum(
+        len(store.blobs.get(name)) for name in filter(is_pack, store.blobs.names())
+    )
     return sizes
 
 
 def extrapolate(
     store: Store,
     articles_a_day: int,
-    history_a_day: float,
+    growth_a_day: Counter[str],
     batches: Sequence[int],
     sought: Mapping[str, float],
     views: float,
@@ -64,7 +69,12 @@ def extrapolate(
     articles, learned = sizes.pop("articles"), sizes.pop("articles learned")
     table = {kind: size / articles * archived for kind, size in sizes.items()}
     table["article learned"] *= articles / learned
-    table |= {"readers' history": history_a_day * DAYS, "the rest": sizes["the rest"]}
+    table["readers' history"] = growth_a_day["readers' history"] * DAYS
+    table["the rest"] = sizes["the rest"]
+    # The first days' articles came in bulk, so only later polls show how many bodies get packed.
+    for kind in ("article body", "packs"):
+        table[kind] = growth_a_day[kind] / growth_a_day["articles"] * archived
+    packs = table.pop("packs")
 
     index = IndexStore(store.table)
     blocks = {segment: _block_sizes(index, segment) for segment in index.manifest().segments}
@@ -109,7 +119,7 @@ def extrapolate(
         "read units": a_digest * parts + pages,
         "cpu": views * archived * _VIEW_CPU + sum(sought.values()) * parts * _BLOCK_CPU,
     }
-    return Archive(table, segments, {"search": Used(search), "api": Used(api)})
+    return Archive(table, packs, segments, {"search": Used(search), "api": Used(api)})
 
 
 def _block_sizes(index: IndexStore, segment: Segment) -> list[int]:

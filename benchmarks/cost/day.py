@@ -30,6 +30,7 @@ from shared.runtime.jobs import ARTICLES_INDEXED, FEEDS_POLLED, PAGES_READ, Coun
 from shared.runtime.lambdas import HEARTBEAT
 from shared.services import predictions
 from shared.services.personal import analyses
+from shared.storage.backends.aws.table import DynamoTable
 from shared.storage.store import open_embedded
 from tests.support.clock import NOON, FakeClock
 from tests.support.gateway import Gateway
@@ -54,6 +55,7 @@ class Stack:
 
     def __init__(self, folder: Path, template: Template) -> None:
         self.store, self.clock = open_embedded(folder), FakeClock(last_midnight(NOON))
+        self.store.table.smallest_pack = DynamoTable.smallest_pack
         self.meter, self.counts = Meter(self.store), Counts()
         self.busiest: Counter[str] = Counter()  # the most write units of a key in one invocation
         self.batches: list[int] = []  # of articles indexed

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from math import ceil
@@ -22,6 +22,7 @@ ROUND_TRIPS = {
     "table.write_many": 0.015,
     "table.transact": 0.025,
     "blobs.get": 0.030,
+    "blobs.get_ranges": 0.030,
     "blobs.put": 0.060,
     "blobs.delete": 0.030,
     "queue.send": 0.020,
@@ -90,7 +91,7 @@ class Meter:
         answer = request(*given, **options)
         # A query's pages are fetched as they are needed, and few queries have a second.
         requests = 1 if name == "table.query" else self._usage.requests.total() - before
-        size = len(answer) if name == "blobs.get" else len(given[1]) if name == "blobs.put" else 0
+        size = _blob_bytes(name, given, answer)
         turns = ceil(requests / REQUESTS_AT_ONCE)
         self.now["waiting"] += turns * ROUND_TRIPS.get(name, 0) + size / S3_BYTES_A_SECOND
         return answer
@@ -117,6 +118,12 @@ class Meter:
 def gigabyte_seconds(used: Used, megabytes: int) -> float:
     slowdown = SLOWDOWN * max(1, WHOLE_CORE_MEGABYTES / megabytes)
     return (used["waiting"] + used["cpu"] * slowdown) * megabytes / 1024
+
+
+def _blob_bytes(name: str, given: Sequence[Any], answer: Any) -> int:
+    if name == "blobs.get_ranges":
+        return sum(map(len, answer.values()))
+    return len(answer) if name == "blobs.get" else len(given[1]) if name == "blobs.put" else 0
 
 
 class _Remote:

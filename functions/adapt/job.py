@@ -3,6 +3,7 @@
 import time
 from dataclasses import replace
 
+from functions.adapt.compaction import compact
 from functions.adapt.learning import learn_batch
 from functions.adapt.readers import review_readers, round_is_due
 from functions.adapt.rebuild import needs_rebuild, start_rebuild
@@ -24,7 +25,7 @@ def adapt(run: Run) -> Counts:
         counts = review_readers(replace(run, deadline=(time.monotonic() + run.deadline) / 2))
     finally:
         learned = run.in_batches(lambda: learn_batch(run, until))
-    return counts + learned + retain(run)
+    return counts + learned + retain(run) + compact(run)
 
 
 def rebuild(run: Run) -> Counts:

@@ -9,10 +9,10 @@ from collections.abc import Callable, Iterable
 
 from shared.core.records import Article, Body
 from shared.runtime.jobs import ARTICLES_ADDED, Counts
-from shared.storage.content.articles import Articles
+from shared.storage.content.articles import ADDED_AT_ONCE, Articles
 
 # Articles per transaction. It also limits how many bodies are in memory at once.
-BATCH = 99
+BATCH = ADDED_AT_ONCE
 # Seconds, so that a slow server does not hold back the articles of the others.
 _LONGEST_WAIT = 3
 

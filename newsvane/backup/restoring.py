@@ -7,6 +7,7 @@ frames, which come last. Each is written in one transaction with the progress re
 
 import time
 from collections.abc import Callable
+from itertools import filterfalse
 from pathlib import Path
 
 from newsvane.backup.archive import Archive, Blob, Frame, Items, open_archive
@@ -19,6 +20,7 @@ from shared.core.settings import Settings
 from shared.runtime.jobs import Counts, Run
 from shared.storage.backends.embedded.folder import DataFolder
 from shared.storage.backends.protocols import Delete, Key
+from shared.storage.content.packs import PackList, is_pack, list_writes
 from shared.storage.jobs.restores import RESTORE_KEY, Progress
 from shared.storage.store import Store, open_embedded, open_store
 
@@ -36,14 +38,14 @@ def restore_site(
     with open_archive(path) as archive:
         if replace and folder and _has_something_to_lose(folder):
             with folder.replacement() as staging:
-                return _fill(open_embedded(staging), archive, replace, report)
-        return _fill(open_store(settings), archive, replace, report)
+                return _fill(Run(open_embedded(staging), settings, progress=report), archive, True)
+        return _fill(Run(open_store(settings), settings, progress=report), archive, replace)
 
 
 def restore_from(run: Run, path: Path, *, replace: bool = False) -> Counts:
     """Restores an open store in place."""
     with open_archive(path) as archive:
-        return _fill(run.store, archive, replace, run.progress)
+        return _fill(run, archive, replace)
 
 
 def _has_something_to_lose(folder: DataFolder) -> bool:
@@ -56,11 +58,11 @@ def _has_something_to_lose(folder: DataFolder) -> bool:
         return True
 
 
-def _fill(store: Store, archive: Archive, replace: bool, report: Report) -> Counts:
-    counts = Counts()
+def _fill(run: Run, archive: Archive, replace: bool) -> Counts:
+    store, counts = run.store, Counts()
     try:
-        progress = _begin(store, archive, replace)
-        for number, frame in enumerate(counted(archive.frames(), counts, report), 1):
+        progress = _begin(store, archive, replace, run.clock())
+        for number, frame in enumerate(counted(archive.frames(), counts, run.progress), 1):
             if number > progress.frames:
                 progress = _write(store, frame, progress)
         store.table.write(progress.delete())
@@ -69,7 +71,7 @@ def _fill(store: Store, archive: Archive, replace: bool, report: Report) -> Coun
     return counts
 
 
-def _begin(store: Store, archive: Archive, replace: bool) -> Progress:
+def _begin(store: Store, archive: Archive, replace: bool, now: int) -> Progress:
     progress = store.restores.unfinished()
     if replace or progress is None or progress.checksum != archive.checksum:
         if not replace and _has_own_data(store):
@@ -83,7 +85,7 @@ def _begin(store: Store, archive: Archive, replace: bool) -> Progress:
         return progress
     # Wait for writes in flight, and for every API process to see that the site is closed.
     time.sleep(2 * store.table.transaction_seconds)
-    _clear(store)
+    _clear(store, now)
     cleared = progress._replace(frames=0)
     store.table.write(cleared.put(progress))
     return cleared
@@ -106,14 +108,18 @@ def _has_own_data(store: Store) -> bool:
     return shows_a_site(all_holdings(store), (key for key, _ in store.table.scan()))
 
 
-def _clear(store: Store) -> None:
-    """Deletes everything, and repeats if a job or a request that was under way has added more."""
+def _clear(store: Store, now: int) -> None:
+    """Deletes everything, and repeats if a job or a request that was under way has added more.
+
+    Packs are only retired, as point-in-time recovery needs them to undo a mistaken restore.
+    """
     holdings = all_holdings(store)
     while True:
         _delete(store, lambda key: bool((holding := holdings.of(key)) and holding.live))
         _delete(store, lambda key: key != RESTORE_KEY)
         for names in batched(store.blobs.names(), _DELETES_AT_ONCE):
-            store.blobs.delete(names)
+            store.blobs.delete(filterfalse(is_pack, names))
+            store.table.write_many(list_writes(PackList.RETIRED, filter(is_pack, names), now))
         if not _has_own_data(store):
             return
 

@@ -35,6 +35,7 @@ from newsvane.backup.checkpoint import (
 )
 from newsvane.backup.counts import counted
 from newsvane.backup.spill_file import SpillFile
+from newsvane.backup.unpacking import Unpacker
 from shared.core.batches import batched
 from shared.core.errors import (
     ConflictError,
@@ -83,9 +84,9 @@ def back_up(run: Run, path: Path) -> Counts:
         run.store.heads.mark_damaged(damage.blob, DamagedError("A backup could not read it."))
     for _ in range(_ATTEMPTS):
         with suppress(ConflictError), closing(SpillFile()) as spill:
-            counts = Counts()
-            frames = counted(_frames(run, spill), counts, run.progress)
-            write_archive(path, frames, partial(_approve, run.store, path))
+            counts, unpacker = Counts(), Unpacker(run.store.packs, spill)
+            frames = counted(_frames(run, spill, unpacker), counts, run.progress)
+            write_archive(path, frames, partial(_approve, run.store, path, unpacker.lost))
             return counts
     raise StorageError(
         "The jobs kept rewriting what was being copied, as they do during a rebuild or a large "
@@ -93,11 +94,11 @@ def back_up(run: Run, path: Path) -> Counts:
     )
 
 
-def _approve(store: Store, path: Path, draft: Archive) -> None:
+def _approve(store: Store, path: Path, lost: Collection[Key], draft: Archive) -> None:
     """Refuses a draft that would replace a better backup."""
     store.restores.check_open()  # a restore may have begun to clear it
     holdings = all_holdings(store)
-    if damaged := sum(not _is_readable(holdings, *row) for row in _rows(draft)):
+    if damaged := len(lost) + sum(not _is_readable(holdings, *row) for row in _rows(draft)):
         flaw = f"Damaged records that cannot be rebuilt: {damaged:,}."
         logger.warning(flaw)
     elif not shows_a_site(holdings, (key for key, _ in _rows(draft))):
@@ -128,15 +129,14 @@ def _rows(archive: Archive) -> Iterator[Row]:
     return (row for frame in archive.frames() if isinstance(frame, Items) for row in frame.rows)
 
 
-def _frames(run: Run, spill: SpillFile) -> Iterator[Frame]:
+def _frames(run: Run, spill: SpillFile, unpacker: Unpacker) -> Iterator[Frame]:
     store, holdings = run.store, all_holdings(run.store)
     first = take_checkpoint(store)
     # Wait out transactions in flight, so that no checkpoint splits a change from its queued work.
     time.sleep(store.table.transaction_seconds)
     timelines: set[str] = set()
-    yield from framed(
-        chain(_scanned(store, holdings, spill, timelines), _readers(store, holdings, spill))
-    )
+    scanned = unpacker.unpacked(_scanned(store, holdings, spill, timelines))
+    yield from framed(chain(scanned, _readers(store, holdings, spill)))
     time.sleep(store.table.transaction_seconds)
     last = take_checkpoint(store)
     changed = changed_between(store, first, last)
@@ -148,7 +148,7 @@ def _frames(run: Run, spill: SpillFile) -> Iterator[Frame]:
         with suppress(DamagedError):
             yield Blob(name, store.heads.content(name))
     entries = list(last.entries)
-    yield from framed(_reread(run, last, changed, spill, timelines, entries))
+    yield from framed(unpacker.unpacked(_reread(run, last, changed, spill, timelines, entries)))
     # List blobs after the items: a blob is written before its item, so none referred to is missed.
     folders = tuple(f"{folder}/" for folder in holdings.parts("blobs", Backup.COPY))
     for name in store.blobs.names() if folders else ():

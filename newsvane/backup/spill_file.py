@@ -24,5 +24,11 @@ class SpillFile:
             key, item = msgpack.decode(row)
             yield Key(*key), item
 
+    def take(self, label: str) -> list[tuple[Key, Item]]:
+        """Like rows(), but it forgets them."""
+        rows = list(self.rows(label))
+        self._database.execute("DELETE FROM spilled WHERE label = ?", [label])
+        return rows
+
     def close(self) -> None:
         self._database.close()

@@ -21,6 +21,7 @@ from shared.storage.content.articles import (
     is_list_key,
     timeline_keys,
 )
+from shared.storage.content.packs import Span
 from shared.storage.content.votes import article_voted_on, recounted_tally, tally_from_item
 from shared.storage.holdings import partition_kind
 from shared.storage.readers.keys import is_readers_key
@@ -34,6 +35,7 @@ class Found:
 
     card: Article | None = None  # None once retention has deleted it
     withdrawn: bool = False
+    pack: str | None = None  # that holds its body
     scored: bool = False
     chosen_category: str | None = None
     number: int = 0
@@ -53,6 +55,7 @@ class Found:
     def add(self, key: Key, item: Item) -> None:
         """Takes in one of the article's own items. Raises DamagedError."""
         if key.sort == "card" and "data" in item:
+            self.pack = span.pack if (span := Span.of(item)) else None
             card = CARD.from_item(item)
             self.withdrawn = WITHDRAWN in item
             self.card = replace(card, title="", summary="", url=None)

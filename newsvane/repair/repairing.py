@@ -12,6 +12,7 @@ from functions.search.manifest import MANIFEST_KEY, IndexStore
 from newsvane.backup.checkpoint import jobs_with_heads
 from newsvane.repair.articles import mend_items, queue_lost_work
 from newsvane.repair.census import Census, take_census
+from newsvane.repair.packs import list_stray_packs, lost_bodies
 from shared.core.errors import DamagedError
 from shared.runtime.jobs import Counts, Run
 from shared.services.damage import Damage, find_damage
@@ -40,6 +41,7 @@ def repair(run: Run) -> Report:
     # The table first, as the blobs and the index are rebuilt from it.
     census = take_census(run)
     mended += mend_items(run, census)
+    mended += list_stray_packs(run, census)
     for blob in {found.blob for found in damage}:
         store.heads.mark_damaged(blob, DamagedError("A check of the store found it unusable."))
     mended += _ask_for_absent_state(run, census)
@@ -54,7 +56,7 @@ def repair(run: Run) -> Report:
         mended["pages of read marks corrected"] = sum(recovered)
         owners = (store.copies.recover_owner(reader.id) for reader in store.readers.all())
         mended["owners of private copies listed again"] = sum(owners)
-    return Report(damage, +mended, sorted(census.unreadable))
+    return Report(damage, +mended, sorted(census.unreadable | lost_bodies(run, census)))
 
 
 def _drop_unreadable_heads(store: Store) -> Counts:

@@ -25,6 +25,7 @@ class Backup(Enum):
     WITH_HEADS = auto()  # copied, and restored together with the jobs' heads
     LAST = auto()  # copied, and restored when everything else is in place
     CHECKPOINT = auto()  # not scanned: taken from the backup's final checkpoint
+    UNPACKED = auto()  # not copied: the bodies in it are saved as items
 
 
 class LeftOut(NamedTuple):

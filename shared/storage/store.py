@@ -15,6 +15,7 @@ from shared.storage.content.icons import Icons
 from shared.storage.content.moves import Moves
 from shared.storage.content.numbers import ArrivalNumbers
 from shared.storage.content.outside import OutsidePopularity
+from shared.storage.content.packs import Packs
 from shared.storage.content.retention import Withdrawals
 from shared.storage.content.votes import Votes
 from shared.storage.holdings import Holding, Holdings
@@ -47,14 +48,15 @@ class Store:
         self.table = table
         self.blobs = blobs
         self.queue = queue
-        self.articles = Articles(table)
+        self.packs = Packs(table, blobs)
+        self.articles = Articles(table, self.packs)
         self.numbers = ArrivalNumbers(table)
         self.changes = ChangeLog(table)
         self.feeds = Feeds(table)
         self.seen_entries = self.feeds.seen_entries
         self.icons = Icons(table)
         self.moves = Moves(table)
-        self.withdrawals = Withdrawals(table)
+        self.withdrawals = Withdrawals(table, self.articles)
         self.outside = OutsidePopularity(table)
         self.heads = Heads(table, blobs)
         self.pending = Pending(table)

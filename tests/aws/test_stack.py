@@ -1,5 +1,6 @@
 """The template on an emulator: real zips, roles, schedules, SQS and HTTP."""
 
+import random
 import re
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +10,7 @@ import feedparser
 
 from infra.stack import Stack
 from localstack.sample_site import publish
+from shared.storage.content.packs import PackList, is_pack, list_writes
 from shared.storage.jobs.pending import Work, distinct_ids
 from tests.support.apps import LABEL, check_two_phones
 from tests.support.feed_server import FeedServer, rss
@@ -37,6 +39,9 @@ LIKE_THE_IGNORED = [
     "Coach picks a young striker for the match",
     "Late penalty beats the goalkeeper in the league",
 ]
+# Too long to compress to less than the smallest pack.
+LONG = "Zeppelin " + random.Random(0).randbytes(9000).hex(" ", 4)
+LONG_LINK = "https://valley.example/long"
 
 
 def feed(titles):
@@ -129,6 +134,12 @@ def test_the_whole_loop_runs_as_lambdas(stack):
     feed_token = check_output_feed(stack, admin)
     check_apps(stack, admin)
 
+    with FeedServer() as server:
+        bring_in(
+            serve("/long", rss({"title": "Long", "link": LONG_LINK, "description": LONG})), new=1
+        )
+    check_packs(stack, admin)
+
     status = newsvane.json("status")
     assert all(job["last_success"] for job in status["jobs"])
     assert "all" in [profile["name"] for profile in status["profiles"]]
@@ -162,6 +173,20 @@ def check_reading(stack, token):
     assert stack.request("POST", "/predict", token, json={"title": LIKED[0]}).json()["reasons"]
     assert stack.json("/me/interests", token)
     assert stack.json("/openapi.json", None)["paths"]
+
+
+def check_packs(stack, token):
+    """Poll has written a pack. Score, search and the API may read it, and adapt replace it."""
+    store = stack.store()
+    [pack] = filter(is_pack, store.blobs.names())
+    for function in ("ScoreFunction", "SearchFunction"):
+        assert "errorMessage" not in stack.invoke(function)
+    [hit] = eventually(lambda: stack.json("/search", token, q="zeppelin")["items"], 100)
+    for _ in range(2):  # the first moves the body out, and the second deletes the pack
+        store.table.write_many(list_writes(PackList.RETIRED, [pack], 0))
+        assert "errorMessage" not in stack.invoke("AdaptFunction", force=True)
+    assert pack not in store.blobs.names()
+    assert stack.json(f"/articles/{hit['id']}", token)["text"] == LONG
 
 
 def check_pages(stack, cookie):

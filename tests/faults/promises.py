@@ -4,18 +4,23 @@ from collections import Counter
 
 from msgspec.structs import replace
 
+from functions.adapt.compaction import compact
 from functions.search.manifest import IndexStore
 from functions.search.query import search
 from shared.core.records import Tally
+from shared.core.times import DAY
 from shared.models.features.context import Context
 from shared.models.popularity.rankers import open_ranker
 from shared.models.reader.marks import VISITOR
 from shared.models.recommend.interactions import ROW
+from shared.runtime.jobs import Run
 from shared.services.lists import Lists
 from shared.services.personal.events import latest_state
+from shared.storage.content.packs import PACK, is_pack
 from shared.storage.jobs.pending import Work
 from shared.storage.snapshots.interactions import COUNTING, LOG, REVIEWING
 from tests.faults.newsroom import QUERIES
+from tests.support.clock import FakeClock
 
 
 def check(played, expected):
@@ -27,6 +32,7 @@ def check(played, expected):
     the_follower_has_exactly_the_stores_articles(played)
     _the_follower_was_told_once_of_each_arrival(played)
     _nothing_is_left_over(played)
+    in_the_end_no_pack_has_an_article_that_is_gone(played)
 
 
 def outcome(played):
@@ -133,12 +139,30 @@ def _nothing_is_left_over(played):
     """Except what a run wrote after its garbage was swept; no Lambda runs that long."""
     store, excused = played.store, played.storm.written_late
     heads = [store.heads.read(job) for job in ("score", "adapt", COUNTING, REVIEWING)]
-    named, blobs = {name for head in heads for name in head.blobs.values()}, {*store.blobs.names()}
+    named = {name for head in heads for name in head.blobs.values()}
+    blobs = {name for name in store.blobs.names() if not is_pack(name)}
     assert named <= blobs <= named | excused
     segments = {segment.name for segment in IndexStore(store.table).manifest().parts}
     for partition in {key.partition for key, _ in store.table.scan()} - excused:
         assert not partition.startswith("segment#") or partition.split("#")[1] in segments
     assert not [entry for work in Work for entry in store.pending.entries(work)]
+
+
+def in_the_end_no_pack_has_an_article_that_is_gone(played):
+    """Nor is any pack left that no card names, and no body has gone with those that went."""
+    store, ids = played.store, _ids(played.store)
+    bodies, run = (
+        store.articles.bodies(ids),
+        Run(store, played.run.settings, FakeClock(played.clock())),
+    )
+    for _ in range(3):
+        run.clock.advance(365 * DAY)
+        compact(run)
+    assert store.articles.bodies(ids) == bodies
+    packs = set(filter(is_pack, store.blobs.names())) - played.storm.written_late
+    assert packs <= {item.get(PACK) for _, item in store.table.scan()}
+    packed = {article_id for name in packs for article_id in store.packs.open(name)[0]}
+    assert packed <= store.articles.get_many(ids).keys()
 
 
 def _ids(store):

@@ -42,6 +42,8 @@ _SMALL = {
     "shared.services.personal.events._LONGEST_TAIL": 6,
     "shared.net.sites.MAX_AT_ONCE": 1,  # answers then come in the order asked
 }
+# Bodies stay in the table, as they do locally; or all are packed; or some are, as on AWS.
+_SMALLEST_PACKS = (None, 1, 1500)
 
 
 def seeds(usually):
@@ -68,6 +70,7 @@ class StormySite:
         self.clock, self.news = FakeClock(), newsroom.Newsroom()
         self.store = store = open_embedded(settings.data_dir)
         store.queue._clock = self.clock
+        store.table.smallest_pack = _SMALLEST_PACKS[(seed or 0) % len(_SMALLEST_PACKS)]
         store.feeds.add(
             Subscription(newsroom.address(name), it) for name, it in newsroom.FEEDS.items()
         )

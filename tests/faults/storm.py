@@ -39,7 +39,7 @@ _PROTOCOLS = {
         "expire",
         "scan",
     ),
-    "blobs": ("get", "put", "delete", "names"),
+    "blobs": ("get", "get_ranges", "put", "delete", "names"),
     "queue": ("send", "receive", "delete"),
 }
 

@@ -15,7 +15,11 @@ from shared.services.status import read_status
 from shared.storage.jobs.pending import Work
 from shared.storage.store import open_embedded
 from tests.faults.mishaps import MISHAPS, play
-from tests.faults.promises import outcome, the_follower_has_exactly_the_stores_articles
+from tests.faults.promises import (
+    in_the_end_no_pack_has_an_article_that_is_gone,
+    outcome,
+    the_follower_has_exactly_the_stores_articles,
+)
 from tests.faults.schedules import seeds
 
 SEEDS = seeds(usually=10)
@@ -76,6 +80,7 @@ def test_a_run_with_mishaps_ends_as_a_clean_one(seed, calm, sites_suffered, tmp_
     status = read_status(store, site.run.settings, now)
     assert (status.faults, status.future_articles) == ([], 0)
     assert not [entry for work in Work for entry in store.pending.entries(work)]
+    in_the_end_no_pack_has_an_article_that_is_gone(site)
     if site.backup.exists():
         assert_restores_whole(site, tmp_path / "restored")
     shutil.rmtree(tmp_path)
@@ -88,6 +93,8 @@ def assert_restores_whole(site, folder):
     score(run)
     ids = {key.partition.partition("#")[2] for key, _ in store.table.scan() if key.sort == "card"}
     assert site.backed_up <= store.articles.get_many(ids).keys()
+    with_text = site.store.articles.bodies(store.articles.get_many(ids)).keys()
+    assert store.articles.bodies(with_text).keys() == with_text
     assert site.readers.keys() <= {reader.name for reader in store.readers.all()}
     assert store.articles.listings(list(ids)).keys() == Lists(store).current().by_id.keys()
 

@@ -17,6 +17,7 @@ from shared.storage.content.feeds import Subscription
 from tests.functions.api.routes.test_permissions import NOBODY, TABLE
 from tests.support.community import community
 from tests.support.gateway import Gateway, gateway_event
+from tests.support.packs import packing
 from tests.support.round_trips import DistantStore
 from tests.support.samples import about, publish
 from tests.support.scene import Scene, quick_passwords
@@ -97,7 +98,7 @@ class BusySite:
 @contextmanager
 def busy_site(folder):
     small_board = mock.patch("shared.models.lists.board._NEWEST_EACH", 1)
-    with quick_passwords(), small_board, community(folder) as site:
+    with quick_passwords(), small_board, packing(), community(folder) as site:
         store, now = site.store, site.clock()
         run = Run(store, site.settings, site.clock)
         fields = {"category": "space", "published": now - 40 * DAY}

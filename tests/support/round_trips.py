@@ -20,6 +20,7 @@ from shared.storage.store import Store
 
 # Each is one round trip on AWS, which sends the parts of a large batch together.
 _TABLE_CALLS = "_get", "_get_many", "_page", "_write", "_write_many", "_transact"
+_BLOB_CALLS = "get", "get_ranges", "put", "delete"
 
 
 class Trace(NamedTuple):
@@ -57,7 +58,7 @@ class DistantStore(Store):
         database, usage = Database(folder / "newsvane.db"), Usage()
         table, blobs = SqliteTable(database, usage), FolderBlobs(folder / "blobs", usage)
         queue = SqliteQueue(database, usage)
-        calls = {table: _TABLE_CALLS, blobs: ("get", "put", "delete"), queue: ("send",)}
+        calls = {table: _TABLE_CALLS, blobs: _BLOB_CALLS, queue: ("send",)}
         for part, names in calls.items():
             for name in names:
                 setattr(part, name, self._distant(name.lstrip("_"), getattr(part, name)))
@@ -96,7 +97,7 @@ class DistantStore(Store):
 
 def _kinds(subject):
     """What a call is about, without ids: "article/tally"."""
-    if isinstance(subject, list):
+    if isinstance(subject, list | dict):
         return ",".join(dict.fromkeys(map(_kinds, subject)))
     key = getattr(subject, "key", subject)
     parts = key if isinstance(key, Key | tuple) else [key]

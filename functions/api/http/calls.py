@@ -1,6 +1,6 @@
 """The context passed to views: the long-lived Site, and a Call for each request."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import ParamSpec, TypeVar
@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from chalice.app import Request
 
 from functions.api.http.visitors import visitor_of
-from shared.core.records import Reader
+from shared.core.records import Listing, Reader
 from shared.core.settings import Settings
 from shared.core.times import HOUR, Clock, system_clock
 from shared.models.reader.marks import ReaderView
@@ -70,6 +70,7 @@ class Call:
     now: int
     reader: Reader | None = None
     session: str | None = None  # the session's secret, if the reader was identified by cookie
+    shows_bodies: bool = False  # of the articles that it lists, as an output feed does
 
     @property
     def signed_in(self) -> Reader:
@@ -90,6 +91,11 @@ class Call:
     def start_page(self) -> None:
         """Starts to read what the frame of every page shows."""
         _ = self._counting_readers
+
+    def start_bodies(self, listings: Sequence[Listing]) -> None:
+        """Starts to find out where their bodies are, if those will be shown."""
+        if self.shows_bodies:
+            self.start(self.site.store.articles.spans, [item.article.id for item in listings])
 
     @cached_property
     def _counting_readers(self) -> Callable[[], bool]:

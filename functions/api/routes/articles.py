@@ -123,6 +123,7 @@ def find_article(call: Call, article_id: str) -> Listing:
 
 
 def with_own_votes(call: Call, listings: Sequence[Listing]) -> list[ArticleOut]:
+    call.start_bodies(listings)
     own, feeds = _own_votes(call, listings), call.site.lists.known_feeds()
     return [
         ArticleOut.of(listing, feeds, own.get(listing.article.id, 0), call.view)

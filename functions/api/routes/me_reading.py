@@ -102,6 +102,7 @@ def list_for_you(call: Call, query: ForYouQuery) -> ForYouPage:
         call.signed_in,
         call.now,
         viewing=lambda: call.view,
+        read_ahead=call.start_bodies,
         method=query.method,
         wanted=filter_of(call, query),
         limit=query.limit,

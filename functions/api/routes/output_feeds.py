@@ -1,6 +1,7 @@
 """Lists and searches as feeds, so that any feed reader is a client."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from enum import StrEnum
 from html import escape
 from typing import Annotated, Literal
@@ -71,14 +72,18 @@ class ForYouFeedQuery(FeedQuery, ForYouQuery):
 def get_articles_feed(call: Call, format: FeedFormat, query: ListFeedQuery) -> Response:
     """One category's articles, or all, as a feed."""
     title = f"{query.category}, {query.sort}" if query.category else query.sort.capitalize()
-    return _feed_response(call, format, query, title, list_articles(call, query).items)
+    return _feed_response(
+        call, format, query, title, list_articles(_with_bodies(call), query).items
+    )
 
 
 @routes.add("GET", "/feeds/search.{format}", Access.FEED, media_types=_FEEDS)
 def get_search_feed(call: Call, format: FeedFormat, query: SearchFeedQuery) -> Response:
     """The articles that match a query, as a feed."""
     title = f"Search for {query.q}"
-    return _feed_response(call, format, query, title, search_articles(call, query).items)
+    return _feed_response(
+        call, format, query, title, search_articles(_with_bodies(call), query).items
+    )
 
 
 @routes.add("GET", "/feeds/for-you.{format}", Access.OWN_FEED, media_types=_FEEDS)
@@ -86,14 +91,22 @@ def get_for_you_feed(call: Call, format: FeedFormat, query: ForYouFeedQuery) -> 
     """The top of the caller's personal list, as a feed. The latest come first."""
     title = f"{query.category}, for you" if query.category else "For you"
     # Sorted by date, so that the ETag stays the same when picks only change rank.
-    picks = sorted(list_for_you(call, query).items, key=lambda pick: (_listed_at(pick), pick.id))
+    picks = sorted(
+        list_for_you(_with_bodies(call), query).items, key=lambda pick: (_listed_at(pick), pick.id)
+    )
     return _feed_response(call, format, query, title, picks[::-1])
 
 
 @routes.add("GET", "/feeds/bookmarks.{format}", Access.OWN_FEED, media_types=_FEEDS)
 def get_bookmarks_feed(call: Call, format: FeedFormat, query: BookmarksFeedQuery) -> Response:
     """The caller's bookmarks, as a feed."""
-    return _feed_response(call, format, query, "Bookmarks", list_bookmarks(call, query).items)
+    return _feed_response(
+        call, format, query, "Bookmarks", list_bookmarks(_with_bodies(call), query).items
+    )
+
+
+def _with_bodies(call: Call) -> Call:
+    return replace(call, shows_bodies=True)
 
 
 def _feed_response(

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from functions.api.http import Access, Call, Routes
 from functions.api.models import FilterQuery
 from functions.api.routes.articles import filter_of, with_own_votes
+from shared.services.personal.preferences import reader_profile_of
 from shared.services.personal.search import reordered
 from shared.services.schemas import ArticleOut
 
@@ -52,6 +53,7 @@ def search_articles(call: Call, query: SearchQuery) -> SearchPage:
     from functions.search.query import Hit, Order, Ranking, search
 
     store, reader = call.site.store, call.reader
+    profile = call.start(reader_profile_of, store, reader.id) if query.personal and reader else None
     mutes = call.view.mutes
     wanted, hits, cursor = filter_of(call, query), list[Hit](), query.cursor
     for _ in range(_FILTERED_PAGES if wanted else 1):
@@ -66,12 +68,13 @@ def search_articles(call: Call, query: SearchQuery) -> SearchPage:
             view=call.view,
             wanted=wanted,
             now=call.now,
+            snippets=not call.shows_bodies,
         )
         hits += [hit for hit in found if call.view.matches(hit.listing, wanted)]
         if cursor is None or len(hits) == query.limit:
             break
-    if query.personal and reader:
-        hits = reordered(store, reader.id, hits)
+    if profile:
+        hits = reordered(profile(), hits)
     articles = with_own_votes(call, [mutes.without_muted_coverage(hit.listing) for hit in hits])
     items = [
         SearchHit(**vars(article), snippet=hit.snippet)

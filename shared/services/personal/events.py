@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from shared.core.batches import batched
 from shared.core.errors import ConflictError
-from shared.core.records import FULL_WEIGHT, Article, Body, Tally, is_stable_id
+from shared.core.records import FULL_WEIGHT, Article, Tally, is_stable_id
 from shared.models.reader.events import Batch, Event, Kind, Mark
 from shared.models.reader.state import ReaderState
 from shared.services.accounts.probation import weigh_activity
@@ -63,14 +63,15 @@ def record(store: Store, lists: Lists, reader: str, events: Sequence[Event], now
     with store.table.request():
         recorder = Recorder(store, reader, now, {e.article for e in events if e.kind in _VOTES})
         marks = start(partial(store.marks.read_ahead, reader))
-        bodies = start(partial(store.articles.bodies, {e.article for e in events if e.seconds}))
+        timed = {event.article for event in events if event.seconds}
+        lengths = start(partial(store.articles.text_lengths, timed))
         listings = lists.uncounted(filter(is_stable_id, ids), owner=reader)
         articles = {listing.article.id: listing.article for listing in listings}
         numbers = {listing.article.id: listing.number for listing in listings if not listing.copy}
         # A private copy takes no votes, as those are the whole site's.
         known = [e for e in events if e.article in (numbers if e.kind in _VOTES else articles)]
         marks()
-        recorder.add(known, articles, numbers, bodies())
+        recorder.add(known, articles, numbers, lengths())
     return [article for article in ids if article not in articles]
 
 
@@ -99,10 +100,10 @@ class Recorder:
         events: Sequence[Event],
         articles: Mapping[str, Article],
         numbers: Mapping[str, int],
-        bodies: Mapping[str, Body],
+        text_lengths: Mapping[str, int],
     ) -> None:
         lengths = {
-            id_: len(bodies[id_].text if id_ in bodies else articles[id_].summary)
+            id_: text_lengths.get(id_, len(articles[id_].summary))
             for id_ in {event.article for event in events if event.seconds}
         }
         fits = sum(event.kind in _VOTES for event in events) <= MAX_VOTES_AT_ONCE

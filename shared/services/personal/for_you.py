@@ -1,6 +1,6 @@
 """Pages of a reader's personal list. Import it where it is used: it loads numpy."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import islice
 from typing import Annotated, NamedTuple
@@ -69,8 +69,12 @@ def for_you(
     limit: int = 20,
     cursor: str | None = None,
     viewing: Callable[[], ReaderView] | None = None,
+    read_ahead: Callable[[Sequence[Listing]], None] = lambda _: None,
 ) -> PersonalPage:
-    """`viewing` gives the reader's view, if the caller has other uses for it."""
+    """`viewing` gives the reader's view, if the caller has other uses for it.
+
+    `read_ahead` is given the page as soon as it is chosen.
+    """
     reader, category = account.id, wanted.category and category_key(wanted.category)
     only = replace(wanted, category=None)
     cursors = Cursors(_Position, short_id(reader, method, category or "", *only.conditions()))
@@ -122,6 +126,7 @@ def for_you(
         for listing in found[:limit]
         if view.passes(listing, only.unread)
     ]
+    read_ahead(shown)
     # Page one omits articles just voted on, so look up the reader's vote only if there is a tally.
     maybe_voted = [item.article.id for item in shown if cursor or item.tally != Tally()]
     counted = start(partial(store.votes.counted, shown, reader, maybe_voted))

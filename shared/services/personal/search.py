@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from typing import Protocol, TypeVar
 
 from shared.core.records import Listing
+from shared.models.reader.choices import ReaderProfile
 from shared.models.recommend.reordering import by_interest
-from shared.services.personal.preferences import reader_profile_of
-from shared.storage.store import Store
 
 
 class Hit(Protocol):
@@ -17,7 +16,7 @@ class Hit(Protocol):
 H = TypeVar("H", bound=Hit)
 
 
-def reordered(store: Store, reader: str, hits: Sequence[H]) -> list[H]:
+def reordered(profile: ReaderProfile, hits: Sequence[H]) -> list[H]:
     """Reranks one page of hits by the reader's interests. No hit moves to another page."""
     texts = [(hit.listing.article.title, hit.listing.article.summary) for hit in hits]
-    return [hits[at] for at in by_interest(reader_profile_of(store, reader), texts)]
+    return [hits[at] for at in by_interest(profile, texts)]

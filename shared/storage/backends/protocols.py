@@ -58,6 +58,8 @@ class Table(Protocol):
     transaction_seconds: float
     # The rate that background writes to one partition key should stay under. None is unlimited.
     writes_a_second_to_a_key: int | None
+    # From this many bytes, bodies that arrive together are cheaper in a blob. None means never.
+    smallest_pack: int | None
 
     def request(self, permission: Callable[[], object] = ...) -> AbstractContextManager[None]:
         """Within it, nothing is read twice unless something has been written in between.
@@ -140,6 +142,9 @@ class Blobs(Protocol):
 
     def get(self, name: str) -> bytes:
         """Raises MissingBlobError."""
+
+    def get_ranges(self, ranges: Mapping[str, range]) -> dict[str, bytes]:
+        """As much as each blob has of a range of bytes, all at once. Absent blobs are left out."""
 
     def put(self, name: str, content: bytes) -> None: ...
 

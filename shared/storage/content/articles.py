@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import TypeVar
 
 from msgspec.structs import astuple, replace
@@ -10,10 +11,11 @@ from shared.core.batches import batched
 from shared.core.errors import ConflictError, NotFoundError
 from shared.core.records import Arrival, Article, Body, Listing, category_key, is_stable_id
 from shared.core.times import sortable
-from shared.storage.backends.codec import Codec
+from shared.storage.backends.codec import Codec, data_of
 from shared.storage.backends.limits import MAX_TRANSACTION_WRITES
 from shared.storage.backends.protocols import Delete, Item, Key, Put, Table, Update, Write
 from shared.storage.content.bodies import BODY, BODY_TEXT, body_item
+from shared.storage.content.packs import SPAN, Packs, Span, StoredBody
 from shared.storage.holdings import Backup, Holding, Origin, Repository, partition_kind
 from shared.storage.jobs.pending import ChangeType, Entry, Work, after_change
 
@@ -21,6 +23,9 @@ T = TypeVar("T")
 
 CARD = Codec(Article, version=1)
 _ARRIVAL = Codec(Arrival, version=1)
+
+# New articles per transaction, which also queues them for score and takes their pack off a list.
+ADDED_AT_ONCE = MAX_TRANSACTION_WRITES - 2
 
 # The fields of a card that its publisher can change.
 _PUBLISHED_FIELDS = (
@@ -59,6 +64,12 @@ def article_parts(table: Table, ids: Iterable[str], part: str, codec: Codec[T]) 
 
 
 class Articles(Repository):
+    """A body is in a pack if its card has a span, and otherwise in an item of its own."""
+
+    def __init__(self, table: Table, packs: Packs) -> None:
+        super().__init__(table)
+        self._packs = packs
+
     def holdings(self) -> Iterator[Holding]:
         yield Holding("article/card", Origin.PRECIOUS, Backup.WITH_ARTICLE, keeps=_voted_in_import)
         yield Holding("article/body", Origin.PRECIOUS, Backup.WITH_ARTICLE)
@@ -72,20 +83,33 @@ class Articles(Repository):
 
     def bodies(self, ids: Iterable[str]) -> dict[str, Body]:
         """Bodies by article id. Title-only articles are left out."""
-        return article_parts(self._table, ids, "body", BODY)
+        return self._bodies(self.spans(ids), BODY)
 
     def texts(self, ids: Iterable[str]) -> dict[str, str]:
         """Only the text of each body."""
-        found = article_parts(self._table, ids, "body", BODY_TEXT)
+        found = self._bodies(self.spans(ids), BODY_TEXT)
         return {article_id: body.text for article_id, body in found.items()}
 
+    def text_lengths(self, ids: Iterable[str]) -> dict[str, int]:
+        """The characters in each body's text, without reading any pack."""
+        spans = self.spans(ids)
+        unpacked = self._bodies({id_: None for id_, span in spans.items() if not span}, BODY_TEXT)
+        lengths = {article_id: span.characters for article_id, span in spans.items() if span}
+        return lengths | {article_id: len(body.text) for article_id, body in unpacked.items()}
+
+    def spans(self, ids: Iterable[str]) -> dict[str, Span | None]:
+        """Where in a pack each body is, if in any."""
+        ids = list(ids)
+        cards = {} if self._table.smallest_pack is None else self._cards(ids)
+        return {article_id: Span.of(cards.get(article_id, {})) for article_id in ids}
+
     def with_bodies(self, ids: Sequence[str]) -> Iterator[tuple[Article, Body]]:
-        """Those that are not hidden or withdrawn, in one round of reads."""
-        keys = [(article_key(id_, "card"), article_key(id_, "body")) for id_ in ids]
-        items = self._table.get_many(key for pair in keys for key in pair)
-        for card, body in keys:
-            if article := _shown_article(items.get(card, {})):
-                yield article, BODY.from_item(items[body]) if body in items else Body()
+        """Those that are not hidden or withdrawn."""
+        cards = self._cards(ids)
+        shown = [article for id_ in ids if (article := _shown_article(cards.get(id_, {})))]
+        stored = self._stored_bodies({card.id: Span.of(cards[card.id]) for card in shown})
+        for article in shown:
+            yield article, BODY.decode(stored[article.id]) if article.id in stored else Body()
 
     def arrivals(self, ids: Iterable[str]) -> dict[str, Arrival]:
         """Arrival records by article id. Articles not yet scored are left out."""
@@ -136,7 +160,7 @@ class Articles(Repository):
         A known article gains the feed that now offers it.
         """
         added = 0
-        for batch in batched(offered, MAX_TRANSACTION_WRITES - 1):
+        for batch in batched(offered, ADDED_AT_ONCE):
             while True:
                 known = self._cards(article.id for article, _ in batch)
                 if new := _unknown(batch, known):
@@ -167,8 +191,29 @@ class Articles(Repository):
     def edit(self, article: Article, body: Body, now: int, *also: Write) -> None:
         """Replaces what was published. Raises ConflictError if a write in `also` fails."""
         words = {name: getattr(article, name) for name in _PUBLISHED_FIELDS}
-        writes = _body_write(article.id, body), *also
+        writes = Put(article_key(article.id, "body"), body_item(body)), *also
         self._change(article.id, lambda card: replace(card, **words), now, *writes)
+
+    def move_out_of(self, pack: str, now: int) -> bool:
+        """Moves the bodies that are still in use to a new pack. Returns whether there were any.
+
+        Raises DamagedError, or ConflictError if one is edited or deleted meanwhile.
+        """
+        ids, content = self._packs.open(pack)
+        old = {id_: span for id_, span in self.spans(ids).items() if span and span.pack == pack}
+
+        def card_writes(new: Mapping[str, Span]) -> list[Update]:
+            return [
+                Update(article_key(id_, "card"), set=new[id_].attributes, expect=span.attributes)
+                for id_, span in old.items()
+            ]
+
+        if bodies := {
+            article_id: StoredBody(content[span.start : span.stop], span.characters)
+            for article_id, span in old.items()
+        }:
+            self._packs.commit(bodies, card_writes, now)
+        return bool(bodies)
 
     def moderate(
         self, article_id: str, now: int, *, hidden: bool | None, breaking: bool | None
@@ -231,6 +276,16 @@ class Articles(Repository):
             *(Put(key, {}) for key in timeline_keys(as_listed(article, arrival))),
         ]
 
+    def _bodies(self, spans: Mapping[str, Span | None], codec: Codec[T]) -> dict[str, T]:
+        stored = self._stored_bodies(spans)
+        return {id_: codec.decode(stored[id_]) for id_ in spans if id_ in stored}
+
+    def _stored_bodies(self, spans: Mapping[str, Span | None]) -> dict[str, bytes]:
+        keys = {article_key(id_, "body"): id_ for id_, span in spans.items() if not span}
+        items = self._table.start(partial(self._table.get_many, keys)) if keys else dict
+        packed = self._packs.read({id_: span for id_, span in spans.items() if span})
+        return packed | {keys[key]: data_of(item) for key, item in items().items()}
+
     def _shown(self, ids: Sequence[str]) -> Iterator[tuple[Article, Arrival]]:
         keys = [(article_key(id_, "card"), article_key(id_, "arrival")) for id_ in ids]
         items = self._table.get_many(key for pair in keys for key in pair)
@@ -255,6 +310,8 @@ class Articles(Repository):
             logged = None if WITHDRAWN in stored else _change_type(before, changed, has_body)
             work = map(Entry.put, after_change([article_id], logged, now))
             item, unchanged = {**stored, **CARD.to_item(changed)}, {WITHDRAWN: None, **stored}
+            if has_body:
+                item.pop(SPAN, None)
             try:
                 self._table.transact([Put(key, item, expect=unchanged), *work, *also])
                 return changed
@@ -269,18 +326,31 @@ class Articles(Repository):
         return {keys[key]: item for key, item in self._table.get_many(keys).items()}
 
     def _insert(self, new: Sequence[tuple[Article, Body]]) -> None:
+        cards = {article.id: CARD.to_item(article) for article, _ in new}
+        due = min(article.arrived_at for article, _ in new)
+        bodies = {
+            article.id: StoredBody(data_of(body_item(body)), len(body.text))
+            for article, body in new
+            if body != Body()
+        }
+
+        def writes(spans: Mapping[str, Span]) -> list[Put]:
+            items = cards | {id_: {**cards[id_], **span.attributes} for id_, span in spans.items()}
+            puts = [Put(article_key(id_, "card"), item, _ABSENT) for id_, item in items.items()]
+            return [*puts, Entry.of(Work.SCORE, list(cards), due).put()]
+
+        if self._packs.are_worthwhile(bodies.values()):
+            self._packs.commit(bodies, writes, due)
+            return
         # Bodies go first, outside the transaction, where their many bytes cost half as much.
         # An existing body is kept: it may belong to a card that another run has just stored.
-        bodies = (_body_write(article.id, body) for article, body in new if body != Body())
-        self._table.write_many([replace(put, expect={"data": None}) for put in bodies])
-        articles = [article for article, _ in new]
-        ids = [article.id for article in articles]
-        cards = [
-            Put(article_key(card.id, "card"), CARD.to_item(card), expect=_ABSENT)
-            for card in articles
-        ]
-        due = min(article.arrived_at for article in articles)
-        self._table.transact([*cards, Entry.of(Work.SCORE, ids, due).put()])
+        self._table.write_many(
+            [
+                Put(article_key(article_id, "body"), {"data": body.data}, expect={"data": None})
+                for article_id, body in bodies.items()
+            ]
+        )
+        self._table.transact(writes({}))
 
 
 def as_listed(article: Article, arrival: Arrival) -> Article:
@@ -330,10 +400,6 @@ def _change_type(before: Article, after: Article, has_new_body: bool) -> ChangeT
 
 def _voted_in_import(articles: Sequence[Article]) -> list[str]:
     return [card.id for card in articles if card.history and any(astuple(card.history))]
-
-
-def _body_write(article_id: str, body: Body) -> Put:
-    return Put(article_key(article_id, "body"), body_item(body))
 
 
 def timeline(category: str | None) -> str:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from shared.core.records import Article, Record
 from shared.core.times import sortable
 from shared.storage.backends.codec import Codec
-from shared.storage.backends.protocols import Delete, Item, Key, Put, Write
+from shared.storage.backends.protocols import Delete, Item, Key, Put, Table, Write
 from shared.storage.content.articles import (
     CARD,
     DELETED,
@@ -24,6 +24,7 @@ from shared.storage.content.articles import (
     timeline,
     timeline_keys,
 )
+from shared.storage.content.packs import PACK, PackList, list_writes
 from shared.storage.holdings import Backup, Holding, Origin, Repository
 from shared.storage.jobs.pending import ChangeType, Entry, Work, after_change
 
@@ -67,6 +68,10 @@ _WALK = Codec(Walk, version=1)
 class Withdrawals(Repository):
     """Methods that write raise ConflictError if another run, or an edit, came first."""
 
+    def __init__(self, table: Table, articles: Articles) -> None:
+        super().__init__(table)
+        self._articles = articles
+
     def holdings(self) -> list[Holding]:
         return [Holding(RETENTION, Origin.DERIVED, Backup.COPY)]
 
@@ -95,7 +100,7 @@ class Withdrawals(Repository):
         return _review_write(Withdrawal(ids, Stage.UNLISTING, now), now)
 
     def cards(self, ids: Iterable[str]) -> list[StoredCard]:
-        arrivals = Articles(self._table).arrivals(ids)
+        arrivals = self._articles.arrivals(ids)
         items = self._table.get_many(
             article_key(article_id, "card") for article_id in arrivals
         ).values()
@@ -146,9 +151,12 @@ class Withdrawals(Repository):
             writes += map(Entry.put, after_change(ids, ChangeType.ADDED, now))
             # A rebuild that began while they were withdrawn has skipped them.
             writes.append(Entry.of(Work.LEARN, ids, now).put())
-        for article, item in leaving if stage is Stage.DELETED else ():
+        deleted = leaving if stage is Stage.DELETED else ()
+        for article, item in deleted:
             writes.append(Put(article_key(article.id, "card"), {DELETED: now}, expect=item))
             writes += [Delete(hidden_key(article.id))] if article.hidden else []
+        packs = {str(item[PACK]) for _, item in deleted if PACK in item}
+        writes += list_writes(PackList.REVIEW, packs, now)
         if ids := [article.id for article, _ in leaving]:
             writes.append(_review_write(Withdrawal(ids, stage, now), review_at))
         self._table.transact(writes)

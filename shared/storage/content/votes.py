@@ -12,7 +12,7 @@ from shared.core.records import FULL_WEIGHT, Article, Listing, Tally
 from shared.core.times import CLOCK_SKEW, DAY, to_iso
 from shared.storage.backends.limits import MAX_TRANSACTION_WRITES
 from shared.storage.backends.protocols import Delete, Item, Key, Put, Update, Write
-from shared.storage.content.articles import Articles, article_key
+from shared.storage.content.articles import CARD, article_key, article_parts
 from shared.storage.holdings import Backup, Holding, Origin, Repository, Sections, reader_holding
 from shared.storage.jobs.pending import Entry, Work
 from shared.storage.readers.keys import reader_items, reader_key
@@ -70,7 +70,7 @@ class Votes(Repository):
         """Removes all of a reader's votes. The board and the profiles follow at their next run."""
         while True:
             votes = dict(reader_items(self._table, reader_id, _VOTE))
-            articles = Articles(self._table).get_many(votes).values()
+            articles = article_parts(self._table, votes, "card", CARD).values()
             with suppress(ConflictError):
                 for batch in batched(articles, MAX_VOTES_AT_ONCE):
                     writes = _follow_ups(batch, now, can_wait=False)

@@ -9,7 +9,7 @@ is deleted by a later sweep. Heads keep their parts in blobs, and the search ind
 from collections.abc import Callable, Mapping, Sequence
 
 from shared.core.errors import ConflictError
-from shared.storage.backends.protocols import Delete, Item, Key, Put, Table
+from shared.storage.backends.protocols import Delete, Item, Key, Put, Table, Write
 
 
 def swap_write(key: Key, item: Item, generation: int, *, expected: int) -> Put:
@@ -19,7 +19,7 @@ def swap_write(key: Key, item: Item, generation: int, *, expected: int) -> Put:
 
 def commit(
     table: Table,
-    swap: Sequence[Put],
+    swap: Sequence[Write],
     garbage: Put,
     write_parts: Callable[[], object],
     garbage_after_conflict: Callable[[], Put],

@@ -20,12 +20,14 @@ from shared.storage.backends.protocols import Key, Put
 from shared.storage.content.feeds import HostBackOffs
 from shared.storage.content.icons import Icon
 from shared.storage.content.moves import Move
+from shared.storage.content.packs import PackList, list_writes
 from shared.storage.holdings import Backup, Holding, LeftOut, Origin
 from shared.storage.notifications.digests import Subscription
 from shared.storage.readers.copies import Copy
 from shared.storage.readers.keys import reader_key
 from tests.support.feed_server import FeedServer, rss
 from tests.support.http import serving
+from tests.support.packs import packing
 from tests.support.reading import events, report
 from tests.support.samples import about, publish
 
@@ -73,6 +75,9 @@ def site(run, token):
     store.moves.save_renaming("sprot", "Sport")
     store.digests.save(reader, Subscription("ann@example.org", DigestOptions(), "", 0, "secret"))
     retain(run)
+    with packing():
+        publish(store, [about("space", 70, run.clock())])
+    store.table.write_many(list_writes(PackList.RETIRED, ["bodies/gone"], run.clock()))
     return run
 
 
@@ -96,6 +101,7 @@ def assert_all_is_accounted_for(run, target, file):
     back_up(run, file)
     restore_from(target, file)
     left_out = {kind for kind in holdings if isinstance(holdings[kind].backup, LeftOut)}
+    left_out |= {f"blobs/{folder}" for folder in holdings.parts("blobs", Backup.UNPACKED)}
     restored = kinds_in(target.store, holdings)
     assert kinds_in(run.store, holdings) - left_out == restored, "the backup differs in these kinds"
 

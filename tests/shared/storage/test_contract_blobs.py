@@ -31,6 +31,15 @@ def test_deleting_ignores_absent_names_and_spares_the_rest(blobs):
     }
 
 
+def test_ranges_give_as_much_as_each_blob_has(blobs):
+    for name in ("inside", "across", "beyond"):
+        blobs.put(name, b"0123456789")
+    ranges = {"inside": range(2, 5), "across": range(8, 20), "beyond": range(10, 12)}
+    found = blobs.get_ranges(ranges | {"absent": range(1)})
+    assert found == {"inside": b"234", "across": b"89", "beyond": b""}
+    assert blobs.usage.requests["GetObject"] == 4
+
+
 def test_a_new_store_has_no_blobs(blobs):
     assert list(blobs.names()) == []
 

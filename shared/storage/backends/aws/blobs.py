@@ -1,6 +1,6 @@
 """Blobs on S3."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, cast
 
@@ -37,6 +37,11 @@ class S3Blobs:
                     raise MissingBlobError(f"There is no blob named {name}.") from None
                 raise
 
+    def get_ranges(self, ranges: Mapping[str, range]) -> dict[str, bytes]:
+        with storage_errors(self._subject):
+            parts = in_parallel(lambda name: self._get_range(name, ranges[name]), list(ranges))
+        return {name: part for name, part in zip(ranges, parts, strict=True) if part is not None}
+
     def put(self, name: str, content: bytes) -> None:
         check_blob_name(name)
         self.usage.count("PutObject")
@@ -52,6 +57,20 @@ class S3Blobs:
             for page in self.client.get_paginator("list_objects_v2").paginate(Bucket=self._bucket):
                 self.usage.count("ListObjectsV2")
                 yield from (stored["Key"] for stored in page.get("Contents", []))
+
+    def _get_range(self, name: str, wanted: range) -> bytes | None:
+        check_blob_name(name)
+        self.usage.count("GetObject")
+        header = f"bytes={wanted.start}-{wanted.stop - 1}"
+        try:
+            answer = self.client.get_object(Bucket=self._bucket, Key=name, Range=header)
+        except ClientError as error:
+            if error_code(error) == "NoSuchKey":
+                return None
+            if error_code(error) == "InvalidRange":  # it starts past the end
+                return b""
+            raise
+        return answer["Body"].read()
 
     def _delete_one(self, name: str) -> None:
         check_blob_name(name)

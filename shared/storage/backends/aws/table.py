@@ -45,6 +45,9 @@ class DynamoTable(RequestTable):
     transaction_seconds = 1.0
     # A partition takes 1,000 units a second, and holds many keys.
     writes_a_second_to_a_key: int | None = 75
+    # Writing a pack and reading it twice costs as much as these bytes do in the table, to write and
+    # to keep recoverable for six months.
+    smallest_pack: int | None = 5000
 
     def __init__(self, name: str, usage: Usage) -> None:
         super().__init__(usage)

@@ -1,7 +1,7 @@
 """Blobs as files in a folder."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from shared.core.errors import MissingBlobError, StorageError
@@ -22,6 +22,15 @@ class FolderBlobs:
                 return path.read_bytes()
             except FileNotFoundError:
                 raise MissingBlobError(f"There is no blob named {name}.") from None
+
+    def get_ranges(self, ranges: Mapping[str, range]) -> dict[str, bytes]:
+        parts = {}
+        for name, wanted in ranges.items():
+            self.usage.count("GetObject")
+            with self._file(name) as path, suppress(FileNotFoundError), path.open("rb") as file:
+                file.seek(wanted.start)
+                parts[name] = file.read(len(wanted))
+        return parts
 
     def put(self, name: str, content: bytes) -> None:
         self.usage.count("PutObject")

@@ -43,6 +43,7 @@ class _Change(NamedTuple):
 class SqliteTable(RequestTable):
     transaction_seconds = 0.0
     writes_a_second_to_a_key: int | None = None
+    smallest_pack: int | None = None  # the same disk would hold it, at the cost of a file
 
     def __init__(self, database: Database, usage: Usage) -> None:
         super().__init__(usage)

@@ -29,7 +29,7 @@ class EmbeddedDeadLetters:
 
 class SqsDeadLetters:
     def __init__(self, url: str, source: Queue) -> None:
-        # Imported late, so that the embedded store loads no botocore.
+        # Imported late, so that the embedded store loads no boto3.
         from shared.storage.backends.aws.queue import SqsQueue
 
         self._url = url

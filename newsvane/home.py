@@ -31,7 +31,7 @@ def home_settings(*, served_here: bool = False) -> Settings:
     """With `served_here`, a stack's data is at this machine's address and not at the stack's."""
     settings = load_settings()
     if settings.stack:
-        from infra.stack import Stack  # imported late, so the embedded store loads no botocore
+        from infra.stack import Stack  # imported late, so the embedded store loads no boto3
 
         site = Stack(settings.stack).site()
         address = {} if served_here else {"NEWSVANE_BASE_URL": site.address}

@@ -30,4 +30,4 @@ def test_no_partition_of_aws_is_taken_for_an_emulator(monkeypatch, region, dual_
 
 def test_a_profile_from_aws_login_can_sign_its_requests():
     assert botocore.compat.EC is not None  # from awscrt
-    assert any(wanted.startswith("botocore[crt]") for wanted in requires("newsvane"))
+    assert any(wanted.startswith("boto3[crt]") for wanted in requires("newsvane"))

@@ -4,10 +4,10 @@ import json
 import time
 from types import SimpleNamespace
 
+import boto3
 import pytest
 from botocore.awsrequest import AWSResponse
 from botocore.exceptions import ReadTimeoutError
-from botocore.session import get_session
 from botocore.stub import ANY, Stubber
 
 from shared.core.errors import ConflictError, MissingBlobError, StorageError
@@ -302,6 +302,6 @@ def test_every_call_names_the_service_that_it_cannot_reach(aws):
 
 def test_a_missing_region_is_explained(monkeypatch):
     monkeypatch.delenv("AWS_DEFAULT_REGION")
-    monkeypatch.setattr("shared.storage.backends.aws.client._session", get_session)
+    monkeypatch.setattr(boto3, "DEFAULT_SESSION", None)
     with pytest.raises(StorageError, match="set AWS_REGION"):
         open_aws("news", "news", "http://127.0.0.1/1/feeds")

@@ -7,12 +7,11 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache
 from typing import Any, TypeVar
 
+import boto3
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError, NoRegionError
-from botocore.session import get_session
 
 from shared.core.errors import StorageError
 
@@ -40,17 +39,15 @@ _THROTTLES = {
     "ThrottlingException",
 }
 
-# boto3 would give the same clients, and add a transfer manager's imports to every cold start.
-_session = cache(get_session)
-# Clients may be shared between threads, but their session may not.
+# Clients may be shared between threads, but boto3's session may not.
 _session_lock = threading.Lock()
 
 
 def make_client(service: Any, config: Config | None = _CONFIG) -> Any:
-    # The AWS CLI prefers AWS_REGION, which botocore ignores.
+    # The AWS CLI prefers AWS_REGION, which boto3 ignores.
     region = os.environ.get("AWS_REGION") or None
     with _session_lock:
-        return _session().create_client(service, region_name=region, config=config)
+        return boto3.client(service, region_name=region, config=config)
 
 
 @contextmanager

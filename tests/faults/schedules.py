@@ -196,7 +196,7 @@ def standing_in(news):
         "functions.aggregate.polling.fetch_feed": news.fetch_feed,
         "shared.feeds.full_text.PageFetcher.fetch": news.fetch_page,
         "functions.aggregate.full_text.read_page": _read_page,
-        "functions.aggregate.full_text.agrees": lambda page, title, teaser: True,
+        "functions.aggregate.full_text.agrees": lambda page, title, teaser, has_media: True,
     }
     with ExitStack() as stack:
         for name, value in (_SMALL | stand_ins).items():

@@ -1,9 +1,9 @@
 """A process's cache of what it loads from storage."""
 
-import threading
 from collections import OrderedDict
 from collections.abc import Callable
 from functools import partial
+from threading import Lock
 from typing import Generic, TypeVar
 
 from shared.storage.backends.protocols import Table
@@ -17,7 +17,7 @@ class LoadingCache(Generic[K, T]):
 
     def __init__(self, table: Table, load: Callable[[K], T], size: int) -> None:
         self._table, self._load, self._size = table, load, size
-        self._lock = threading.Lock()
+        self._lock = Lock()
         self._loads: OrderedDict[K, Callable[[], T]] = OrderedDict()
 
     def __call__(self, key: K) -> T:

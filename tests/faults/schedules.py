@@ -3,7 +3,7 @@
 import json
 import logging
 import os
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from unittest import mock
@@ -197,6 +197,8 @@ def standing_in(news):
         "shared.feeds.full_text.PageFetcher.fetch": news.fetch_page,
         "functions.aggregate.full_text.read_page": _read_page,
         "functions.aggregate.full_text.agrees": lambda page, title, teaser, has_media: True,
+        # The actors share one thread, so one that waited for a paused load would stop them all.
+        "shared.services.loading_cache.Lock": nullcontext,
     }
     with ExitStack() as stack:
         for name, value in (_SMALL | stand_ins).items():

@@ -46,7 +46,6 @@ class Stage(StrEnum):
 class Withdrawal(Record, frozen=True):
     ids: Sequence[str]
     stage: Stage
-    made_at: int
 
 
 class Walk(Record, frozen=True):
@@ -97,7 +96,7 @@ class Withdrawals(Repository):
     @staticmethod
     def review_write(ids: Sequence[str], now: int) -> Put:
         """The write that has withdrawn articles reviewed from the first stage."""
-        return _review_write(Withdrawal(ids, Stage.UNLISTING, now), now)
+        return _review_write(Withdrawal(ids, Stage.UNLISTING), now)
 
     def cards(self, ids: Iterable[str]) -> list[StoredCard]:
         arrivals = self._articles.arrivals(ids)
@@ -128,7 +127,7 @@ class Withdrawals(Repository):
             writes.append(Put(timeline_keys(article)[0], {_SPARED_UNTIL: spared_until}))
         if ids := [article.id for article, _ in leaving]:
             writes += map(Entry.put, after_change(ids, ChangeType.REMOVED, now))
-            writes.append(_review_write(Withdrawal(ids, Stage.UNLISTING, now), review_at))
+            writes.append(_review_write(Withdrawal(ids, Stage.UNLISTING), review_at))
         self._table.transact(writes)
 
     def advance(
@@ -158,7 +157,7 @@ class Withdrawals(Repository):
         packs = {str(item[PACK]) for _, item in deleted if PACK in item}
         writes += list_writes(PackList.REVIEW, packs, now)
         if ids := [article.id for article, _ in leaving]:
-            writes.append(_review_write(Withdrawal(ids, stage, now), review_at))
+            writes.append(_review_write(Withdrawal(ids, stage), review_at))
         self._table.transact(writes)
 
     def purge(self, key: Key, withdrawal: Withdrawal) -> None:

@@ -233,22 +233,27 @@ class _Vectors:
         return group_sums(cells, products, others.count * self.count).reshape(shape)
 
     def content(self, others: "_Vectors", by_terms: Floats, by_embedding: Embeddings) -> Floats:
-        both = np.outer(others.is_embedded, self.is_embedded)
-        content: Floats = by_terms * self.term_share(others)
-        content += _EMBEDDING_SHARE * by_embedding * both
+        embedded_part = _EMBEDDING_SHARE * by_embedding
+        embedded_part[~others.is_embedded] = embedded_part[:, ~self.is_embedded] = 0
+        content = self.term_share(others)
+        content *= by_terms
+        content += embedded_part
         return content
 
     def in_context(self, others: "_Vectors", content: Floats) -> Floats:
         """Adjusts the similarities of content for the articles' sources, categories and times."""
         same_source = np.equal.outer(others.sources, self.sources) & (self.sources != 0)
         same_category = np.equal.outer(others.categories, self.categories)
-        origin = _SAME_ORIGIN * same_source + _SAME_ORIGIN * same_category
-        similarities: Floats = content * self.closeness(others) + origin
+        similarities = self.closeness(others)
+        similarities *= content
+        similarities += _SAME_ORIGIN * np.add(same_source, same_category, dtype=np.uint8)
         return similarities
 
     def term_share(self, others: "_Vectors") -> Floats:
         """Between two articles that have no embedding, the terms take its share."""
-        return np.where(np.outer(~others.is_embedded, ~self.is_embedded), 1, 1 - _EMBEDDING_SHARE)
+        shares = np.full((others.count, self.count), 1 - _EMBEDDING_SHARE)
+        shares[np.ix_(~others.is_embedded, ~self.is_embedded)] = 1
+        return shares
 
     def closeness(self, others: "_Vectors") -> Floats:
         """The factor on the similarity of content, for articles apart in category or in time."""

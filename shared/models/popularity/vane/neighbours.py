@@ -7,6 +7,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
+from shared.core.ragged import changes, stable_order
 from shared.models.archive import Arrays
 from shared.models.features.features import Features
 from shared.models.popularity.vane.hashed_features import HashedFeatures, Kind
@@ -103,8 +104,11 @@ class Neighbours:
         index = InvertedIndex(self._places, self._values)
         counts, places, products = index.match(starts, ends, vectors.values, _MAX_MATCHES)
         cells = np.repeat(vectors.rows, counts) * MAX_ARTICLES + places
-        pairs, pair_of_match = np.unique(cells, return_inverse=True)
-        return *np.divmod(pairs, MAX_ARTICLES), group_sums(pair_of_match, products)
+        order = stable_order(cells)
+        is_first = changes(cells := cells.take(order))
+        cosines = group_sums(is_first.cumsum() - 1, products.take(order))
+        rows, places = np.divmod(cells[is_first], MAX_ARTICLES)
+        return rows, places, cosines
 
     def _forget(self, oldest: int) -> None:
         kept = self._places >= oldest

@@ -28,7 +28,7 @@ _POSTINGS_PER_BLOCK = 4000
 # moves a BM25 score by 8% at most, and by 2% for a word in the title.
 _STEPS_PER_DOUBLING = 3
 _STEP_OF_ONE, _STEPS = 24, 128
-_COUNT_OF_IMPACT = 2.0 ** ((np.arange(2 * _STEPS) // 2 - _STEP_OF_ONE) / _STEPS_PER_DOUBLING)
+COUNT_OF_IMPACT = 2.0 ** ((np.arange(2 * _STEPS) // 2 - _STEP_OF_ONE) / _STEPS_PER_DOUBLING)
 
 # The numbers of terms and postings in a block.
 _HEADER = struct.Struct("<II")
@@ -65,11 +65,6 @@ def term_in(term: int, language: str) -> int:
 def id_terms(catalogue: Catalogue) -> Integers:
     """A term for each article's id, by which a later change to the article finds its row."""
     return (catalogue.id_prefixes() & ((1 << HASH_BITS) - 1)).astype(np.int64)
-
-
-def counts_of(impacts: Integers) -> Scores:
-    """The weighted counts that articles of the mean length would need to score the same."""
-    return _COUNT_OF_IMPACT.take(impacts)
 
 
 def digest(postings: Postings, catalogue: Catalogue, current: Mask, mean: float) -> list[bytes]:

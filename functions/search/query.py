@@ -16,7 +16,7 @@ from functions.search.snippets import Highlighter
 from functions.search.syntax import Phrase, muted_options
 from shared.core.cursors import Cursors, Unsigned, short_id
 from shared.core.errors import DamagedError, ExpiredCursorError
-from shared.core.records import Article, Body, Listing
+from shared.core.records import Article, Listing
 from shared.models.lists.filters import EVERYTHING, Filter
 from shared.models.reader.marks import VISITOR, ReaderView
 from shared.services.lists import Lists
@@ -140,14 +140,15 @@ def search(
     def hits_of(page: slice) -> list[Hit]:
         rows = {row.id.hex(): row for row in rows_at(ranked.rows[page])}
         scores = dict(zip(rows, ranked.scores[page], strict=True))
-        bodies = store.table.start(partial(store.articles.bodies, rows if snippets else ()))
+        texts = store.table.start(partial(store.articles.texts, rows if snippets else ()))
         listings = lists.listings(rows, snapshot, owner=owner)
         own_bodies = copies.bodies([it.article.id for it in listings if it.copy and snippets])
 
         def snippet(article: Article) -> str:
-            body = (bodies() | own_bodies).get(article.id, Body())
+            own = own_bodies.get(article.id)
+            text = own.text if own else texts().get(article.id)
             language = rows[article.id].language
-            return highlighter(language).snippet(body.text or article.summary or article.title)
+            return highlighter(language).snippet(text or article.summary or article.title)
 
         return [
             Hit(listing, scores[listing.article.id], snippet(listing.article) if snippets else "")

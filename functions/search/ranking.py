@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from functions.search.digests import counts_of
+from functions.search.digests import COUNT_OF_IMPACT
 from functions.search.formulas import BM25, TF_IDF, TITLE_WEIGHT, Formula, Scores, weighted_counts
 from functions.search.syntax import Option, Phrase, Query, Role
 from functions.search.view import POSITION_BITS, Found, Occurrences
@@ -25,6 +25,9 @@ MEANING_DEPTH = 40
 # In a query of this many words, the many common ones would outweigh the few that give its subject.
 VERBOSE_WORDS = 12
 _VERBOSE_IDF_POWER = 1.4
+# Only BM25 reads digests, whose counts are those for an article of the mean length.
+_TF_OF_IMPACT = BM25.tf(COUNT_OF_IMPACT, np.ones(1))
+_TF_OF_TITLE = BM25.tf(np.array([TITLE_WEIGHT]), np.ones(1))
 
 
 class Ranking(StrEnum):
@@ -47,7 +50,7 @@ class Ranked(NamedTuple):
 
 class _Matches(NamedTuple):
     rows: Integers
-    counts: Scores  # weighted
+    tfs: Scores
 
 
 # Takes the best rows and their scores, and returns what to add to each score.
@@ -66,11 +69,11 @@ def rank(
     """The top `depth` matches. Their order depends on neither the depth nor the mutes."""
     view, times = found.view, found.times
     formula = BM25 if ranking == Ranking.BM25 else TF_IDF
-    matches = {option: _matches(found, option) for option in query.options}
+    matches = {option: _matches(found, formula, option) for option in query.options}
     matching, complete = _matching(found, query, matches)
     shown = matching.copy()
     for option in muted:
-        shown[_matches(found, option).rows] = False
+        shown[_matches(found, formula, option).rows] = False
     total = int(np.count_nonzero(shown))
     hidden = int(np.count_nonzero(matching)) - total
 
@@ -83,9 +86,8 @@ def rank(
     if ranking == Ranking.BM25 and len(query.words) >= VERBOSE_WORDS:
         idfs *= (idfs / idfs.mean()) ** (_VERBOSE_IDF_POWER - 1)
     for (option, repeats), idf in zip(query.weights.items(), idfs, strict=True):
-        rows, counts = matches[option]
-        tf = formula.tf(counts, view.relative_lengths.take(rows))
-        np.add.at(scores, rows, repeats * idf * tf)
+        rows, tfs = matches[option]
+        np.add.at(scores, rows, repeats * idf * tfs)
 
     rows = np.flatnonzero(matching)
     scores, leading = scores.take(rows), complete.take(rows)
@@ -137,7 +139,7 @@ def _matching(found: Found, query: Query, matches: Mapping[Option, _Matches]) ->
     return (allowed if only_limits else allowed & wanted), complete
 
 
-def _matches(found: Found, option: Option) -> _Matches:
+def _matches(found: Found, formula: Formula, option: Option) -> _Matches:
     words, titled = option if isinstance(option, Phrase) else ((option,), False)
     rows, counts, in_title, *_ = (
         found.recent[words[0]] if len(words) == 1 else _phrase(found, words)
@@ -145,14 +147,15 @@ def _matches(found: Found, option: Option) -> _Matches:
     if titled:
         rows, counts = rows[in_title > 0], in_title[in_title > 0]
         in_title = counts
-    recent = _Matches(rows, weighted_counts(counts, in_title))
+    lengths = found.view.relative_lengths(rows)
+    recent = _Matches(rows, formula.tf(weighted_counts(counts, in_title), lengths))
     if not found.digested:
         return recent
     [(rows, impacts)] = map(found.digested.__getitem__, words)
     if titled:
         rows = rows[impacts % 2 == 1]
-    weighted = np.full(len(rows), float(TITLE_WEIGHT)) if titled else counts_of(impacts)
-    return _Matches(np.concatenate([rows, recent.rows]), np.concatenate([weighted, recent.counts]))
+    tfs = np.full(len(rows), _TF_OF_TITLE) if titled else _TF_OF_IMPACT.take(impacts)
+    return _Matches(np.concatenate([rows, recent.rows]), np.concatenate([tfs, recent.tfs]))
 
 
 def _phrase(found: Found, words: Sequence[str]) -> Occurrences:
@@ -175,7 +178,7 @@ def _phrase(found: Found, words: Sequence[str]) -> Occurrences:
 
 def _proximity(found: Found, query: Query, formula: Formula, rows: Integers) -> Scores:
     view, words = found.view, found.recent
-    scores, lengths = np.zeros(len(rows)), view.relative_lengths[rows]
+    scores, lengths = np.zeros(len(rows)), view.relative_lengths(rows)
     pairs = [pair for pair in dict.fromkeys(pairwise(query.words)) if pair[0] != pair[1]]
     locations = {word: words[word].locations(rows) for word in set().union(*pairs)}
     for first, second in pairs:

@@ -71,14 +71,16 @@ class View:
         self.current[retired] = False
         self.size = int(np.count_nonzero(self.current))
         mean = (archive.words + catalogue.words[recent].sum()) / max(self.size, 1)
-        self.relative_lengths: Scores = np.concatenate(
-            [np.ones(archive.rows), np.maximum(catalogue.words, 1) / max(mean, 1)]
-        )
+        self._relative_lengths: Scores = np.maximum(catalogue.words, 1) / max(mean, 1)
 
     def at(self, generation: int) -> "View":
         if generation == self.generation:
             return self
         return View(self.manifest, self.archive, generation, self.catalogue, self.retired)
+
+    def relative_lengths(self, rows: Integers) -> Scores:
+        """The lengths of these rows, which follow the archive's, as multiples of the mean."""
+        return self._relative_lengths.take(rows - self.archive.rows)
 
     @cached_property
     def recency(self) -> Integers:

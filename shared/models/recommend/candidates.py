@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
-from itertools import chain, count, repeat
+from itertools import chain, count
 from zlib import crc32
 
 import numpy as np
@@ -93,7 +93,9 @@ class Categorical:
         self._of_article = np.fromiter(numbered, np.intp)
 
     def look_up(self, weights: Mapping[str, float]) -> Floats:
-        return np.fromiter(map(weights.get, self._numbers, repeat(0)), np.float64)[self._of_article]
+        by_number = np.zeros(len(self._numbers) + 1)
+        by_number[indexes_of(weights, self._numbers)] = [*weights.values()]
+        return by_number[self._of_article]
 
 
 @lru_cache(CACHED_ARTICLES)

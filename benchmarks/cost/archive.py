@@ -14,7 +14,7 @@ from functions.search.manifest import IndexStore, Segment
 from functions.search.postings import block_of
 from functions.search.ranking import MEANING_DEPTH
 from functions.search.segments import catalogue_of, postings_of
-from functions.search.tiers import DIGEST_FAN_IN, DIGEST_MERGES, FULL_WORDS, next_merge
+from functions.search.tiers import DIGEST_FAN_IN, DIGEST_MERGES, is_full, next_merge
 from shared.storage.backends.limits import item_size
 from shared.storage.backends.usage import read_units
 from shared.storage.content.packs import is_pack
@@ -25,6 +25,8 @@ DAYS = 183
 # What DynamoDB adds to each item when it bills storage.
 _ITEM_OVERHEAD = 100
 _KEY_BYTES = 32  # of a block's item
+# Assumed. With hourly polls and a new digest every two days, the workload has about one in 80.
+_BACKDATED = 0.1
 # Assumed seconds: for each article merged, each block that a query reads, and each article in the
 # index when a query meets a new manifest.
 _MERGE_CPU, _BLOCK_CPU, _VIEW_CPU = 2e-4, 2e-4, 6e-8
@@ -105,9 +107,10 @@ def extrapolate(
     # The largest digests, and on average half of a merge's worth of each smaller size.
     in_largest = DIGEST_FAN_IN**DIGEST_MERGES
     parts = segments / in_largest + DIGEST_MERGES * (DIGEST_FAN_IN - 1) / 2
-    # Each article that is indexed is sought in every digest, in case it has been edited.
-    search["read units"] += articles_a_day * parts * read_units([median_block], consistent=False)
-    growth = segments * FULL_WORDS / largest.words / parts  # of a word's postings in a mean digest
+    # An article that is dated before the newest digested one is sought in every digest.
+    backdated = articles_a_day * _BACKDATED
+    search["read units"] += backdated * parts * read_units([median_block], consistent=False)
+    growth = archived / largest.articles / parts  # of a word's postings in a mean digest
     # Each word that was sought takes its block from every digest. None counts as cached.
     a_digest = sum(
         times * read_units([ceil(_block_size(word, digest, growth))], consistent=False)
@@ -148,7 +151,7 @@ def _segments(batches: Iterable[int], words: int) -> tuple[Counter[int], Counter
         passing[size] += 1
         while chosen := next_merge(segments, 0):
             size = sum(segment.articles for segment in segments[chosen])
-            is_full = size * words >= FULL_WORDS
-            segments[chosen] = [] if is_full else [Segment("", size, size * words, 0)]
-            (full if is_full else passing)[size] += 1
+            merged = Segment("", size, size * words, 0)
+            segments[chosen] = [] if is_full(merged) else [merged]
+            (full if is_full(merged) else passing)[size] += 1
     return passing, full

@@ -39,8 +39,8 @@ class Received(NamedTuple):
 
 
 def receive(store: Store, head: Head, ids: Sequence[str], ranker: ServingRanker) -> Received:
-    articles = sorted(store.articles.get_many(ids).values(), key=lambda item: item.arrival_order)
-    bodies = _openings(store, ids)
+    cards, bodies = _with_openings(store, ids)
+    articles = sorted(cards, key=lambda item: item.arrival_order)
 
     chosen, parts = sort_into_categories(store, head, articles, bodies)
     articles = [replace(item, category=chosen.get(item.id, item.category)) for item in articles]
@@ -57,9 +57,10 @@ def receive(store: Store, head: Head, ids: Sequence[str], ranker: ServingRanker)
     )
     story_ids = stories.group(articles, [read_features(encoded) for encoded in features])
 
-    numbering = number_arrivals(store, head, articles)
-    # An article is queued again if its journal was lost partway. It keeps its first score.
-    earlier = store.articles.arrivals(ids)
+    with store.table.request():  # both read the same items
+        numbering = number_arrivals(store, head, articles)
+        # An article is queued again if its journal was lost partway. It keeps its first score.
+        earlier = store.articles.arrivals(ids)
     listings, writes = [], [*numbering.writes, *(entry.put() for entry in to_learn(articles))]
     for article, encoded, story, predicted in zip(
         articles, features, story_ids, ranker.predict(features), strict=True
@@ -74,20 +75,22 @@ def receive(store: Store, head: Head, ids: Sequence[str], ranker: ServingRanker)
     return Received(listings, parts, writes, numbering.pages)
 
 
-def _openings(store: Store, ids: Iterable[str]) -> dict[str, Body]:
-    """The articles' bodies, cut to what is analysed, so that a batch takes little memory."""
-    return {
-        article_id: Body(opening(text))
-        for batch in batched(ids, _BODIES_AT_ONCE)
-        for article_id, text in store.articles.texts(batch).items()
-    }
+def _with_openings(store: Store, ids: Iterable[str]) -> tuple[list[Article], dict[str, Body]]:
+    """The articles, and their bodies cut to what is analysed, which takes little memory."""
+    articles, bodies = list[Article](), dict[str, Body]()
+    for batch in batched(ids, _BODIES_AT_ONCE):
+        with store.table.request():  # both read the cards
+            articles += store.articles.get_many(batch).values()
+            texts = store.articles.texts(batch)
+        bodies |= {article_id: Body(opening(text)) for article_id, text in texts.items()}
+    return articles, bodies
 
 
 def _replay(store: Store) -> tuple[bytes, Stories]:
     """The context, encoded, and the stories, as they are after the recent articles alone."""
     listings = recent_listings(store)
     articles = [listing.article for listing in listings]
-    bodies = _openings(store, (article.id for article in articles))
+    _, bodies = _with_openings(store, (article.id for article in articles))
     context, features = _observe(Context, articles, bodies)
     stories, story_ids = Stories(), [listing.story for listing in listings]
     stories.remember(articles, [read_features(encoded) for encoded in features], story_ids)

@@ -85,11 +85,9 @@ def _row(doc: Document) -> Row:
 
 def _stored_documents(articles: Articles, ids: Sequence[str]) -> Iterator[Document]:
     for batch in batched(ids, _BODIES_AT_ONCE):
-        scored = articles.with_features(batch)
-        texts = articles.texts(scored)
         sources = [
-            Source(article, texts.get(id_) or article.summary, features)
-            for id_, (article, features) in scored.items()
+            Source(article, text or article.summary, features)
+            for article, text, features in articles.analysed(batch)
         ]
         made = {doc.id: doc for doc in _documents(sources)}
         yield from (made.get(id_) or Document(id_) for id_ in batch)

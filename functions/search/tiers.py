@@ -8,10 +8,13 @@ from functions.search.manifest import Digest, Manifest, Segment
 # Segments per merge. At 5,000 articles a day, each is written three times: in segments of about 17
 # and 544 articles, and in a full one.
 FAN_IN = 32
-# A segment that reaches either limit is never merged again. This bounds a merge's memory and time,
-# and keeps row numbers within 16 bits.
+# A merge takes no more segments once it reaches either limit. This bounds its memory and time, and
+# keeps row numbers within 16 bits.
 FULL_WORDS = 8_000_000
 FULL_ARTICLES = 16_384
+# A segment with this share of a limit is full, and never merged again: topping it up would write
+# it all once more.
+_NEARLY = 3 / 4
 # With more full segments than this, all get digests. With fewer, reading the segments is cheap.
 FULL_WITHOUT_DIGESTS = 5
 # Digests per merge, and how often each is merged. The largest has 16 segments, in about 60 MB.
@@ -28,17 +31,21 @@ def next_merge(segments: Sequence[Segment], first: int) -> slice | None:
         end = start + len(list(group))
         if tier is not None:
             for stop in range(start + 2, end + 1):
-                if stop - start == FAN_IN or _is_full(segments[start:stop]):
+                if stop - start == FAN_IN or _fullness(segments[start:stop]) >= 1:
                     return slice(start, stop)
         start = end
     return None
+
+
+def is_full(segment: Segment) -> bool:
+    return _fullness([segment]) >= _NEARLY
 
 
 def needs_digest(manifest: Manifest) -> bool:
     """Whether the next segment is due one: it is full, or comes before one that is."""
     if manifest.rebuild_from:
         return False
-    full = [at for at, segment in enumerate(manifest.segments) if _is_full([segment])]
+    full = [at for at, segment in enumerate(manifest.segments) if is_full(segment)]
     return len(full) > FULL_WITHOUT_DIGESTS and full[-1] >= manifest.archive.segments
 
 
@@ -50,7 +57,7 @@ def digests_to_merge(digests: Sequence[Digest]) -> int:
 
 
 def _tier(segment: Segment) -> int | None:
-    if _is_full([segment]):
+    if is_full(segment):
         return None
     return next(tier for tier in count() if segment.articles < FAN_IN ** (tier + 1))
 
@@ -59,8 +66,8 @@ def _inherited(later: int | None, own: int | None) -> int | None:
     return own if own is None or later is None else max(own, later)
 
 
-def _is_full(segments: Sequence[Segment]) -> bool:
-    return (
-        sum(segment.words for segment in segments) >= FULL_WORDS
-        or sum(segment.articles for segment in segments) >= FULL_ARTICLES
+def _fullness(segments: Sequence[Segment]) -> float:
+    return max(
+        sum(segment.words for segment in segments) / FULL_WORDS,
+        sum(segment.articles for segment in segments) / FULL_ARTICLES,
     )

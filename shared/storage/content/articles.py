@@ -136,13 +136,15 @@ class Articles(Repository):
         """Like listings(), but with those that wait to be scored, which have an empty story."""
         return {card.id: first_listing(card, arrival) for card, arrival in self._shown(ids)}
 
-    def with_features(self, ids: Sequence[str]) -> dict[str, tuple[Article, bytes]]:
-        """The articles that listings() gives, each with its stored features."""
-        return {
-            card.id: (as_listed(card, arrival), arrival.features)
-            for card, arrival in self._shown(ids)
-            if arrival.story
-        }
+    def analysed(self, ids: Sequence[str]) -> list[tuple[Article, str, bytes]]:
+        """The articles that listings() gives, each with its text and its stored features."""
+        with self._table.request():  # so that each card is read once
+            scored = [(card, arrival) for card, arrival in self._shown(ids) if arrival.story]
+            texts = self.texts(card.id for card, _ in scored)
+        return [
+            (as_listed(card, arrival), texts.get(card.id, ""), arrival.features)
+            for card, arrival in scored
+        ]
 
     def first_kept(self, ids: Sequence[str]) -> tuple[str | None, Article | None]:
         """The first id that is unused or has an article, skipping those that retention took."""

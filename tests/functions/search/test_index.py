@@ -89,7 +89,12 @@ def test_segments_stay_few_and_bounded_however_articles_come(batches):
             total = sum(segment.articles for segment in segments[chosen])
             segments[chosen] = [Segment("", total, 900 * total, 1)]
     assert max(segment.words for segment in segments) < 2 * tiers.FULL_WORDS
-    assert sum(segment.words < tiers.FULL_WORDS for segment in segments) < 4 * tiers.FAN_IN
+    assert sum(not tiers.is_full(segment) for segment in segments) < 4 * tiers.FAN_IN
+
+
+def test_a_nearly_full_segment_is_not_written_again():
+    assert tiers.next_merge([Segment("", 7500, 900 * 7500, 1)] * 2, 0) is None
+    assert tiers.next_merge([Segment("", 5000, 900 * 5000, 1)] * 2, 0) == slice(0, 2)
 
 
 def test_an_idle_tick_imports_no_numpy(run, indexed, settings):

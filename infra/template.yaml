@@ -297,7 +297,7 @@ Resources:
     Properties:
       FunctionName: !Ref PollFunction
       EventSourceArn: !GetAtt FeedQueue.Arn
-      BatchSize: 10
+      BatchSize: 3 # about as many feeds as a poll has time for
       MaximumBatchingWindowInSeconds: 5 # so that a tick's feeds are waited for together
       FunctionResponseTypes: [ReportBatchItemFailures]
       # Bounds the bill where reserved concurrency cannot, as a new account refuses any.

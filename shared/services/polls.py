@@ -10,8 +10,8 @@ from shared.storage.backends.protocols import Queue
 from shared.storage.content.feeds import Feed
 
 # Sites with few feeds share a message, as a Lambda costs the same waiting for many feeds or one.
-# A full message takes two rounds of concurrent fetches.
-_FEEDS_IN_A_MESSAGE = 96
+# A full message takes six rounds of concurrent fetches, and holds a quarter hour of 1,000 feeds.
+_FEEDS_IN_A_MESSAGE = 288
 # A site with more feeds than this is split across messages, which Lambdas may poll concurrently.
 _ONE_SITES_FEEDS_IN_A_MESSAGE = 1000
 

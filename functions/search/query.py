@@ -7,7 +7,7 @@ from typing import Concatenate, NamedTuple, ParamSpec
 
 from functions.search import meaning, unindexed
 from functions.search.formulas import Scores
-from functions.search.manifest import IndexStore
+from functions.search.manifest import MANIFEST_KEY, IndexStore
 from functions.search.pages import Row
 from functions.search.ranking import Order, Ranking, rank
 from functions.search.reading import IndexReader
@@ -23,7 +23,7 @@ from shared.services.lists import Lists
 from shared.services.personal.copies import own_copies
 from shared.storage.store import Store
 
-__all__ = ["Hit", "Order", "Ranking", "Results", "search"]
+__all__ = ["Hit", "Order", "Ranking", "Results", "read_ahead", "search"]
 
 P = ParamSpec("P")
 
@@ -170,6 +170,11 @@ def search(
         following = cursors.encode(_Position(generation, start, last, dropped))
     total = max(ranked.total - dropped, len(hits))
     return Results(hits, total, following, ranked.muted + dropped, query.notes)
+
+
+def read_ahead(store: Store) -> None:
+    """Within a request, this saves the search a round trip."""
+    store.table.get(MANIFEST_KEY)
 
 
 def _resume(

@@ -50,10 +50,11 @@ def search_articles(call: Call, query: SearchQuery) -> SearchPage:
     `category:science`, and `after:` or `before:` with `2025-06-30`, `yesterday` or `7d`.
     """
     # Imported late, to keep numpy off the path of a plain list.
-    from functions.search.query import Hit, Order, Ranking, search
+    from functions.search.query import Hit, Order, Ranking, read_ahead, search
 
     store, reader = call.site.store, call.reader
     profile = call.start(reader_profile_of, store, reader.id) if query.personal and reader else None
+    call.start(read_ahead, store)
     mutes = call.view.mutes
     wanted, hits, cursor = filter_of(call, query), list[Hit](), query.cursor
     for _ in range(_FILTERED_PAGES if wanted else 1):

@@ -176,7 +176,7 @@ class Recorder:
             self._store.bookmarks.change(self._reader, bookmarks)
 
     def _read_latest(self) -> LatestState:
-        return latest_state(self._store, self._store.event_logs.get(self._reader))
+        return latest_state(self._store, self._store.event_logs.glance(self._reader))
 
     def _store_state(self, latest: LatestState) -> None:
         """`latest.state` includes the batch that was just logged."""

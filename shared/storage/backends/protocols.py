@@ -110,8 +110,10 @@ class Table(Protocol):
     ) -> Iterator[tuple[Key, Item]]:
         """The items with first <= sort key <= last, in UTF-8 byte order, fetched as needed."""
 
-    def glance(self, partition: str, *, limit: int | None = None) -> dict[Key, Item]:
-        """A partition's first items at half the price. The last second's writes may not show."""
+    def glance(
+        self, partition: str, *, sort: str | None = None, limit: int | None = None
+    ) -> dict[Key, Item]:
+        """A partition's first items, or one, at half price. The last second may not show."""
 
     def write(self, write: Write) -> Item | None:
         """Returns the new item after an Update. Raises ConflictError."""

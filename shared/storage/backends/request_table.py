@@ -99,8 +99,10 @@ class RequestTable(Table):
                 yield key, item
             known.ranges[span] = items
 
-    def glance(self, partition: str, *, limit: int | None = None) -> dict[Key, Item]:
-        return dict(self._query(Range(partition, None, None, False, limit), consistent=False))
+    def glance(
+        self, partition: str, *, sort: str | None = None, limit: int | None = None
+    ) -> dict[Key, Item]:
+        return dict(self._query(Range(partition, sort, sort, False, limit), consistent=False))
 
     def write(self, write: Write) -> Item | None:
         return self._writing(self._write, write)

@@ -49,6 +49,11 @@ class EventLogs(Repository):
     def get(self, reader: str) -> StoredState:
         return self.from_item(reader, self._table.get(self.key(reader)))
 
+    def glance(self, reader: str) -> StoredState:
+        """Like get() at half the price. It may give the snapshot before, with its longer tail."""
+        key = self.key(reader)
+        return self.from_item(reader, self._table.glance(key.partition, sort=key.sort).get(key))
+
     def get_many(self, readers: Sequence[str]) -> list[StoredState]:
         items = self._table.get_many(map(self.key, readers))
         return [self.from_item(reader, items.get(self.key(reader))) for reader in readers]

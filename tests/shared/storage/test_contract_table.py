@@ -48,8 +48,9 @@ def test_a_glance_at_a_partition_costs_half(table):
     table.write_many([Put(second, {"data": bytes(5000)}), Put(first, {})])
     assert list(table.glance("shelf")) == [first, second]
     assert table.glance("shelf", limit=1) == {first: {}}
+    assert table.glance("shelf", sort=second.sort).keys() == {second}
     assert table.glance("bare") == {}
-    assert table.usage.read_units == 1 + 0.5 + 0.5
+    assert table.usage.read_units == 1 + 0.5 + 1 + 0.5
 
 
 def test_a_failed_expectation_changes_nothing(table):

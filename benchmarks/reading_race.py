@@ -3,6 +3,7 @@
 import random
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import cycle
 from pathlib import Path
 from typing import NamedTuple
@@ -90,8 +91,10 @@ def race(store: Store, folder: Path, peer: miniflux.Miniflux, queries: Sequence[
         ours = Connection.of_readers(site.origin, [token for _, token in readers])
         theirs = Connection(peer.origin, [miniflux.API_KEY])
         time.sleep(START_SECONDS)
+        peer_folder = Path(peer.sql("SHOW data_directory"))
         server = psutil.Process(newsvane.server.pid)
         for name, *requests in _races(streams, unread, peer, queries):
+            _cache_files(folder, peer_folder)
             first, *turns = zip(*requests, strict=True)
             ours.ask(*first[0]), theirs.ask(*first[1])  # these load code and fill caches
             before = sum(server.cpu_times()[:2]), peer.cpu_seconds()
@@ -107,6 +110,15 @@ def race(store: Store, folder: Path, peer: miniflux.Miniflux, queries: Sequence[
             rows.append((f"{name}, mean CPU", *against(*cpu)))
     title = f"Reading {len(streams.listed):,} articles; a search aims for {_SEARCH_AIM_MS} ms"
     report(title, ["ms", "Newsvane", "Miniflux", "Ratio", "Target"], rows)
+
+
+def _cache_files(*folders: Path) -> None:
+    """A system may drop idle files from its page cache, and one side would then race the disk."""
+    for folder in folders:
+        for path in folder.rglob("*"):
+            with suppress(OSError), path.open("rb") as file:  # a folder, or a file that has gone
+                while file.read(1 << 20):
+                    pass
 
 
 def _races(

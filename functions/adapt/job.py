@@ -17,6 +17,7 @@ from shared.storage.snapshots.profiles import JOB
 
 def adapt(run: Run) -> Counts:
     started = run.clock()
+    run.store.vacated.keep_empty()
     # A forced run also learns what is not yet due, which is never more than a day ahead.
     until = started + DAY if run.force else started
     # Readers go first, while the board still holds the predictions that they were shown. They get

@@ -17,6 +17,7 @@ from shared.storage.content.numbers import ArrivalNumbers
 from shared.storage.content.outside import OutsidePopularity
 from shared.storage.content.packs import Packs
 from shared.storage.content.retention import Withdrawals
+from shared.storage.content.vacated import VacatedKeys
 from shared.storage.content.votes import Votes
 from shared.storage.holdings import Holding, Holdings
 from shared.storage.jobs.heads import Heads
@@ -50,6 +51,7 @@ class Store:
         self.queue = queue
         self.packs = Packs(table, blobs)
         self.articles = Articles(table, self.packs)
+        self.vacated = VacatedKeys(table)
         self.numbers = ArrivalNumbers(table)
         self.changes = ChangeLog(table)
         self.feeds = Feeds(table)

@@ -112,7 +112,7 @@ def _redating(
         before = as_listed(CARD.from_item(stored), arrival)
         for old, new in zip(timeline_keys(before), timeline_keys(listed), strict=True):
             if (old := Key(old.partition, position or old.sort)) != new:
-                yield from (Delete(old), Put(new, {}))
+                yield from (*store.vacated.vacate_writes(old, now), Put(new, {}))
 
 
 def _attempt(store: Store, *writes: Write) -> bool:

@@ -74,6 +74,7 @@ def site(run, token):
     store.table.write(store.moves.add_write(Move("Sprot", target="Sport")))
     store.moves.save_renaming("sprot", "Sport")
     store.digests.save(reader, Subscription("ann@example.org", DigestOptions(), "", 0, "secret"))
+    store.table.transact(store.vacated.vacate_writes(Key("timeline", "0#gone"), run.clock()))
     retain(run)
     with packing():
         publish(store, [about("space", 70, run.clock())])

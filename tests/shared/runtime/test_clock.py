@@ -11,6 +11,7 @@ from shared.core.times import DAY, HOUR, MINUTE, system_clock
 from shared.models.lists.sorts import Sort
 from shared.services.lists import Lists
 from shared.services.status import read_status
+from shared.storage.backends.protocols import Put
 from shared.storage.content.feeds import Subscription
 from shared.storage.jobs.pending import Work
 from shared.storage.snapshots.interactions import REVIEWING
@@ -83,6 +84,17 @@ def test_a_site_whose_first_run_was_ahead_recovers_too(run, clock, post):
     post(1, after=30 * DAY)
     post(2, after=-30 * DAY)
     assert first_seen(run) == [clock(), clock()]
+
+
+def test_a_run_that_slept_through_the_correction_lists_no_article_twice(run, clock, post):
+    post(1, after=30 * DAY)
+    table = run.store.table
+    journal = [Put(key, item) for key, item in table.scan() if key.partition.startswith("timeline")]
+    post(2, after=-30 * DAY)
+    table.write_many(journal)
+    assert len([*run.store.articles.newest(None)]) == 3
+    post(3, after=DAY)
+    assert sum(key.partition.startswith("timeline") for key, _ in table.scan()) == 2 * 3
 
 
 def test_work_that_was_queued_in_the_future_is_done_now(run, clock):

@@ -22,14 +22,13 @@ from functions.adapt.readers import review_readers
 from functions.api.http.calls import Site
 from functions.api.http.routing import API_ROOT
 from functions.score.interactions import count_events
-from shared.core.records import MAX_SUMMARY_LENGTH, Article, Listing, stable_id
+from functions.score.job import score
+from shared.core.records import MAX_SUMMARY_LENGTH, Article, Body, stable_id
 from shared.core.settings import Settings
 from shared.core.times import DAY, HOUR, system_clock
-from shared.models.lists.board import Board
 from shared.models.reader.events import Event, Kind
 from shared.models.reader.state import ReaderState
 from shared.runtime.jobs import Run
-from shared.storage.snapshots.boards import JOB
 from shared.storage.store import Store, open_embedded
 from tests.support.http import serving
 
@@ -61,8 +60,8 @@ def fill(
     """All the events fall on the last day, which is the daily job's worst case."""
     rng = random.Random(0)
     articles = generate_articles(sizes.articles, now, rng)
-    board = Board([Listing(a, a.id, rng.uniform(0, 100)) for a in articles[::-1]], now)
-    store.heads.commit(store.heads.read(JOB), now, parts=store.boards.parts(board))
+    store.articles.add((article, Body()) for article in articles)
+    score(Run(store, Settings(), lambda: now))
     accounts = [store.readers.add(f"reader {n}", now) for n in range(sizes.readers)]
     by_id, visits = {article.id: article for article in articles}, sizes.events // _VISIT
     states = [ReaderState() for _ in accounts]

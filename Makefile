@@ -24,7 +24,7 @@ test-all: $(READY)
 test-aws: $(READY)  ## The emulator tier alone: on LocalStack after `make localstack`, or else on MiniStack
 	$(if $(wildcard $(LOCALSTACK_UP)),$(ON_LOCALSTACK)) $(BIN)/pytest -m aws
 
-test-faults: $(READY)  ## 1,000 seeded schedules of storage faults, and 1,000 with mishaps; some forty minutes
+test-faults: $(READY)  ## 1,000 seeded schedules of storage faults, and 1,000 with mishaps; half an hour
 	FAULT_SCHEDULES=1000 $(BIN)/pytest tests/faults
 
 cost: $(READY)  ## A month's AWS bill, from a simulated day. DATA=folder gives texts
